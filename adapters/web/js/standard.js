@@ -60,7 +60,7 @@ export function conditions([locale, timeZone]) {
   return { dark: matchMedia('(prefers-color-scheme: dark)').matches, locale: own.locale === wanted.locale, zone: own.timeZone === wanted.timeZone };
 }
 
-/** What the browser's own error page says, or null if this is not one. */
+/** Why the address just asked for did not load, or null. Unlike at other times, a blank page is a failure too. */
 export function loadFailure() {
   return /^(about|chrome-error|safari-resource):/.test(document.URL) ? document.body?.innerText.trim() || 'no page came' : null;
 }

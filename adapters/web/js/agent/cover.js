@@ -124,7 +124,7 @@ export class Covers {
     if (here || !scroller || holds(view, x, y)) return here;
     // What is scrolled out of view may come in under something that stays put.
     const [nearX, nearY] = [Math.max(view.left, Math.min(x, view.right - 1)), Math.max(view.top, Math.min(y, view.bottom - 1))];
-    return this.coverFrom(item, sheet => sheet.item.space.scroller !== scroller && !isSticky(sheet.item) && counts(sheet), seen, nearX, nearY);
+    return this.coverFrom(item, sheet => sheet.item.space.scroller !== scroller && !scrollsPast(sheet.item, item) && counts(sheet), seen, nearX, nearY);
   }
 
   /**
@@ -195,10 +195,13 @@ function isAround(outer, inner) {
 }
 
 /**
- * Whether an item stays put only as long as its container is in view.
+ * Whether a cover stays put only while its sticky container is in view, and leaves an item behind when that goes.
+ * @param {Item} cover
  * @param {Item} item
  */
-function isSticky(item) {
-  for (let up = /** @type {Item | null} */ (item); up; up = up.parent) if (up.style.position === 'sticky') return true;
+function scrollsPast(cover, item) {
+  for (let up = /** @type {Item | null} */ (cover); up && up.style.position !== 'fixed'; up = up.parent) {
+    if (up.style.position === 'sticky') return !isAround(up, item);
+  }
   return false;
 }
