@@ -99,20 +99,24 @@ impl Display {
     }
 
     /// X calls have no time limit. So the connection is cut if what this gives is still held well past `deadline`.
-    pub fn watch(&self, deadline: Deadline) -> Option<Sender<()>> {
-        let socket = UnixStream::from(self.connection.stream().as_fd().try_clone_to_owned().ok()?);
+    pub fn watch(&self, deadline: Deadline) -> Result<Sender<()>> {
+        let unguarded = |error: std::io::Error| {
+            Error::new(Code::DeviceUnavailable, format!("the call to the X server cannot be timed: {error}"))
+                .hint("raise this process's limits on threads and open files")
+        };
+        let socket = UnixStream::from(self.connection.stream().as_fd().try_clone_to_owned().map_err(unguarded)?);
         let (held, released) = mpsc::channel();
         let guard = move || {
             if released.recv_timeout(deadline.left().saturating_add(GRACE)) == Err(RecvTimeoutError::Timeout) {
                 socket.shutdown(Shutdown::Both).ok();
             }
         };
-        std::thread::Builder::new().spawn(guard).ok().map(|_| held)
+        std::thread::Builder::new().spawn(guard).map(|_| held).map_err(unguarded)
     }
 
     /// Sees that the server is there and answers.
     pub fn round_trip(&self) -> Result<()> {
-        let _watch = self.watch(Deadline::after(GRACE));
+        let _watch = self.watch(Deadline::after(GRACE))?;
         self.connection.get_input_focus().map_err(lost)?.reply().map(drop).map_err(lost)
     }
 

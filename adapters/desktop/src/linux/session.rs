@@ -96,8 +96,8 @@ impl Session {
         self.input.as_ref().map(|input| &input.display).map_err(Error::clone)
     }
 
-    fn watch(&self, deadline: Deadline) -> Option<Sender<()>> {
-        self.display().ok()?.watch(deadline)
+    fn watch(&self, deadline: Deadline) -> Result<Option<Sender<()>>> {
+        self.display().ok().map(|display| display.watch(deadline)).transpose()
     }
 
     /// An app dies or hangs with its X server, and is not to blame for that.
@@ -354,7 +354,7 @@ impl Adapter for Session {
     }
 
     fn snapshot(&mut self, deadline: Deadline) -> Result<Snapshot> {
-        let _watch = self.watch(deadline);
+        let _watch = self.watch(deadline)?;
         self.look(deadline).map_err(|error| self.explain(error))
     }
 
@@ -380,7 +380,7 @@ impl Adapter for Session {
     }
 
     fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
-        let _watch = self.watch(deadline);
+        let _watch = self.watch(deadline)?;
         self.deliver(|link, survey, input| {
             let send = |aim| match input {
                 Some(input) => physical::gesture(input, aim, gesture),
@@ -391,7 +391,7 @@ impl Adapter for Session {
     }
 
     fn drag(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery> {
-        let _watch = self.watch(deadline);
+        let _watch = self.watch(deadline)?;
         self.deliver(|link, survey, input| {
             let input = input.ok_or_else(|| assisted::needs_headed("`drag`"))?;
             let aims = Aim::new(link, survey, from, deadline).zip(Aim::new(link, survey, to, deadline));
@@ -400,7 +400,7 @@ impl Adapter for Session {
     }
 
     fn scroll(&mut self, inside: Option<Target<'_>>, direction: Direction, deadline: Deadline) -> Result<Delivery> {
-        let _watch = self.watch(deadline);
+        let _watch = self.watch(deadline)?;
         self.deliver(|link, survey, input| {
             let inside = inside.map(|inside| survey.positions.get(&inside.node().id).copied());
             let send = |pane| match input {
@@ -414,7 +414,7 @@ impl Adapter for Session {
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<(Delivery, Value)> {
         use Operation::*;
-        let _watch = self.watch(deadline);
+        let _watch = self.watch(deadline)?;
         match operation {
             // The earlier app has been ended, so a launch that went wrong is not to be tried again.
             Launch(start) => self.launch(start.as_deref(), deadline).map_err(Error::delivered)?,
@@ -438,7 +438,7 @@ impl Adapter for Session {
     }
 
     fn screenshot(&mut self, _shot: Shot, deadline: Deadline) -> Result<Picture> {
-        let _watch = self.watch(deadline);
+        let _watch = self.watch(deadline)?;
         let display = self.display()?;
         let union = |a: Rect, b: Rect| {
             let (x, y) = (a.x.min(b.x), a.y.min(b.y));
