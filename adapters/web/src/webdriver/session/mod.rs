@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use uiproof_core::text::{printable, quote, shorten};
+use uiproof_core::text::quote;
 use uiproof_core::{Button, Code, Deadline, Error, Event, Operation, Point, Rect, Result, Window, Work};
 use uiproof_w3c::{Fault, Reply, element_id};
 
@@ -16,6 +16,8 @@ use crate::device::Wanted;
 use crate::driver::{Answer, Dialog, Driver, Input, Realm, Signal, Tab};
 use crate::page::nonsense;
 use crate::script::Scripts;
+
+mod operations;
 
 /// How often messages are collected while the engine waits for one.
 const PAUSE: Duration = Duration::from_millis(20);
@@ -31,7 +33,7 @@ const BUILT_INS: &str =
 
 /// A script that starts the agent and the hooks. With `late`, the page's own scripts have run before it.
 pub(super) fn embedding(scripts: &Scripts, late: bool) -> String {
-    let code = [include_str!("../../js/standard.js"), include_str!("../../js/embed.js")].concat();
+    let code = [include_str!("../../../js/standard.js"), include_str!("../../../js/embed.js")].concat();
     let (name, agent, hooks) = (&scripts.channel, scripts.agent("post"), scripts.hooks());
     let parts = format!("agent: (post, {BUILT_INS}) => {agent}, hooks: () => {hooks}, watchLeaving, possibleHosts");
     format!("(() => {{{}\nembed('{name}', {late}, {{{parts}}});}})()", code.replace("export function", "function"))
@@ -274,73 +276,6 @@ impl Session {
         self.post(path, body, deadline)
     }
 
-    fn run(&mut self, script: &str, deadline: Deadline) -> Result<Value> {
-        let refused = json!(self.scripts.channel);
-        let mut run = |source: String| {
-            let reply = self.tell_top("/execute/sync", json!({ "script": source, "args": [script] }), deadline);
-            reply.map_err(|fault| Error::from(fault).delivered())
-        };
-        match run(format!("try {{ (0, eval)('') }} catch {{ return {refused} }} return (0, eval)(arguments[0])"))? {
-            // Where the page's policy forbids `eval`, only one expression can be run.
-            answer if answer == refused => run(format!("return ({}\n)", script.trim_end().trim_end_matches(';'))),
-            answer => Ok(answer),
-        }
-    }
-
-    /// Sizes the window so that the page inside it has this size.
-    fn resize(&mut self, (width, height): (u32, u32), deadline: Deadline) -> Result<()> {
-        let (wanted, patience) = ([i64::from(width), i64::from(height)], deadline.capped(LEAST_PATIENCE));
-        let mut last = None;
-        loop {
-            let inner = self.tell_top(
-                "/execute/sync",
-                json!({ "script": "return [innerWidth, innerHeight]", "args": [] }),
-                deadline,
-            )?;
-            let inner: [i64; 2] = serde_json::from_value(inner).map_err(nonsense)?;
-            if inner == wanted {
-                return Ok(());
-            }
-            if patience.passed() {
-                return Err(Error::unsupported(format!("a viewport of {width}×{height}")));
-            }
-            // The page learns of a new size a moment after the window has it.
-            if last.replace(inner) == Some(inner) {
-                std::thread::sleep(PAUSE);
-                continue;
-            }
-            let outer = self.remote.get("/window/rect", deadline)?;
-            let side = |name: &str, at: usize| outer[name].as_i64().unwrap_or_default() + wanted[at] - inner[at];
-            self.post("/window/rect", json!({ "width": side("width", 0), "height": side("height", 1) }), deadline)?;
-        }
-    }
-
-    fn navigate(&mut self, path: &str, deadline: Deadline) -> Result<()> {
-        self.inside = None;
-        let reply = self.post(path, json!({}), deadline);
-        self.excuse(reply, deadline).map(drop)
-    }
-
-    fn goto(&mut self, url: &str, deadline: Deadline) -> Result<()> {
-        self.inside = None;
-        let failure = match self.post("/url", json!({ "url": url }), deadline) {
-            Err(Fault::Refused { error, message }) if error == "unknown error" => Some(message),
-            reply => {
-                self.excuse(reply, deadline)?;
-                // Some drivers take the browser's own error page for an answer.
-                let ask = json!({ "script": format!("return {}", standard_call("loadFailure", "")), "args": [] });
-                let reply = self.tell_top("/execute/sync", ask, deadline);
-                let cause = self.excuse(reply, deadline)?.filter(|_| !url.starts_with("about:"));
-                cause.and_then(|cause| Some(cause.as_str()?.to_owned()))
-            }
-        };
-        failure.map_or(Ok(()), |cause| {
-            let cause = printable(&shorten(cause.lines().next().unwrap_or_default(), 200));
-            Err(Error::new(Code::AppUnavailable, format!("{} could not be loaded: {cause}", quote(url)))
-                .hint("check the address, and that the app is running"))
-        })
-    }
-
     fn is_named(&self, names: &[&str]) -> bool {
         let name = self.remote.capabilities()["browserName"].as_str().unwrap_or_default();
         names.iter().any(|known| known.eq_ignore_ascii_case(name))
@@ -448,44 +383,8 @@ impl Driver for Session {
     }
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
-        use Operation::*;
         self.deadline = deadline;
-        match operation {
-            Evaluate(script) => return self.run(script, deadline),
-            Goto(url) => self.goto(url, deadline)?,
-            Reload => self.navigate("/refresh", deadline)?,
-            Back | Forward => {
-                let place =
-                    |session: &Self| session.places().find(|(path, _)| path.is_empty()).map(|(_, top)| top.id.clone());
-                let before = (self.remote.get("/url", deadline)?, place(self));
-                self.navigate(if *operation == Back { "/back" } else { "/forward" }, deadline)?;
-                self.collect(deadline)?;
-                let url = self.remote.get("/url", deadline)?;
-                if url == "about:blank" || (url, place(self)) == before {
-                    return Err(Error::new(Code::TargetMissing, "no such page in the history"));
-                }
-            }
-            NewWindow(url) => {
-                let opened = self.post("/window/new", json!({ "type": "window" }), deadline)?;
-                self.focus(opened["handle"].as_str().unwrap_or_default(), deadline)?;
-                self.goto(url, deadline)?;
-            }
-            FocusWindow(id) => self.focus(id, deadline)?,
-            CloseWindow => {
-                self.remote.delete("/window", deadline)?;
-                self.leave_closed_tab(deadline)?;
-            }
-            Answer { accept, text } => {
-                if let Some(text) = text {
-                    self.post("/alert/text", json!({ "text": text }), deadline)?;
-                }
-                self.post(if *accept { "/alert/accept" } else { "/alert/dismiss" }, json!({}), deadline)?;
-                self.dialog = None;
-            }
-            Resize { width, height } => self.resize((*width, *height), deadline)?,
-            other => return Err(Error::unsupported(format!("`{}`", other.words().0))),
-        }
-        self.collect(deadline).map(|()| Value::Null)
+        self.carry_out(operation, deadline)
     }
 
     fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool> {

@@ -1,0 +1,119 @@
+//! What is done to a tab as a whole: navigating, windows, dialogs and scripts.
+
+use serde_json::{Value, json};
+use uiproof_core::text::{printable, quote, shorten};
+use uiproof_core::{Code, Deadline, Error, Operation, Result};
+use uiproof_w3c::Fault;
+
+use super::{LEAST_PATIENCE, PAUSE, Session};
+use crate::actions::standard_call;
+use crate::page::nonsense;
+
+impl Session {
+    pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
+        use Operation::*;
+        match operation {
+            Evaluate(script) => return self.run(script, deadline),
+            Goto(url) => self.goto(url, deadline)?,
+            Reload => self.navigate("/refresh", deadline)?,
+            Back | Forward => {
+                let place =
+                    |session: &Self| session.places().find(|(path, _)| path.is_empty()).map(|(_, top)| top.id.clone());
+                let before = (self.remote.get("/url", deadline)?, place(self));
+                self.navigate(if *operation == Back { "/back" } else { "/forward" }, deadline)?;
+                self.collect(deadline)?;
+                let url = self.remote.get("/url", deadline)?;
+                if url == "about:blank" || (url, place(self)) == before {
+                    return Err(Error::new(Code::TargetMissing, "no such page in the history"));
+                }
+            }
+            NewWindow(url) => {
+                let opened = self.post("/window/new", json!({ "type": "window" }), deadline)?;
+                self.focus(opened["handle"].as_str().unwrap_or_default(), deadline)?;
+                self.goto(url, deadline)?;
+            }
+            FocusWindow(id) => self.focus(id, deadline)?,
+            CloseWindow => {
+                self.remote.delete("/window", deadline)?;
+                self.leave_closed_tab(deadline)?;
+            }
+            Answer { accept, text } => {
+                if let Some(text) = text {
+                    self.post("/alert/text", json!({ "text": text }), deadline)?;
+                }
+                self.post(if *accept { "/alert/accept" } else { "/alert/dismiss" }, json!({}), deadline)?;
+                self.dialog = None;
+            }
+            Resize { width, height } => self.resize((*width, *height), deadline)?,
+            other => return Err(Error::unsupported(format!("`{}`", other.words().0))),
+        }
+        self.collect(deadline).map(|()| Value::Null)
+    }
+
+    fn run(&mut self, script: &str, deadline: Deadline) -> Result<Value> {
+        let refused = json!(self.scripts.channel);
+        let mut run = |source: String| {
+            let reply = self.tell_top("/execute/sync", json!({ "script": source, "args": [script] }), deadline);
+            reply.map_err(|fault| Error::from(fault).delivered())
+        };
+        match run(format!("try {{ (0, eval)('') }} catch {{ return {refused} }} return (0, eval)(arguments[0])"))? {
+            // Where the page's policy forbids `eval`, only one expression can be run.
+            answer if answer == refused => run(format!("return ({}\n)", script.trim_end().trim_end_matches(';'))),
+            answer => Ok(answer),
+        }
+    }
+
+    /// Sizes the window so that the page inside it has this size.
+    pub(super) fn resize(&mut self, (width, height): (u32, u32), deadline: Deadline) -> Result<()> {
+        let (wanted, patience) = ([i64::from(width), i64::from(height)], deadline.capped(LEAST_PATIENCE));
+        let mut last = None;
+        loop {
+            let inner = self.tell_top(
+                "/execute/sync",
+                json!({ "script": "return [innerWidth, innerHeight]", "args": [] }),
+                deadline,
+            )?;
+            let inner: [i64; 2] = serde_json::from_value(inner).map_err(nonsense)?;
+            if inner == wanted {
+                return Ok(());
+            }
+            if patience.passed() {
+                return Err(Error::unsupported(format!("a viewport of {width}×{height}")));
+            }
+            // The page learns of a new size a moment after the window has it.
+            if last.replace(inner) == Some(inner) {
+                std::thread::sleep(PAUSE);
+                continue;
+            }
+            let outer = self.remote.get("/window/rect", deadline)?;
+            let side = |name: &str, at: usize| outer[name].as_i64().unwrap_or_default() + wanted[at] - inner[at];
+            self.post("/window/rect", json!({ "width": side("width", 0), "height": side("height", 1) }), deadline)?;
+        }
+    }
+
+    fn navigate(&mut self, path: &str, deadline: Deadline) -> Result<()> {
+        self.inside = None;
+        let reply = self.post(path, json!({}), deadline);
+        self.excuse(reply, deadline).map(drop)
+    }
+
+    fn goto(&mut self, url: &str, deadline: Deadline) -> Result<()> {
+        self.inside = None;
+        let failure = match self.post("/url", json!({ "url": url }), deadline) {
+            Err(Fault::Refused { error, message }) if error == "unknown error" => Some(message),
+            reply => {
+                self.excuse(reply, deadline)?;
+                // Some drivers take the browser's own error page for an answer.
+                let ask = json!({ "script": format!("return {}", standard_call("loadFailure", "")), "args": [] });
+                let reply = self.tell_top("/execute/sync", ask, deadline);
+                let cause = self.excuse(reply, deadline)?.filter(|_| !url.starts_with("about:"));
+                cause.and_then(|cause| Some(cause.as_str()?.to_owned()))
+            }
+        };
+        failure.map_or(Ok(()), |cause| {
+            let cause = printable(&shorten(cause.lines().next().unwrap_or_default(), 200));
+            Err(Error::new(Code::AppUnavailable, format!("{} could not be loaded: {cause}", quote(url)))
+                .hint("check the address, and that the app is running"))
+        })
+    }
+}
