@@ -14,7 +14,9 @@ fn carry_out(app: &mut Session<Web>, request: &Value) -> Result<Value, Failure> 
     let times = request[2].as_u64().unwrap_or_default();
     match word(0) {
         "await" => {
-            let drawn = role(serde_json::from_value(request[1].clone())?).named(containing(word(2))).first();
+            let known = [Role::Button, Role::Heading, Role::Image, Role::Link, Role::Textbox];
+            let kind = known.into_iter().find(|kind| kind.as_str() == word(1)).ok_or("the probe lacks this role")?;
+            let drawn = role(kind).named(containing(word(2))).first();
             app.ensure(drawn.visible().within(secs(120)));
         }
         "evaluate" => return Ok(serde_json::from_str(&app.evaluate(word(1)).to_string())?),

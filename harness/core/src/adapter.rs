@@ -35,7 +35,6 @@ impl Platform {
 /// A colour scheme.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Theme {
     /// Dark on light.
     #[default]

@@ -53,7 +53,6 @@ pub enum Action {
 /// The one check before an action that is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Waiver {
     /// The target need not be visible.
     Visible,
@@ -153,7 +152,6 @@ impl fmt::Debug for Entry {
 /// Which way a phone is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Orientation {
     /// Upright.
     Portrait,

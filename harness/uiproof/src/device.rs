@@ -10,6 +10,7 @@ use uiproof_core::{self as core, Deadline};
 use uiproof_host::{Config, Host, Plan};
 
 use crate::session::{Live, Owner};
+use crate::words::Twin;
 use crate::{Error, Platform, Session, Theme};
 
 /// The project that this process tests. Its servers and browsers end with the process.
@@ -80,7 +81,7 @@ impl Options {
 
     /// The colour scheme.
     pub fn theme(mut self, theme: Theme) -> Self {
-        self.plan.theme = Some(theme);
+        self.plan.theme = Some(theme.inner());
         self
     }
 

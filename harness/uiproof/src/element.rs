@@ -6,6 +6,7 @@ use std::sync::Arc;
 use uiproof_core::{self as core, Filter, State};
 
 use crate::portable::{Frame, Portable};
+use crate::words::Twin;
 use crate::{Locate, Locator, Role};
 
 /// A settled screen. It prints as a tree, one element a line.
@@ -70,7 +71,7 @@ impl Element {
 
     /// What kind of thing it is.
     pub fn role(&self) -> Role {
-        self.node().role
+        Role::of(self.node().role)
     }
 
     /// Its accessible name, or else its words.

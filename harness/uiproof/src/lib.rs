@@ -90,6 +90,7 @@ mod portable;
 mod replies;
 mod run;
 mod session;
+mod words;
 
 pub use condition::{Claim, Condition, Response, millis, secs};
 pub use cost::{Cost, View};
@@ -103,7 +104,7 @@ pub use pattern::{Pattern, containing, regex};
 pub use platform::{Android, Desktop, Ios, Platform, Web, can};
 pub use replies::{Download, Json, Request, Window};
 pub use session::Session;
-pub use uiproof_core::{Code, Direction, Orientation, Role, Theme, Verdict, Waiver};
+pub use words::{Code, Direction, Orientation, Role, Theme, Verdict, Waiver};
 
 /// Turns a function into one test for each platform, device and case.
 ///

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use uiproof_core::{self as core, Claim, Filter, State, TreeSource};
 
 use crate::portable::Portable;
+use crate::words::Twin;
 use crate::{Condition, Direction, Pattern, Platform, Waiver};
 
 /// A description of elements, looked up anew each time that it is used. [`find`](crate::find) makes them.
@@ -15,7 +16,7 @@ use crate::{Condition, Direction, Pattern, Platform, Waiver};
 #[must_use = "a locator does nothing by itself; pass it to an action, or make a condition of it"]
 pub struct Locator {
     pub(crate) inner: Portable<core::Locator>,
-    pub(crate) waive: Option<Waiver>,
+    pub(crate) waive: Option<core::Waiver>,
 }
 
 impl Locator {
@@ -123,7 +124,7 @@ pub trait Locate {
 
     /// Keeps the matches that lie on this side of `anchor`.
     fn beside(&self, side: Direction, anchor: impl Locate) -> Locator {
-        self.locator().join(anchor, |own, anchor| own.and(Filter::Beside(side, anchor)))
+        self.locator().join(anchor, |own, anchor| own.and(Filter::Beside(side.inner(), anchor)))
     }
 
     /// Keeps the matches that `other` matches too.
@@ -159,7 +160,7 @@ pub trait Locate {
 
     /// Leaves out one of the checks that come before an action on this target. The evidence records it.
     fn waive(&self, check: Waiver) -> Locator {
-        Locator { waive: Some(check), ..self.locator() }
+        Locator { waive: Some(check.inner()), ..self.locator() }
     }
 
     /// The condition that a person could see the match, scrolling if need be.

@@ -6,6 +6,7 @@ use std::process::{ExitCode, Termination};
 
 use uiproof_core as core;
 
+use crate::words::Twin;
 use crate::{Code, Verdict};
 
 /// Why a step failed, or a session could not be opened.
@@ -15,7 +16,7 @@ pub struct Error(pub(crate) core::Error);
 impl Error {
     /// What kind of thing went wrong.
     pub fn code(&self) -> Code {
-        self.0.code
+        Code::of(self.0.code)
     }
 
     /// The next step, which may be empty.
@@ -56,7 +57,7 @@ pub struct Outcome {
 impl Outcome {
     /// The verdict.
     pub fn verdict(&self) -> Verdict {
-        self.inner.verdict
+        Verdict::of(self.inner.verdict)
     }
 
     /// The error that decided it. There is none on a pass.

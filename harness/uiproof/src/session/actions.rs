@@ -5,6 +5,7 @@ use std::time::Duration;
 use uiproof_core::{Action, Button, Command, Gesture, Operation, Output, Point};
 
 use super::here;
+use crate::words::Twin;
 use crate::{Direction, Enter, Locate, Platform, Session, Theme};
 
 impl<P: Platform> Session<P> {
@@ -133,28 +134,28 @@ impl<P: Platform> Session<P> {
     /// Scrolls the main area by most of a screen.
     #[track_caller]
     pub fn scroll(&mut self, direction: Direction) {
-        self.run(Command::Act(Action::Scroll { direction, inside: None, until: None }));
+        self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside: None, until: None }));
     }
 
     /// Scrolls an element by most of its size.
     #[track_caller]
     pub fn scroll_in(&mut self, area: impl Locate, direction: Direction) {
         let inside = Some(self.resolve(area.locator().inner));
-        self.run(Command::Act(Action::Scroll { direction, inside, until: None }));
+        self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside, until: None }));
     }
 
     /// Scrolls the main area until `target` is on screen, for lists that load as they go.
     #[track_caller]
     pub fn scroll_until(&mut self, direction: Direction, target: impl Locate) {
         let until = Some(self.resolve(target.locator().inner));
-        self.run(Command::Act(Action::Scroll { direction, inside: None, until }));
+        self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside: None, until }));
     }
 
     /// Scrolls an element until `target` is on screen.
     #[track_caller]
     pub fn scroll_in_until(&mut self, area: impl Locate, direction: Direction, target: impl Locate) {
         let (inside, until) = (Some(self.resolve(area.locator().inner)), Some(self.resolve(target.locator().inner)));
-        self.run(Command::Act(Action::Scroll { direction, inside, until }));
+        self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside, until }));
     }
 
     /// Accepts the browser's or the system's own dialog.
@@ -184,7 +185,7 @@ impl<P: Platform> Session<P> {
     /// Changes the colour scheme.
     #[track_caller]
     pub fn set_theme(&mut self, theme: Theme) {
-        self.operate(Operation::SetTheme(theme));
+        self.operate(Operation::SetTheme(theme.inner()));
     }
 
     /// Starts the app afresh, at the session's start. Stored data stays. In `setup`, the app has not started yet.

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use uiproof_core::{Button, Command, Gesture, Operation, Output, Point, Read, Reply};
 
 use crate::find::{menu_item, role};
+use crate::words::Twin;
 use crate::{Download, Json, Locate, Orientation, Pattern, Platform, Request, Role, Session, Window, can};
 
 impl<P: Platform> Session<P> {
@@ -286,7 +287,7 @@ impl<P: Platform> Session<P> {
     where
         P: can::Touch,
     {
-        self.operate(Operation::Rotate(to));
+        self.operate(Operation::Rotate(to.inner()));
     }
 
     /// Installs an app from a file.
