@@ -12,6 +12,7 @@ const AGENT: &[&str] = &[
     include_str!("../js/agent/dom.js"),
     include_str!("../js/agent/aria.js"),
     include_str!("../js/agent/space.js"),
+    include_str!("../js/agent/layers.js"),
     include_str!("../js/agent/survey.js"),
     include_str!("../js/agent/cover.js"),
     include_str!("../js/agent/fields.js"),

@@ -2,7 +2,8 @@
 
 import { describe, labelsOf } from './aria.js';
 import { centerOf, encloses, hasArea, hitAt, holds, overlap, pointsOver } from './dom.js';
-import { alphaOf, paintOrder, sweep } from './space.js';
+import { paintOrder } from './layers.js';
+import { alphaOf, movesWith, sweep } from './space.js';
 import { PICTURES } from './survey.js';
 
 /** @typedef {import('./survey.js').Item} Item */
@@ -100,11 +101,13 @@ export class Covers {
    */
   above(item, counts, x, y) {
     for (const sheet of this.at(x, y)) {
-      const order = paintOrder(sheet.paint, item.paint);
-      if (order < 0 || (order === 0 && sheet.style === sheet.item.style && isAround(sheet.item, item))) continue;
+      const isGround = !sheet.generated && isAround(sheet.item, item);
+      if (isGround && !item.sunk) continue;
       // A sheet that is scrolled out of its own window lies over nothing outside it.
-      const inView = sheet.item.space.scroller === item.space.scroller || holds(sheet.item.space.view, x, y);
+      const inView = movesWith(item.space, sheet.space.scroller) || holds(sheet.space.view, x, y);
       if (!inView || (item.role && isAround(item, sheet.item)) || !counts(sheet)) continue;
+      const order = paintOrder(sheet, item);
+      if (order < 0 || (order === 0 && isGround)) continue;
       // Within one layer the order depends on the kind of box, which the browser knows best.
       if (order > 0 || (item.style.pointerEvents !== 'none' && encloses(sheet.item.element, hitAt(x, y)))) return sheet;
     }
@@ -119,12 +122,20 @@ export class Covers {
   over(item, counts) {
     const seen = overlap(item.box, item.space.reach);
     const [x, y] = centerOf(seen);
-    const { view, scroller } = item.space;
-    const here = this.coverFrom(item, counts, seen, x, y);
-    if (here || !scroller || holds(view, x, y)) return here;
-    // What is scrolled out of view may come in under something that stays put.
-    const [nearX, nearY] = [Math.max(view.left, Math.min(x, view.right - 1)), Math.max(view.top, Math.min(y, view.bottom - 1))];
-    return this.coverFrom(item, sheet => sheet.item.space.scroller !== scroller && !scrollsPast(sheet.item, item) && counts(sheet), seen, nearX, nearY);
+    let cover = this.coverFrom(item, counts, seen, x, y);
+    if (holds(item.space.view, x, y)) return cover;
+    // What is scrolled out of view may come in under something that stays put, in each window that it shows through.
+    let area = seen;
+    /** @type {unknown[]} */
+    const moving = [];
+    for (let scroller = item.space.scroller; scroller && !cover; scroller = scroller.outer) {
+      moving.push(scroller);
+      area = sweep(area, scroller, scroller.outer);
+      /** @type {(sheet: Sheet) => boolean} */
+      const staysPut = sheet => !moving.includes(sheet.space.scroller) && !scrollsPast(sheet, item) && counts(sheet);
+      cover = this.coverFrom(item, staysPut, seen, ...centerOf(area));
+    }
+    return cover;
   }
 
   /**
@@ -138,7 +149,7 @@ export class Covers {
   coverFrom(item, counts, seen, x, y) {
     const first = this.above(item, counts, x, y);
     if (!first) return null;
-    const area = sweep(seen, item.space.scroller, first.item.space.scroller);
+    const area = sweep(seen, item.space.scroller, first.space.scroller);
     return hasArea(area) && pointsOver(area).every(point => this.above(item, counts, ...point)) ? first : null;
   }
 
@@ -189,19 +200,17 @@ export class Covers {
 }
 
 /** @type {(outer: Item, inner: Item) => boolean} */
-function isAround(outer, inner) {
-  for (let up = /** @type {Item | null} */ (inner); up; up = up.parent) if (up.source === outer.source) return true;
-  return false;
-}
+const isAround = (outer, inner) => outer.order <= inner.order && inner.order <= outer.end;
 
 /**
  * Whether a cover stays put only while its sticky container is in view, and leaves an item behind when that goes.
- * @param {Item} cover
+ * @param {Sheet} cover
  * @param {Item} item
  */
 function scrollsPast(cover, item) {
-  for (let up = /** @type {Item | null} */ (cover); up && up.style.position !== 'fixed'; up = up.parent) {
-    if (up.style.position === 'sticky') return !isAround(up, item);
+  if (cover.style.position === 'fixed') return false;
+  for (let up = /** @type {Item | null} */ (cover.item); up && up.position !== 'fixed'; up = up.parent) {
+    if (up.position === 'sticky') return !isAround(up, item);
   }
   return false;
 }

@@ -1,4 +1,4 @@
-// Where an element can be seen: what clips it, what scrolls it, and the order in which boxes are painted.
+// Where an element can be seen: what clips it, and what scrolls it.
 
 import { hasArea, overlap } from './dom.js';
 
@@ -90,13 +90,27 @@ export function spaceInside(element, style, box, space) {
   });
   const axes = [x, y].map(overflow => overflow === 'auto' || overflow === 'scroll');
   if (!axes.includes(true) || !hasArea(inside.reach)) return inside;
-  const scroller = scrollerOf(element, inside.view, axes, style, space.scroller);
+  const scroller = scrollerOf(element, inside.reach, axes, style, space.scroller);
   if ([...scroller.back, ...scroller.ahead].every(distance => distance < 1)) return inside;
   return { ...inside, reach: widened(inside.reach, scroller), scroller };
 }
 
 /**
- * The bounds of what `clip`, `clip-path` and a mask leave of an element, or null if they leave all.
+ * The space of a sticky box. Once all of it has come into view, it stays put while its neighbours scroll under it.
+ * @param {CSSStyleDeclaration} style
+ * @param {Box} box
+ * @param {Space} space
+ * @returns {Space}
+ */
+export function spaceOfSticky(style, box, space) {
+  const port = space.scroller?.port ?? space.view;
+  const sideways = style.top === 'auto' && style.bottom === 'auto';
+  const arrived = sideways ? box.right <= port.right + 1 : box.bottom <= port.bottom + 1;
+  return arrived ? { ...space, scroller: space.scroller?.outer ?? null } : space;
+}
+
+/**
+ * The bounds of what `clip` and `clip-path` leave of an element, or null if they leave all.
  * @param {CSSStyleDeclaration} style
  * @param {Box} box
  * @param {boolean} placed Whether it is positioned absolutely, without which `clip` does nothing.
@@ -140,21 +154,15 @@ export function alphaOf(color) {
   return alpha ? Number(alpha[1] ?? alpha[2]) : 1;
 }
 
-/** Where a layer's own background, and then its plain content, are painted among the layers inside it. */
-export const BACKDROP = -Infinity;
-export const CONTENT = -0.5;
-
 /**
- * Compares two places in the order of painting. Each is a list of z-indexes and positions in the document.
- * @param {number[]} a
- * @param {number[]} b
- * @returns {number} Above zero if `a` is painted later, and zero if they share a layer.
+ * Whether a scroller carries a space, directly or through others.
+ * @param {Space} space
+ * @param {Scroller | null} scroller
  */
-export function paintOrder(a, b) {
-  for (let at = 0; at < a.length && at < b.length; at++) {
-    if (a[at] !== b[at]) return a[at] > b[at] ? 1 : -1;
-  }
-  return 0;
+export function movesWith(space, scroller) {
+  let own = space.scroller;
+  while (own && own !== scroller) own = own.outer;
+  return own === scroller;
 }
 
 /**

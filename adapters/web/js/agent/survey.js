@@ -2,7 +2,8 @@
 
 import { generatedText, roleOf, withoutIcons } from './aria.js';
 import { childrenOf, hasArea, matches, overlap, rangeOver, shadowOf } from './dom.js';
-import { BACKDROP, CONTENT, alphaOf, clippedTo, cutOf, pageSpaces, spaceInside } from './space.js';
+import { spaceOfPlaced } from './layers.js';
+import { alphaOf, clippedTo, cutOf, pageSpaces, spaceInside, spaceOfSticky } from './space.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 /** @typedef {import('./space.js').Space} Space */
@@ -19,7 +20,16 @@ import { BACKDROP, CONTENT, alphaOf, clippedTo, cutOf, pageSpaces, spaceInside }
  * @property {string} text
  * @property {Box} box
  * @property {Space} space
- * @property {number[]} paint Its place in the order of painting.
+ * @property {Space} inside The space of its plain content.
+ * @property {Box | null} cut What its clip path leaves.
+ * @property {string} position
+ * @property {number} z Its z-index, or NaN if none applies.
+ * @property {boolean} sunk Whether it or an ancestor has a z-index below zero, and may lie behind its own background.
+ * @property {boolean} onTop Whether it is in the browser's top layer.
+ * @property {number} order Its position in the document.
+ * @property {number} end The position of the last thing inside it.
+ * @property {import('./layers.js').Layers | null} layers Filled in when it is needed, as `holdsFixed` is.
+ * @property {boolean | null} holdsFixed
  * @property {number} opacity
  * @property {Unseen | null} unseen
  * @property {boolean} inline
@@ -33,12 +43,8 @@ import { BACKDROP, CONTENT, alphaOf, clippedTo, cutOf, pageSpaces, spaceInside }
  * @property {Item[]} kids
  */
 /**
- * A box that may lie over others.
- * @typedef {{ item: Item, box: Box, paint: number[], style: CSSStyleDeclaration, opacity: number }} Sheet
- */
-/**
- * What an element passes down to its children. `content` is where the plain content of its layer is painted.
- * @typedef {{ flow: Space, absolute: Space, fixed: Space, stack: number[], layer: number[], content: number[] }} Scope
+ * A box that may lie over others. For `::before` and `::after`, `generated` is its position in the document.
+ * @typedef {{ item: Item, box: Box, space: Space, generated: number, style: CSSStyleDeclaration, opacity: number }} Sheet
  */
 /** @typedef {{ root: Item | null, items: Map<Element, Item>, sheets: Sheet[], roots: ShadowRoot[] }} Survey */
 
@@ -83,20 +89,19 @@ function whyUnseen(box, space, opacity, isText) {
  * The box of an overlay that an element draws with `::before` or `::after`.
  * @param {Item} item
  * @param {string} side
- * @param {Scope} scope
+ * @param {{ flow: Space, fixed: Space }} page
  * @param {number} order
  * @returns {Sheet[]}
  */
-function generatedSheet(item, side, scope, order) {
+function generatedSheet(item, side, page, order) {
   const style = getComputedStyle(item.element, side);
   if (style.content === 'none' || !['absolute', 'fixed'].includes(style.position) || style.display === 'none') return [];
   if (style.transform !== 'none' || style.visibility !== 'visible') return [];
   const origin = style.position === 'fixed' ? NOWHERE : item.box;
   const [left, top] = [origin.left + parseFloat(style.left), origin.top + parseFloat(style.top)];
-  const space = style.position === 'fixed' ? scope.fixed : scope.absolute;
+  const space = spaceOfPlaced(item, style.position, page);
   const box = overlap({ left, top, right: left + parseFloat(style.width), bottom: top + parseFloat(style.height) }, space.reach);
-  const paint = [...scope.stack, parseInt(style.zIndex) || 0, order, BACKDROP];
-  return hasArea(box) ? [{ item: { ...item, space }, box, paint, style, opacity: item.opacity * Number(style.opacity) }] : [];
+  return hasArea(box) ? [{ item, box, space, generated: order, style, opacity: item.opacity * Number(style.opacity) }] : [];
 }
 
 /** WebKitGTK writes its message into a blank page, as otherwise only the opener of a pop-up can. */
@@ -114,14 +119,11 @@ export function survey() {
   const topLayer = new Set(document.querySelectorAll(':modal, :popover-open'));
   let order = 0;
 
-  /** @type {Scope} */
-  const outermost = { flow: page.flow, absolute: page.flow, fixed: page.fixed, stack: [], layer: [], content: [CONTENT] };
-
   /**
    * Its properties are listed as an element's are, since code that meets items of one shape runs much faster.
-   * @type {(parent: Item, source: Text, text: string, box: Box, scope: Scope, shown: boolean) => Item}
+   * @type {(parent: Item, source: Text, text: string, box: Box, shown: boolean) => Item}
    */
-  const textItem = (parent, source, text, box, scope, shown) => ({
+  const textItem = (parent, source, text, box, shown) => ({
     source,
     element: parent.element,
     style: parent.style,
@@ -129,10 +131,19 @@ export function survey() {
     role: '',
     text,
     box,
-    space: scope.flow,
-    paint: scope.content,
+    space: parent.inside,
+    inside: parent.inside,
+    cut: null,
+    position: 'static',
+    z: NaN,
+    sunk: parent.sunk,
+    onTop: false,
+    order: ++order,
+    end: order,
+    layers: null,
+    holdsFixed: null,
     opacity: parent.opacity,
-    unseen: shown ? whyUnseen(box, scope.flow, parent.opacity, true) : 'hidden',
+    unseen: shown ? whyUnseen(box, parent.inside, parent.opacity, true) : 'hidden',
     inline: true,
     muted: parent.muted,
     inert: parent.inert,
@@ -147,11 +158,10 @@ export function survey() {
   /**
    * @param {Element} element
    * @param {Item | null} parent
-   * @param {Scope} outer
    * @param {number} depth
    * @returns {Item | null}
    */
-  function visit(element, parent, outer, depth) {
+  function visit(element, parent, depth) {
     const tag = element.localName;
     if (NOT_DRAWN.has(tag)) return null;
     const style = getComputedStyle(element);
@@ -162,7 +172,6 @@ export function survey() {
     const position = boxless ? 'static' : style.position;
     const placed = position === 'absolute' || position === 'fixed';
     const onTop = placed && (topLayer.has(element) || (element.getRootNode() !== document && matches(element, ':modal, :popover-open')));
-    if (onTop) outer = outermost;
 
     const filter = style.filter;
     const faded = filter === 'none' ? 1 : Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
@@ -170,31 +179,15 @@ export function survey() {
     const opacity = ownOpacity * (parent && !onTop ? parent.opacity : 1);
     const inline = boxless || display.startsWith('inline');
     const block = !boxless && display !== 'inline';
-    const transformed = block && (style.transform !== 'none' || (placed && (style.translate !== 'none' || style.scale !== 'none')));
     const overflows = block && element !== page.owner && element !== document.documentElement
       && (style.overflow !== 'visible' || (!inline && /paint|strict|content/.test(style.contain)));
-    const holdsFixed = transformed || filter !== 'none';
 
-    let space = position === 'fixed' ? outer.fixed : position === 'absolute' ? outer.absolute : outer.flow;
-    let scope = outer;
+    let space = placed ? spaceOfPlaced(onTop ? null : parent, position, page) : parent?.inside ?? page.flow;
     const cut = boxless ? null : cutOf(style, box, placed);
-    if (cut) {
-      space = clippedTo(space, cut);
-      scope = { ...scope, absolute: clippedTo(scope.absolute, cut), fixed: clippedTo(scope.fixed, cut) };
-    }
-    // A sticky box stays put while its neighbours scroll under it.
-    if (position === 'sticky') space = { ...space, scroller: space.scroller?.outer ?? null };
+    if (cut) space = clippedTo(space, cut);
+    if (position === 'sticky') space = spaceOfSticky(style, box, space);
     const inside = overflows ? spaceInside(element, style, box, space) : space;
-    if (inside !== scope.flow) scope = { ...scope, flow: inside };
-    if (position !== 'static' || holdsFixed) scope = { ...scope, absolute: inside, fixed: holdsFixed ? inside : scope.fixed };
-
     const z = position !== 'static' || (!inline && parent?.arranges) ? parseInt(style.zIndex) : NaN;
-    const stacks = onTop || !Number.isNaN(z) || ownOpacity < 1 || holdsFixed || cut !== null || position === 'fixed' || position === 'sticky';
-    const layered = stacks || position !== 'static';
-    if (layered) {
-      const layer = [...scope.stack, onTop ? Infinity : z || 0, ++order];
-      scope = { ...scope, layer, stack: stacks ? layer : scope.stack, content: [...layer, CONTENT] };
-    }
 
     const shown = style.visibility === 'visible';
     const role = roleOf(element);
@@ -209,7 +202,16 @@ export function survey() {
       text: '',
       box,
       space,
-      paint: layered || !parent || tag === 'body' ? [...scope.layer, BACKDROP] : scope.content,
+      inside,
+      cut,
+      position,
+      z,
+      sunk: z < 0 || (parent?.sunk ?? false),
+      onTop,
+      order: ++order,
+      end: order,
+      layers: null,
+      holdsFixed: null,
       opacity,
       unseen: shown ? whyUnseen(box, space, opacity, false) : 'hidden',
       inline,
@@ -225,7 +227,7 @@ export function survey() {
     };
     found.items.set(element, item);
     if (!item.unseen && (item.fill || placed || PICTURES.has(tag) || (!inline && style.backgroundImage !== 'none'))) {
-      found.sheets.push({ item, box: overlap(box, space.reach), paint: item.paint, style, opacity });
+      found.sheets.push({ item, box: overlap(box, space.reach), space, generated: 0, style, opacity });
     }
 
     if (depth > MOST_DEPTH || found.items.size > MOST_ELEMENTS) {
@@ -240,14 +242,14 @@ export function survey() {
     if (shadow) found.roots.push(shadow);
 
     const generates = shown && !item.unseen && block && (position !== 'static' || tag === 'body');
-    if (generates) found.sheets.push(...generatedSheet(item, '::before', scope, ++order));
+    if (generates) found.sheets.push(...generatedSheet(item, '::before', page, ++order));
     let children = childrenOf(element);
     if (tag === 'details' && element instanceof HTMLDetailsElement && !element.open) {
       children = children.filter(child => child instanceof Element && child.localName === 'summary').slice(0, 1);
     }
     for (const child of children) {
       if (child instanceof Element) {
-        const kid = child.localName === 'br' ? SPACE : tryVisit(child, item, scope, depth + 1);
+        const kid = child.localName === 'br' ? SPACE : tryVisit(child, item, depth + 1);
         if (kid) item.kids.push(kid);
         if (kid?.unread && found.items.size > MOST_ELEMENTS) {
           item.unread = kid.unread;
@@ -260,10 +262,11 @@ export function survey() {
           continue;
         }
         const drawn = tag === 'option' ? box : boxOf(rangeOver(child));
-        item.kids.push(textItem(item, child, text, drawn, scope, shown));
+        item.kids.push(textItem(item, child, text, drawn, shown));
       }
     }
-    if (generates) found.sheets.push(...generatedSheet(item, '::after', scope, ++order));
+    if (generates) found.sheets.push(...generatedSheet(item, '::after', page, ++order));
+    item.end = order;
     if (!children.length && !item.unseen) {
       const text = withoutIcons(generatedText(element, '::before') + generatedText(element, '::after'));
       if (/[\p{L}\p{N}]/u.test(text)) item.text = text;
@@ -272,9 +275,9 @@ export function survey() {
   }
 
   /** @type {typeof visit} */
-  function tryVisit(element, parent, outer, depth) {
+  function tryVisit(element, parent, depth) {
     try {
-      return visit(element, parent, outer, depth);
+      return visit(element, parent, depth);
     } catch (error) {
       // One element that breaks the rules of the DOM must not blind us to the rest, nor pass for empty.
       if (!parent) throw error;
@@ -284,7 +287,7 @@ export function survey() {
     }
   }
 
-  found.root = visit(document.documentElement, null, outermost, 0);
+  found.root = visit(document.documentElement, null, 0);
   if (found.root) found.root.scrolls = page.flow.reach.bottom - page.flow.reach.top > innerHeight + 1;
   // The browser's own error page says nothing about what the app would have shown.
   if (found.root && window === top && isErrorPage()) found.root.unread = 'the browser could not load it';
