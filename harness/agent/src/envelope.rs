@@ -199,7 +199,10 @@ impl Envelope {
     /// The compact form of the error, if there is one.
     pub fn error_text(&self) -> Option<String> {
         let error = self.error.as_ref()?;
-        let mut lines = vec![format!("{}: {}", error.code, error.message)];
+        // A message may have several lines. They are indented, so that none can pass for a line of the reply.
+        let mut message = error.message.lines();
+        let mut lines = vec![format!("{}: {}", error.code, message.next().unwrap_or_default())];
+        lines.extend(message.map(|line| format!("  {line}")));
         lines.extend(error.nearest.iter().map(|near| format!("nearest: {near}")));
         lines.extend((!error.hint.is_empty()).then(|| format!("hint: {}", error.hint)));
         lines.extend((error.retry != "safe").then(|| "input may have been delivered: look before you retry".into()));

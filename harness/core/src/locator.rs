@@ -44,8 +44,10 @@ pub enum Filter {
     Has(Locator),
     /// Neither it nor anything inside it matches.
     HasNot(Locator),
-    /// It lies on this side of a match.
+    /// It lies on this side of a match, in the same row or column.
     Beside(Direction, Locator),
+    /// It lies anywhere past this edge of a match.
+    Beyond(Direction, Locator),
     /// It matches the first of these that matches anything. `||` in scripts.
     FirstOf(Vec<Locator>),
     /// It is this very element. When that is gone, the error is `STALE_REF`.
@@ -128,7 +130,9 @@ impl Locator {
     /// Every filter, those of nested locators included.
     pub fn all_filters(&self) -> Vec<&Filter> {
         let nested = self.filters.iter().flat_map(|filter| match filter {
-            Filter::Has(inner) | Filter::HasNot(inner) | Filter::Beside(_, inner) => std::slice::from_ref(inner),
+            Filter::Has(inner) | Filter::HasNot(inner) | Filter::Beside(_, inner) | Filter::Beyond(_, inner) => {
+                std::slice::from_ref(inner)
+            }
             Filter::FirstOf(options) => options.as_slice(),
             _ => &[],
         });
@@ -167,6 +171,9 @@ impl fmt::Display for Locator {
             Filter::Beside(Direction::Down, anchor) => format!("below {anchor}"),
             Filter::Beside(Direction::Left, anchor) => format!("left of {anchor}"),
             Filter::Beside(Direction::Right, anchor) => format!("right of {anchor}"),
+            Filter::Beyond(side, anchor) => {
+                format!("anywhere {}", Locator::from(Filter::Beside(*side, anchor.clone())))
+            }
             Filter::FirstOf(options) => alternatives(options),
             Filter::Node(id) => format!("e{id}"),
         });

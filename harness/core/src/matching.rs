@@ -107,12 +107,12 @@ impl Snapshot {
                 };
                 found.retain(|at| has(*at) == matches!(filter, Filter::Has(_)));
             }
-            Filter::Beside(side, anchor) => {
+            Filter::Beside(side, anchor) | Filter::Beyond(side, anchor) => {
+                let anywhere = matches!(filter, Filter::Beyond(..));
+                let fits = |own, anchor: &Rect| lies(own, *side, anchor) && (anywhere || in_line(own, *side, anchor));
                 let anchors: Vec<Rect> =
                     self.find_among(anchor, admit)?.iter().filter_map(|at| self[*at].bounds).collect();
-                found.retain(|at| {
-                    self[*at].bounds.is_some_and(|own| anchors.iter().any(|anchor| lies(own, *side, anchor)))
-                });
+                found.retain(|at| self[*at].bounds.is_some_and(|own| anchors.iter().any(|anchor| fits(own, anchor))));
             }
             Filter::FirstOf(options) => {
                 let mut chosen = Vec::new();
@@ -177,5 +177,15 @@ fn lies(own: Rect, side: Direction, anchor: &Rect) -> bool {
         Direction::Down => center.y > anchor.bottom(),
         Direction::Left => center.x < anchor.x,
         Direction::Right => center.x > anchor.right(),
+    }
+}
+
+fn in_line(own: Rect, side: Direction, anchor: &Rect) -> bool {
+    match side {
+        Direction::Up | Direction::Down => own.x < anchor.right() && anchor.x < own.right(),
+        // Neighbouring lines of text may overlap a little.
+        Direction::Left | Direction::Right => {
+            own.bottom().min(anchor.bottom()) - own.y.max(anchor.y) >= own.height.min(anchor.height) / 2.0
+        }
     }
 }

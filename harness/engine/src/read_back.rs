@@ -2,7 +2,7 @@
 
 use uiproof_core::text::{fold, quote, shorten};
 use uiproof_core::{
-    Code, Deadline, Error, Gesture, Locator, Node, NodeId, Result, Role, Snapshot, Source, State, show_duration,
+    Code, Deadline, Error, Gesture, Locator, Node, NodeId, Rect, Result, Role, Snapshot, Source, State, show_duration,
 };
 
 use crate::engine::Engine;
@@ -129,7 +129,32 @@ fn is_chosen(tree: &Snapshot, at: usize, option: &str, shown: &str) -> bool {
     // A drop-down that the app draws itself shows its choice as its name, or as words beside an arrow.
     let drawn =
         |inner: usize| node.role == Role::Combobox && tree[inner].role != Role::Option && tree[inner].is_present();
-    listed(shown) || listed(&node.name) || inside().any(|inner| marked(inner) || drawn(inner))
+    let searchable = node.role == Role::Combobox && shown.is_empty();
+    listed(shown)
+        || listed(&node.name)
+        || inside().any(|inner| marked(inner) || drawn(inner))
+        || (searchable && words_at(tree, at).any(|words| fold(&words) == option))
+}
+
+/// The words drawn in a field's box or right beside it, as one that searches a list does with the choices made.
+fn words_at(tree: &Snapshot, at: usize) -> impl Iterator<Item = String> {
+    /// The widest gap between a choice and the next, or the field. A button to remove it may lie there.
+    const GAP: f64 = 48.0;
+    let is_listed = |at: usize| tree.ancestors(at).any(|up| matches!(tree[up].role, Role::Listbox | Role::Option));
+    let mut reach = tree[at].bounds.unwrap_or_default();
+    let candidates = (0..at).rev().chain(at + 1..tree.nodes().len());
+    candidates.filter_map(move |other| {
+        let node = &tree[other];
+        let own = node.bounds.filter(|_| node.is_present() && !node.text.is_empty())?;
+        let near =
+            (reach.y..reach.bottom()).contains(&own.center().y) && own.right() > reach.x - GAP && own.x < reach.right();
+        if !near || node.role == Role::Option || node.label_for.is_some() || is_listed(other) {
+            return None;
+        }
+        let left = reach.x.min(own.x);
+        reach = Rect::new(left, reach.y, reach.right() - left, reach.height);
+        Some(node.text.clone())
+    })
 }
 
 /// Whether `shown` is `entered` with nothing but trimming, another letter case or formatting added.

@@ -1,6 +1,6 @@
 //! From a locator to one element, or to the reason why there is not exactly one.
 
-use uiproof_core::{Code, Error, Filter, Locator, Node, Result, Role, Snapshot, Verdict};
+use uiproof_core::{Code, Error, Filter, Locator, Node, Result, Role, Snapshot, Unseen, Verdict};
 
 /// The matches that a person can see. Those shut off by a modal dialog count only when no other does.
 pub(crate) fn seen(tree: &Snapshot, locator: &Locator) -> Result<Vec<usize>> {
@@ -30,8 +30,12 @@ pub(crate) fn one_even_unseen(tree: &Snapshot, locator: &Locator) -> Result<usiz
 }
 
 fn ambiguous(tree: &Snapshot, matches: &[usize]) -> Error {
+    let mut lines: Vec<String> = matches.iter().take(5).map(|at| in_context(tree, *at)).collect();
+    if (1..lines.len()).any(|index| lines[..index].contains(&lines[index])) {
+        lines.iter_mut().enumerate().for_each(|(index, line)| *line += &format!(" (nth {index})"));
+    }
     Error::new(Code::AmbiguousTarget, format!("{} matches", matches.len()))
-        .nearest(matches.iter().take(5).map(|at| in_context(tree, *at)).collect())
+        .nearest(lines)
         .hint("say which one is meant: by what it lies inside, by a filter, or with `nth`")
 }
 
@@ -94,6 +98,32 @@ pub(crate) fn complete(tree: &Snapshot) -> Result<()> {
             .hint("the app may have failed to draw; see the screenshot and the logs"));
     }
     Ok(())
+}
+
+/// Whether no match may be out of sight merely because a dialog is open: under it, or past the scrolling that it locks.
+pub(crate) fn none_hidden_by_a_dialog(tree: &Snapshot, locator: &Locator) -> Result<()> {
+    let is_open =
+        |node: &Node| node.is_present() && (node.modal || matches!(node.role, Role::Dialog | Role::AlertDialog));
+    let Some(dialog) = tree.nodes().iter().rposition(is_open) else { return Ok(()) };
+    let screen = tree.viewport;
+    let may_come_back = |node: &Node| match (&node.unseen, node.bounds) {
+        (Some(Unseen::Behind(_)), _) => true,
+        (Some(Unseen::OffScreen | Unseen::Clipped), Some(own)) if tree[dialog].modal => {
+            let in_line = own.right() > screen.x && own.x < screen.right();
+            in_line && own.width.min(own.height) > 1.0 && (own.y >= screen.bottom() || own.bottom() <= screen.y)
+        }
+        _ => false,
+    };
+    let found = tree.find_among(locator, &|node| node.unseen.is_none() || may_come_back(node))?;
+    let outside = found.into_iter().filter(|at| !tree.descendants(dialog).contains(at));
+    match outside.filter_map(|at| Some((at, tree[at].unseen.as_ref()?))).next() {
+        None => Ok(()),
+        Some((at, cause)) => {
+            let (element, dialog) = (tree.describe(at), tree.describe(dialog));
+            Err(Error::new(Code::DialogOpen, format!("{element}, {cause} while {dialog} is open"))
+                .hint("answer or close the dialog first"))
+        }
+    }
 }
 
 /// Whether an error is a state of the screen that waiting may change.

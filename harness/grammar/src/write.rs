@@ -63,6 +63,11 @@ fn term(filter: &Filter) -> Result<String> {
         Filter::Has(inner) => format!("has({})", to_selector(inner)?),
         Filter::HasNot(inner) => format!("without({})", to_selector(inner)?),
         Filter::Beside(side, anchor) => format!("{}({})", name_of(&SIDES, side), to_selector(anchor)?),
+        Filter::Beyond(..) => {
+            return Err(
+                invalid("no selector stands for `beyond`").hint("use `beside`, or find it by what it lies inside")
+            );
+        }
         Filter::FirstOf(options) => format!("({})", alternatives(options)?),
         Filter::Node(id) => {
             return Err(invalid(format!("e{id} is a ref, which no selector can stand for"))

@@ -17,7 +17,7 @@ const LONGEST: Duration = Duration::from_secs(3);
 pub enum View {
     /// What is on screen, within 1,500 tokens, as `uiproof snapshot` shows it.
     Screen,
-    /// Every control and visible text, uncut, as with `--all`.
+    /// Every control and text that is drawn, covered or not, uncut, as with `--all`.
     All,
     /// The controls that are on screen, as with `-i`.
     Interactive,

@@ -122,9 +122,14 @@ pub trait Locate {
         self.locator().join(inner, |own, inner| own.and(Filter::HasNot(inner)))
     }
 
-    /// Keeps the matches that lie on this side of `anchor`.
+    /// Keeps the matches that lie on this side of `anchor`, in the same row or column.
     fn beside(&self, side: Direction, anchor: impl Locate) -> Locator {
         self.locator().join(anchor, |own, anchor| own.and(Filter::Beside(side.inner(), anchor)))
+    }
+
+    /// Keeps the matches that lie anywhere past this edge of `anchor`, in line with it or not.
+    fn beyond(&self, side: Direction, anchor: impl Locate) -> Locator {
+        self.locator().join(anchor, |own, anchor| own.and(Filter::Beyond(side.inner(), anchor)))
     }
 
     /// Keeps the matches that `other` matches too.

@@ -100,7 +100,7 @@ export function buildTree({ selectors, testId, frameOf }) {
   // The latest of several is the one that holds the focus.
   const nativeModal = nativeModals.findLast(item => encloses(item.element, active)) ?? nativeModals.at(-1);
   const drawnModal = dialogs.findLast(item => item.element.getAttribute('aria-modal') === 'true')
-    ?? dialogs.findLast(item => hasBackdrop(item, covers));
+    ?? dialogs.findLast(item => hasBackdrop(item, covers)) ?? popUpThatMutesTheRest(all);
 
   /** @type {Map<Element, Element>} */
   const controlOf = new Map();
@@ -290,6 +290,20 @@ const hasPicture = item => item.kids.some(kid => kid.role && !kid.unseen && (has
 function hasBackdrop(dialog, covers) {
   const hit = hitAt(1, 1);
   return covers.at(1, 1).some(sheet => sheet.item.element === hit && isBackdrop(sheet) && !encloses(dialog.element, hit));
+}
+
+/**
+ * The open dialog, menu or list for whose sake the page has hidden every other control from assistive technology.
+ * @param {Item[]} all
+ */
+function popUpThatMutesTheRest(all) {
+  const popUps = all.filter(item => /^(dialog|alertdialog|menu|listbox)$/.test(item.role) && !item.unseen && !item.muted);
+  if (!popUps.length) return undefined;
+  const isOutside = (/** @type {Item} */ item) => !popUps.some(popUp => encloses(popUp.element, item.element));
+  const others = all.filter(item => CONTROLS.has(item.role) && !item.unseen && isOutside(item));
+  // The field or button that opened it may be spared.
+  const isOpener = (/** @type {Item} */ item) => item.element.getAttribute('aria-expanded') === 'true';
+  return others.some(item => item.muted) && others.every(item => item.muted || isOpener(item)) ? popUps.at(-1) : undefined;
 }
 
 /** @type {(sheet: import('./survey.js').Sheet) => boolean} */

@@ -4,12 +4,13 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use crate::text::{quote, shorten};
 use crate::{Node, Snapshot, longest_rising};
 
 use super::outline::{Line, Style, outline};
 use super::{FOOTER, Options, View, count, snapshot, tokens};
 
-/// Lines that went, or that changed out of view, are only counted when there are more than this.
+/// Lines that went, that changed out of view or that came under a cover are only counted when there are more than this.
 const MOST_ASIDES: usize = 4;
 
 struct Side<'a> {
@@ -22,7 +23,7 @@ struct Side<'a> {
 impl<'a> Side<'a> {
     fn of(tree: &'a Snapshot) -> Self {
         let lines = outline(tree, 0..tree.nodes().len(), false, &|node: &Node| node.unseen.is_none());
-        let style = Style { longest: usize::MAX, passing_states: false };
+        let style = Style { longest: usize::MAX, passing_states: false, covers: true };
         Side { tree, keys: lines.iter().map(|line| line.write(tree, style)).collect(), lines }
     }
 
@@ -34,8 +35,12 @@ impl<'a> Side<'a> {
         self.tree[self.lines[index].first()].id
     }
 
+    fn without_covers(&self, index: usize) -> String {
+        self.lines[index].write(self.tree, Style { longest: usize::MAX, passing_states: false, covers: false })
+    }
+
     fn write(&self, index: usize, longest: usize) -> String {
-        self.lines[index].write(self.tree, Style { longest, passing_states: false })
+        self.lines[index].write(self.tree, Style { longest, passing_states: false, covers: true })
     }
 }
 
@@ -61,7 +66,17 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
     let mut view = View { whole_change: true, ..View::default() };
     let mut depths: HashMap<usize, usize> = HashMap::new();
     let mut unseen = Vec::new();
-    for (index, line) in new.lines.iter().enumerate() {
+    let only_cover_changed = |index: &usize| {
+        partners[*index].is_some_and(|was| {
+            old.keys[was] != new.keys[*index] && old.without_covers(was) == new.without_covers(*index)
+        })
+    };
+    // An overlay comes over many controls at once, and what it shows matters more than each of them.
+    let mut overlaid: Vec<usize> = (0..new.lines.len()).filter(only_cover_changed).collect();
+    if overlaid.len() <= MOST_ASIDES {
+        overlaid.clear();
+    }
+    for (index, line) in new.lines.iter().enumerate().filter(|(index, _)| overlaid.binary_search(index).is_err()) {
         let mark = match partners[index] {
             None => '+',
             Some(was) if old.keys[was] != new.keys[index] => '~',
@@ -79,6 +94,20 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
         view.note(after, line);
     }
     let listed = depths.len();
+    if !overlaid.is_empty() {
+        let covers = || {
+            overlaid.iter().filter_map(|index| new.lines[*index].nodes().find_map(|at| after[at].covered_by.as_ref()))
+        };
+        if let Some(cover) = covers().next() {
+            view.add(
+                0,
+                &format!("… {} now covered by {}", count(covers().count(), "line"), quote(&shorten(cover, 30))),
+            );
+        }
+        if covers().count() < overlaid.len() {
+            view.add(0, &format!("… {} no longer covered", count(overlaid.len() - covers().count(), "line")));
+        }
+    }
 
     let stays: HashSet<usize> = paired.into_iter().collect();
     let gone: Vec<usize> = (0..old.lines.len()).filter(|index| !stays.contains(index)).collect();

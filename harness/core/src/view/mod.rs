@@ -53,7 +53,7 @@ impl Options {
         }
     }
 
-    /// Every control and visible text, uncut.
+    /// Every control and text that is drawn, uncut.
     pub fn all(frame: u64) -> Options {
         Options { budget: None, scrolled_out: true, covered: true, ..Options::screen(frame) }
     }
@@ -121,7 +121,7 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// One element on a line of its own, with at most `longest` characters of each text.
 pub fn element(tree: &Snapshot, at: usize, longest: usize) -> String {
-    outline::element(&tree[at], &tree.label(at), Style { longest, passing_states: true })
+    outline::element(&tree[at], &tree.label(at), Style { longest, passing_states: true, covers: true })
 }
 
 /// The tree, or the part that `options` asks for.
@@ -141,12 +141,16 @@ pub fn snapshot(tree: &Snapshot, options: &Options) -> View {
         let blank = "(blank: the app may not have drawn yet; wait with `expect`, or see `logs`)";
         view.add(0, if tree.is_blank() { blank } else { "(nothing to show)" });
     }
-    let others = tree.nodes()[range].iter().filter(|node| is_drawn(node) && !admit(node));
+    let others = tree.nodes()[range.clone()].iter().filter(|node| is_drawn(node) && !admit(node));
     let (covered, off_screen): (Vec<&Node>, Vec<&Node>) = others.partition(|node| is_covered(node));
     view.left_out.off_screen = view.tally(&off_screen, "off screen", "scroll, find, --root, --all");
     let place = covered.iter().find_map(|node| cover(node)).filter(|_| !covered.iter().any(|node| node.inert));
     let place = place.map_or("shut off".to_owned(), |cover| format!("behind {}", quote(&shorten(cover, 30))));
     view.left_out.covered = view.tally(&covered, &place, "--all");
+    let behind: Vec<&Node> = tree.nodes()[range].iter().filter(|node| admit(node) && cover(node).is_some()).collect();
+    if let Some(cover) = behind.first().and_then(|node| cover(node)) {
+        view.tally(&behind, &format!("behind {}", quote(&shorten(cover, 30))), "listed, but not visible");
+    }
     view
 }
 
@@ -208,7 +212,7 @@ impl Page<'_> {
     fn write(&self, packing: Packing, room: Option<usize>) -> (View, bool) {
         let (tree, lines, frame) = (self.tree, self.lines, self.options.frame);
         let longest = if self.options.skeleton { packing.0.min(SKELETON_TEXT) } else { packing.0 };
-        let mut style = Style { longest, passing_states: true };
+        let mut style = Style { longest, passing_states: true, covers: true };
         let mut view = View::default();
         let mut children = vec![0; lines.len()];
         let (mut next, mut spent, mut last, mut fold) = (self.start, 0, None, None);

@@ -39,6 +39,8 @@ pub(super) struct Style {
     pub longest: usize,
     /// Whether the focus and `inert` are marked. They change with most actions, so a diff leaves them out.
     pub passing_states: bool,
+    /// Whether what covers a control is named.
+    pub covers: bool,
 }
 
 impl Line {
@@ -107,7 +109,9 @@ pub(super) fn element(node: &Node, label: &str, style: Style) -> String {
     if !states.is_empty() {
         out += &format!(" [{}]", states.join(" "));
     }
-    if let Some(cover) = node.covered_by.as_ref().or(super::cover(node)).filter(|_| !node.inert && node.is_control()) {
+    if let Some(cover) =
+        node.covered_by.as_ref().or(super::cover(node)).filter(|_| style.covers && !node.inert && node.is_control())
+    {
         out += &format!(" [covered by {}]", quote(&shorten(&cover.replace('"', "'"), 40)));
     }
     if let Some(cause) = &node.unread {

@@ -89,7 +89,7 @@ impl Expressions {
         let mut filters: Vec<&Filter> = locator.filters.iter().collect();
         filters.sort_by_key(|filter| match filter {
             Filter::Role(_) => 0,
-            Filter::State(..) | Filter::Beside(..) | Filter::HasNot(_) => 3,
+            Filter::State(..) | Filter::Beside(..) | Filter::Beyond(..) | Filter::HasNot(_) => 3,
             Filter::Has(_) => 2,
             _ => 1,
         });
@@ -112,6 +112,7 @@ impl Expressions {
                 Filter::State(which, has) => format!(".if_{}()", state(*which, *has)?),
                 Filter::Has(inner) => format!(".has({})", self.locator(inner)?),
                 Filter::HasNot(inner) => format!(".has_no({})", self.locator(inner)?),
+                Filter::Beyond(side, anchor) => format!(".beyond(Direction::{side:?}, {})", self.locator(anchor)?),
                 Filter::Beside(side, anchor) => format!(".beside(Direction::{side:?}, {})", self.locator(anchor)?),
                 other => format!(".and({})", self.start(other)?),
             };

@@ -154,7 +154,7 @@ impl Transcript {
         locator.inside.iter_mut().for_each(|outer| self.describe(outer, Prefer::Words));
         for filter in &mut locator.filters {
             match filter {
-                Filter::Has(inner) | Filter::HasNot(inner) | Filter::Beside(_, inner) => {
+                Filter::Has(inner) | Filter::HasNot(inner) | Filter::Beside(_, inner) | Filter::Beyond(_, inner) => {
                     self.describe(inner, Prefer::Words)
                 }
                 Filter::FirstOf(options) => options.iter_mut().for_each(|option| self.describe(option, prefer)),

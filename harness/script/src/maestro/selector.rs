@@ -62,7 +62,7 @@ pub(super) fn locator(fields: &mut Fields) -> Result<Locator> {
     }
     for (key, side) in SIDES {
         if let Some(anchor) = fields.node(key) {
-            filters.push(Filter::Beside(side, nested(&anchor, key, scope)?));
+            filters.push(Filter::Beyond(side, nested(&anchor, key, scope)?));
         }
     }
     let mut inside = Vec::from_iter(fields.node("containsChild"));
