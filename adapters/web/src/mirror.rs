@@ -18,6 +18,9 @@ pub(crate) struct Head {
     pub loading: bool,
 }
 
+/// The number of the blank page that a session begins on.
+const BLANK_START: NodeId = 1;
+
 /// What changed in one document's tree.
 #[derive(Deserialize)]
 pub(crate) struct Update {
@@ -123,7 +126,9 @@ impl Mirror {
             let Some(mut row) = row else { continue };
             if row.node.id == 0 {
                 row.node.id = *document.numbers.entry(number).or_insert_with(|| {
-                    self.last_number += 1;
+                    // A tab's blank start may or may not be reported. It has a number of its own, so the app's stay put.
+                    let is_start = depth == 0 && self.last_number <= BLANK_START && document.head.url == "about:blank";
+                    self.last_number = self.last_number.max(BLANK_START) + u64::from(!is_start);
                     self.last_number
                 });
             }
