@@ -20,7 +20,7 @@ pub struct App {
     /// The name or process id of an app that is already running on the user's desktop.
     pub attach: Option<String>,
     /// Where the command runs, from the project's folder.
-    pub dir: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
     /// More environment variables for the command.
     pub env: BTreeMap<String, String>,
     /// How long the tree must stay the same to count as settled, such as `400ms`.
@@ -49,7 +49,7 @@ impl App {
             (Some(text), None) | (None, Some(text)) if !text.trim().is_empty() => {}
             _ => return invalid("the desktop app has neither `run` nor `attach`", choose),
         }
-        let sets_up = self.dir.is_some() || !self.env.is_empty();
+        let sets_up = self.cwd.is_some() || !self.env.is_empty();
         if self.attach.is_some() && (sets_up || launch.locale.is_some() || launch.time_zone.is_some()) {
             return invalid(
                 "an app that is already running cannot be given a folder, variables, a locale or a time zone",
@@ -58,13 +58,13 @@ impl App {
         }
         let folder = self.folder(launch);
         if !folder.is_dir() {
-            return invalid(&format!("the app's folder {} does not exist", folder.display()), "correct `dir`");
+            return invalid(&format!("the app's folder {} does not exist", folder.display()), "correct `cwd`");
         }
         self.quiet.as_deref().map_or(Ok(DEFAULT_QUIET), parse_duration)
     }
 
     fn folder(&self, launch: &Launch) -> PathBuf {
-        PathBuf::from(".").join(&launch.root).join(self.dir.clone().unwrap_or_default())
+        PathBuf::from(".").join(&launch.root).join(self.cwd.clone().unwrap_or_default())
     }
 
     /// The command that starts the app. `prepare` sets what the desktop needs, which `env` may then override.
@@ -119,7 +119,7 @@ mod tests {
     fn a_config_needs_exactly_one_way_to_reach_the_app() {
         let launch = Launch::default();
         let both = App { attach: Some("a".into()), ..App::running("a") };
-        let lost = App { dir: Some("no such folder".into()), ..App::running("a") };
+        let lost = App { cwd: Some("no such folder".into()), ..App::running("a") };
         for app in [App::default(), App::running(" "), both, lost] {
             assert_eq!(app.validate(&launch).unwrap_err().code, Code::InvalidConfig, "{app:?}");
         }

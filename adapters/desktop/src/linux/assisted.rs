@@ -25,7 +25,7 @@ const SENT: Delivery = Delivery::Sent(Route::Accessibility);
 /// The error for what only the real pointer or keys can do.
 pub(super) fn needs_headed(what: impl std::fmt::Display) -> Error {
     Error::new(Code::Unsupported, format!("{what} needs the real pointer or keys, and this desktop is the user's"))
-        .hint("ask for `headed`, or use a private desktop")
+        .hint("allow them with `UIPROOF_HEADED=1` or `--headed`, or use a private desktop")
 }
 
 pub(super) fn gesture(aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> {

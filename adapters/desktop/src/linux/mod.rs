@@ -30,7 +30,7 @@ use self::session::Session;
 use crate::{App, INPUT_LOCK, RunningApp};
 
 /// A desktop: `private`, which is made afresh for each session, or `user`, the one on the user's screen.
-/// When neither is asked for, an app with `attach` and a headed session get the user's.
+/// When neither is asked for, an app with `attach` gets the user's.
 pub struct Device {
     wanted: Option<Place>,
 }
@@ -144,7 +144,7 @@ impl Lease for Device {
 
     fn open(&self, app: &App, launch: &Launch, deadline: Deadline) -> Result<Box<dyn Adapter>> {
         let quiet = app.validate(launch)?;
-        let fitting = if app.attach.is_some() || launch.headed { Place::User(None) } else { Place::Private };
+        let fitting = if app.attach.is_some() { Place::User(None) } else { Place::Private };
         let desktop = match self.wanted.clone().unwrap_or(fitting) {
             Place::Private if app.attach.is_some() => {
                 return Err(Error::new(Code::InvalidConfig, "a private desktop has no running app to attach to")

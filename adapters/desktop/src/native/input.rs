@@ -10,7 +10,7 @@ use super::tree::Tree;
 
 pub(super) fn needs_headed(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("`{what}` needs the real pointer or keys, and this desktop is the user's"))
-        .hint("ask for `headed`")
+        .hint("allow them with `UIPROOF_HEADED=1` or `--headed`")
 }
 
 /// What came of sending input. Only a refusal proves that none arrived.

@@ -33,7 +33,9 @@ fn translate(error: xa11y::Error) -> Error {
         PermissionDenied { .. } => (Code::DeviceUnavailable, NO_ACCESS),
         Platform { code, .. } if *code as u32 == ACCESS_DENIED => (Code::DeviceUnavailable, NO_ACCESS),
         AccessibilityNotEnabled { .. } => (Code::EmptySnapshot, "turn on the app's accessibility support"),
-        ActionNotSupported { .. } | TextValueNotSupported => (Code::Unsupported, "ask for `headed`"),
+        ActionNotSupported { .. } | TextValueNotSupported => {
+            (Code::Unsupported, "allow the real pointer and keys with `UIPROOF_HEADED=1` or `--headed`")
+        }
         Unsupported { .. } | NoElementBounds => (Code::Unsupported, ""),
         Timeout { .. } => (Code::DeadlineExceeded, "the app may be busy or hung"),
         _ => (Code::ConnectionLost, ""),

@@ -120,3 +120,10 @@ fn only_one_session_has_the_users_pointer() {
     drop(first);
     desk.device.open(&app, &headed, patience()).unwrap();
 }
+
+#[test]
+#[ignore = "needs Xvfb; scripts/test runs it"]
+fn headed_alone_does_not_choose_the_users_desktop() {
+    let (device, headed) = (Device::lease(None, patience()).unwrap(), Launch { headed: true, ..Launch::default() });
+    assert_eq!(device.open(&gtk(3, "reference"), &headed, patience()).unwrap().device().name, "private");
+}
