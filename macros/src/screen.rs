@@ -55,6 +55,8 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
             }
         }
 
+        impl #generics ::uiproof::__private::MadeByScreen for #name #type_generics #bounds {}
+
         impl #generics ::uiproof::Screen for #name #type_generics #bounds {
             fn ready() -> ::uiproof::Condition<'static> {
                 ::uiproof::__private::ready(#text, &[#(#required),*])

@@ -19,7 +19,7 @@ fn carry_out(app: &mut Session<Web>, request: &Value) -> Result<Value, Failure> 
             let drawn = role(kind).named(containing(word(2))).first();
             app.ensure(drawn.visible().within(secs(120)));
         }
-        "evaluate" => return Ok(serde_json::from_str(&app.evaluate(word(1)).to_string())?),
+        "evaluate" => return Ok(serde_json::from_str(&app.eval(word(1)).to_string())?),
         "snapshot" => return Ok(app.snapshot().view(View::All).into()),
         "skeleton" => return Ok(app.snapshot().view(View::Skeleton).into()),
         "click" => (0..times).for_each(|_| app.click(button(word(1)))),

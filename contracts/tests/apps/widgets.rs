@@ -52,7 +52,7 @@ fn swagger_shows_an_operation(app: &mut Session<Web>) {
 
 /// AdminLTE's own demo script raises an alert at some later time.
 fn without_the_demo_alert(app: &mut Session<Web>) {
-    app.stub("*/demo.js", 200, "text/javascript", "");
+    app.stub("*/demo.js", Stub::status(200).content_type("text/javascript"));
 }
 
 /// AdminLTE opens each page in a frame of its own, and a frame keeps its form while another is in front.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uiproof_core::text::printable;
-use uiproof_core::{Code, Error, Platform, Result, Verdict};
+use uiproof_core::{Code, Error, Outcome, Platform, Result, Verdict};
 use uiproof_grammar::{Call, split_words};
 
 const VERSION: u32 = 1;
@@ -189,6 +189,19 @@ impl Envelope {
     /// Adds to the result.
     pub fn put(&mut self, key: &str, value: impl Serialize) {
         self.data.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
+    }
+
+    /// Adds how a session ended, but for its error.
+    pub fn put_outcome(&mut self, outcome: &Outcome) {
+        self.put("verdict", outcome.verdict);
+        self.put("checks", outcome.checks);
+        self.put("warnings", &outcome.warnings);
+        outcome.evidence.iter().for_each(|path| self.attach("evidence", path.clone()));
+    }
+
+    /// Names a file or folder that the command made.
+    pub fn attach(&mut self, kind: &str, path: PathBuf) {
+        self.artifacts.push(Artifact { kind: kind.to_owned(), path, url: None });
     }
 
     /// The compact form of the result.

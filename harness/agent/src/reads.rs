@@ -12,7 +12,7 @@ use uiproof_grammar::{Call, Ref, Resolve, parse_selector_with};
 use crate::reach::Bounds;
 use crate::session::{Session, budget};
 use crate::view::{self, Options, count, tokens};
-use crate::{Artifact, Envelope, save};
+use crate::{Envelope, save};
 
 const MOST_BYTES_IN_A_DUMP: u64 = 16 << 20;
 
@@ -141,7 +141,7 @@ impl Session {
                 let path = file.unwrap_or_else(|| self.picture_file(bounds));
                 save(&path, &picture.png)?;
                 reply.say(format!("saved {}", path.display()));
-                reply.artifacts.push(Artifact { kind: "screenshot".to_owned(), path, url: None });
+                reply.attach("screenshot", path);
             }
             Output::Text(text) => {
                 reply.say(text.as_deref().map_or("not set".to_owned(), |text| quote(&cut(text, budget))));

@@ -13,7 +13,7 @@ use uiproof_script::{Format, Transcript};
 use crate::frames::{Counter, Frames};
 use crate::reach::Bounds;
 use crate::view::{self, Options, View};
-use crate::{Artifact, Envelope, Request, State, save_new};
+use crate::{Envelope, Request, State, save_new};
 
 /// The smallest budget that has room for a line and the counts of the rest.
 const LEAST_BUDGET: usize = 200;
@@ -126,7 +126,7 @@ impl Session {
         };
         save_new(&path, &test)?;
         reply.say(format!("saved {}", path.display()));
-        reply.artifacts.push(Artifact { kind: "export".to_owned(), path, url: None });
+        reply.attach("export", path);
         Ok(())
     }
 

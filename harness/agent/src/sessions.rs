@@ -15,7 +15,7 @@ use crate::frames::Counter;
 use crate::reach::{Bounds, denied};
 use crate::session::{Session, budget};
 use crate::view::count;
-use crate::{Artifact, Envelope, Reach, Request, reads};
+use crate::{Envelope, Reach, Request, reads};
 
 const MOST_SESSIONS: usize = 32;
 const MOST_LINES_IN_A_BATCH: usize = 200;
@@ -346,17 +346,12 @@ fn plan(bare: &Plan, call: &Call, config: &Config, bounds: &Bounds) -> Result<Pl
 
 /// The reply to `close`. Looking around without checking anything is no error, but it is no pass either.
 fn closed(outcome: &Outcome, reply: &mut Envelope) -> Result<()> {
-    reply.put("verdict", outcome.verdict);
-    reply.put("checks", outcome.checks);
-    reply.put("warnings", &outcome.warnings);
+    reply.put_outcome(outcome);
     let unchecked = outcome.error.as_ref().is_some_and(|error| error.code == Code::NoCheck);
     let checks = if unchecked { "nothing was checked".to_owned() } else { count(outcome.checks, "check") + " held" };
     reply.say(format!("closed: {}, {checks}", outcome.verdict));
     outcome.warnings.iter().take(5).for_each(|warning| reply.say(format!("warning {}", quote(&shorten(warning, 200)))));
-    if let Some(path) = outcome.evidence.clone() {
-        reply.say(format!("evidence {}", path.display()));
-        reply.artifacts.push(Artifact { kind: "evidence".to_owned(), path, url: None });
-    }
+    outcome.evidence.iter().for_each(|path| reply.say(format!("evidence {}", path.display())));
     outcome.error.clone().filter(|_| !unchecked).map_or(Ok(()), |mut error| {
         error.delivered = false;
         Err(error)

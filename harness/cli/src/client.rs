@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use uiproof_agent::{Artifact, Envelope, MOST_BYTES_IN_A_REQUEST, Reach, Request, Sessions, save, save_new};
+use uiproof_agent::{Envelope, MOST_BYTES_IN_A_REQUEST, Reach, Request, Sessions, save, save_new};
 use uiproof_core::{Code, Error, Result};
 
 use crate::daemon::Home;
@@ -170,7 +170,7 @@ impl Endpoint {
             let path = crate::here()?.join(file);
             save_new(&path, &format!("{}\n", reply.text()))?;
             reply.put("text", format!("saved {}", path.display()));
-            reply.artifacts.push(Artifact { kind: "export".to_owned(), path, url: None });
+            reply.attach("export", path);
         }
         Ok(reply)
     }

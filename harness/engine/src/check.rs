@@ -23,6 +23,10 @@ impl Engine {
         let Check { clause, condition, within } = check;
         self.can_observe(condition)?;
         if *clause == Clause::Never {
+            if within.is_some() {
+                return Err(Error::new(Code::InvalidArgs, "`never` takes no time limit")
+                    .hint("it watches until the session ends; remove `within`"));
+            }
             return self.start_watch(condition, draft.source.clone());
         }
         let time = within.unwrap_or(self.observer.settings.check_time);

@@ -103,8 +103,8 @@ impl Builder<'_, '_> {
     }
 
     fn pattern(&self, name: &str) -> Result<Pattern> {
-        let pattern = match (self.call.has("part"), self.call.has("regex")) {
-            (true, true) => return Err(self.call.wrong("give --part or --regex, not both")),
+        let pattern = match (self.call.has("containing"), self.call.has("regex")) {
+            (true, true) => return Err(self.call.wrong("give --containing or --regex, not both")),
             (true, _) => Pattern::Part(self.text(name)),
             (_, true) => Pattern::Regex(self.text(name)),
             _ => Pattern::Whole(self.text(name)),
@@ -120,8 +120,8 @@ impl Builder<'_, '_> {
     }
 
     fn area(&mut self) -> Result<Area> {
-        match (self.optional("of")?, self.call.has("page")) {
-            (Some(_), true) => Err(self.call.wrong("give --of or --page, not both")),
+        match (self.optional("of")?, self.call.has("whole-page")) {
+            (Some(_), true) => Err(self.call.wrong("give --of or --whole-page, not both")),
             (Some(target), _) => Ok(Area::Element(target)),
             (None, page) => Ok(if page { Area::Page } else { Area::Screen }),
         }
@@ -204,7 +204,7 @@ impl Builder<'_, '_> {
                 to: self.point("x2", "y2")?,
                 duration: self.time("time")?.unwrap_or(SWIPE),
             },
-            "alert" => Operation::Answer {
+            "dialog" => Operation::Answer {
                 accept: call.choice("answer", &[("accept", true), ("dismiss", false)])? == Some(true),
                 text: call.get("text").map(str::to_owned),
             },
@@ -218,7 +218,7 @@ impl Builder<'_, '_> {
                 self.need("size", call.size("size")?).map(|(width, height)| Operation::Resize { width, height })?
             }
             "rotate" => Operation::Rotate(self.need("orientation", call.choice("orientation", ORIENTATIONS)?)?),
-            "theme" => Operation::SetTheme(
+            "set-theme" => Operation::SetTheme(
                 call.choice("theme", &[("light", Theme::Light), ("dark", Theme::Dark)])?.unwrap_or_default(),
             ),
             verb @ ("grant" | "revoke") => {
@@ -238,7 +238,7 @@ impl Builder<'_, '_> {
                 };
                 Operation::Stub { url: self.text("url"), reply: (!call.has("fail")).then_some(reply) }
             }
-            "clock" => Operation::SetClock(self.need("time", call.number("time")?)?),
+            "set-clock" => Operation::SetClock(self.need("time", call.number("time")?)?),
             "eval" => Operation::Evaluate(self.text("script")),
             "save-state" => Operation::SaveState(self.text("file").into()),
             "load-state" => Operation::LoadState(self.text("file").into()),
@@ -273,7 +273,7 @@ impl Builder<'_, '_> {
                 return Ok(Condition::MatchesTree { root: self.optional("root")?, pattern });
             }
             "tokens-at-most" => return self.need("count", call.number("count")?).map(Condition::Tokens),
-            "looks-like" => return self.look().map(Condition::Looks),
+            "looks-like" | "matches-design" => return self.look().map(Condition::Looks),
             "visible" => Claim::Visible,
             "absent" => Claim::Absent,
             "gone" => Claim::Gone,
@@ -312,7 +312,7 @@ impl Builder<'_, '_> {
         }
         Ok(Look {
             name: self.text("name"),
-            design: call.has("design"),
+            design: call.verb.name == "matches-design",
             design_nodes: call.get("nodes").map(PathBuf::from),
             area: self.area()?,
             masks,

@@ -137,17 +137,16 @@ const ANY_TARGET: Param = param("target", Form::Optional, "ref or selector");
 const WAIVE: Param = value("waive", "CHECK", "leave out one check: visible, enabled, still or uncovered");
 const HOLD: Param = value("hold", "KEYS", "modifiers to hold, such as Control+Shift");
 const SECRET: Param = value("secret", "VARIABLE", "in place of text: the environment variable that holds it");
-const PART: Param = switch("part", "a part of the text is enough");
+const CONTAINING: Param = switch("containing", "a part of the text is enough");
 const REGEX: Param = switch("regex", "the text is a regular expression");
 const BUDGET: Param = value("budget", "N", "most tokens in the reply (1500)");
+const WHOLE_PAGE: Param = switch("whole-page", "also what is scrolled out");
 const NOT: Param = switch("not", "the opposite");
 const AIMED: &[Param] = &[TARGET, WAIVE];
 const CLICK: &[Param] =
     &[TARGET, HOLD, value("count", "N", "clicks in quick succession"), switch("middle", "the middle button"), WAIVE];
-const CHECK: &[Param] = &[
-    param("condition", Form::Condition, "such as: visible 'text=Saved'"),
-    value("within", "TIME", "how long to wait (5s)"),
-];
+const CONDITION: Param = param("condition", Form::Condition, "such as: visible 'text=Saved'");
+const CHECK: &[Param] = &[CONDITION, value("within", "TIME", "how long to wait (5s; 20s on phones)")];
 
 macro_rules! verbs {
     ($($group:ident { $($name:literal $platforms:expr, $help:literal, $params:expr;)* })*) => {
@@ -164,7 +163,7 @@ pub const VERBS: &[Verb] = verbs! {
             value("device", "NAME", "a name from `devices`"),
             value("app", "NAME", "an app in uiproof.toml"),
             value("viewport", "WxH", "the size of the page"),
-            switch("headed", "show the browser"),
+            switch("headed", "show the browser; on the user's desktop, use the real pointer and keys"),
             BUDGET,
         ];
         "close" ALL, "End the session; gives its verdict and evidence folder", &[];
@@ -201,8 +200,8 @@ pub const VERBS: &[Verb] = verbs! {
         ];
         "screenshot" ALL, "Take a picture", &[
             param("file", Form::Optional, "where to save the PNG"),
-            value("of", "TARGET", "only this element"),
-            switch("page", "the whole page"),
+            OF,
+            WHOLE_PAGE,
         ];
         "logs" ALL, "Show the app's latest log lines", &[BUDGET];
         "network" WEB, "Show the latest requests", &[BUDGET];
@@ -241,7 +240,7 @@ pub const VERBS: &[Verb] = verbs! {
     }
     Device {
         "goto" NOT_DESKTOP, "Go to a URL, path or deep link", &[word("url")];
-        "back" NOT_DESKTOP, "Go back", &[];
+        "back" &[Web, Android], "Go back", &[];
         "forward" WEB, "Go forward", &[];
         "reload" WEB, "Load the page again", &[];
         "home" PHONES, "Go to the home screen", &[];
@@ -251,28 +250,28 @@ pub const VERBS: &[Verb] = verbs! {
             word("x1"), word("y1"), word("x2"), word("y2"),
             param("time", Form::Optional, "300ms by default"),
         ];
-        "alert" NOT_DESKTOP, "Answer a browser or system dialog", &[
+        "dialog" NOT_DESKTOP, "Answer a browser or system dialog", &[
             param("answer", Form::Required, "accept or dismiss"),
             param("text", Form::Optional, "the reply to a prompt"),
         ];
         "set-clipboard" ALL, "Put text on the clipboard", &[word("text")];
         "new-window" WEB, "Open a tab and switch to it", &[word("url")];
         "switch-window" POINTER, "Switch to the window with this title or URL", &[
-            word("window"), PART, REGEX,
+            word("window"), CONTAINING, REGEX,
             switch("id", "it is an id from `windows`"),
         ];
         "close-window" POINTER, "Close the current window", &[];
         "move-window" &[Desktop], "Move the window", &[word("x"), word("y")];
         "resize" POINTER, "Set the size of the page or window", &[param("size", Form::Required, "such as 800x600")];
-        "rotate" PHONES, "Turn the phone", &[
+        "rotate" NOT_DESKTOP, "Turn the screen", &[
             param("orientation", Form::Required, "portrait, landscape-left, landscape-right or portrait-upside-down"),
         ];
-        "theme" NOT_DESKTOP, "Set the colour scheme", &[param("theme", Form::Required, "light or dark")];
+        "set-theme" NOT_DESKTOP, "Set the colour scheme", &[param("theme", Form::Required, "light or dark")];
         "grant" NOT_DESKTOP, "Give the app a permission", &[word("permission")];
         "revoke" NOT_DESKTOP, "Take a permission away", &[word("permission")];
         "terminate" &[Desktop, Android, Ios], "Stop the app", &[];
         "install" PHONES, "Install an app", &[word("file")];
-        "clear-data" NOT_DESKTOP, "Delete what the app has stored", &[];
+        "clear-data" PHONES, "Delete what the app has stored", &[];
         "stub" WEB, "Answer requests in place of the server", &[
             param("url", Form::Required, "a glob"),
             value("status", "N", "200 by default"),
@@ -280,7 +279,7 @@ pub const VERBS: &[Verb] = verbs! {
             value("type", "MIME", "application/json by default"),
             switch("fail", "make the requests fail"),
         ];
-        "clock" WEB, "Fix the page's clock", &[param("time", Form::Required, "milliseconds since 1970")];
+        "set-clock" WEB, "Fix the page's clock", &[param("time", Form::Required, "milliseconds since 1970")];
         "eval" WEB, "Evaluate JavaScript in the page", &[word("script")];
         "save-state" WEB, "Save cookies and storage", &[word("file")];
         "load-state" WEB, "Load cookies and storage", &[word("file")];
@@ -290,19 +289,13 @@ pub const VERBS: &[Verb] = verbs! {
         "ensure" ALL, "Check that a condition holds once the app has settled", CHECK;
         "expect" ALL, "Wait until a condition holds, if only for a moment", CHECK;
         "require" ALL, "State a precondition; unmet, the verdict is inconclusive", CHECK;
-        "never" ALL, "Forbid a condition from now until the session closes", CHECK;
+        "never" ALL, "Forbid a condition from now until the session closes", &[CONDITION];
     }
 };
 
-const LOOK: &[Param] = &[
-    param("name", Form::Required, "the baseline, or a design's PNG file"),
-    value("of", "TARGET", "only this element"),
-    switch("page", "the whole page"),
-    param("mask", Form::Values("TARGET"), "ignore an element, or the area x,y,width,height"),
-    value("tolerance", "N", "the colour distance that is forgiven"),
-    switch("design", "the picture comes from a design tool"),
-    value("nodes", "FILE", "the design frame's node JSON"),
-];
+const OF: Param = value("of", "TARGET", "only this element");
+const MASK: Param = param("mask", Form::Values("TARGET"), "ignore an element, or the area x,y,width,height");
+const TOLERANCE: Param = value("tolerance", "N", "the colour distance that is forgiven");
 
 /// Every condition that a check can take.
 pub const CONDITIONS: &[Verb] = verbs! {
@@ -320,17 +313,17 @@ pub const CONDITIONS: &[Verb] = verbs! {
         "selected" ALL, "It is the chosen one", &[TARGET, NOT];
         "focused" ALL, "It has the keyboard", &[TARGET, NOT];
         "editable" ALL, "It takes typed text", &[TARGET, NOT];
-        "text" ALL, "It shows this text", &[TARGET, word("text"), PART, REGEX];
-        "value" ALL, "It holds this value", &[TARGET, word("text"), PART, REGEX];
+        "text" ALL, "It shows this text", &[TARGET, word("text"), CONTAINING, REGEX];
+        "value" ALL, "It holds this value", &[TARGET, word("text"), CONTAINING, REGEX];
         "count" ALL, "This many match", &[TARGET, word("count")];
-        "url" WEB, "The page has this URL or path", &[word("text"), PART, REGEX];
-        "title" ALL, "The page or window has this title", &[word("text"), PART, REGEX];
+        "url" WEB, "The page has this URL or path", &[word("text"), CONTAINING, REGEX];
+        "title" ALL, "The page or window has this title", &[word("text"), CONTAINING, REGEX];
         "response" WEB, "A response came from this URL or path", &[
-            word("text"), PART, REGEX,
+            word("text"), CONTAINING, REGEX,
             value("method", "NAME", "such as POST"),
             value("status", "N", "such as 200"),
         ];
-        "log" ALL, "The app logged such a line", &[word("text"), PART, REGEX];
+        "log" ALL, "The app logged such a line", &[word("text"), CONTAINING, REGEX];
         "page-error" WEB, "The page threw, and nothing caught it", &[];
         "http-error" WEB, "A request failed, or got a status of 400 or more", &[];
         "ready" ALL, "Each element is found once, visible and uncovered", &[
@@ -343,6 +336,11 @@ pub const CONDITIONS: &[Verb] = verbs! {
             value("root", "TARGET", "only what is inside this"),
         ];
         "tokens-at-most" ALL, "`snapshot --all` costs at most this many tokens", &[word("count")];
-        "looks-like" ALL, "The picture matches its baseline", LOOK;
+        "looks-like" ALL, "The picture matches its baseline", &[word("name"), OF, WHOLE_PAGE, MASK, TOLERANCE];
+        "matches-design" ALL, "The picture matches one from a design tool", &[
+            param("name", Form::Required, "the design's PNG file"),
+            OF, WHOLE_PAGE, MASK, TOLERANCE,
+            value("nodes", "FILE", "the design frame's node JSON"),
+        ];
     }
 };

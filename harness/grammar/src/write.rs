@@ -155,7 +155,7 @@ impl Line {
 
     fn pattern(&mut self, pattern: &Pattern) -> &mut Self {
         let (part, regex) = (matches!(pattern, Pattern::Part(_)), matches!(pattern, Pattern::Regex(_)));
-        self.word(pattern.source()).switch("part", part).switch("regex", regex)
+        self.word(pattern.source()).switch("containing", part).switch("regex", regex)
     }
 
     fn entry(&mut self, entry: &Entry) -> &mut Self {
@@ -168,7 +168,7 @@ impl Line {
     fn area(&mut self, area: &Area) -> Result<&mut Self> {
         match area {
             Area::Element(target) => self.scope("of", Some(target)),
-            _ => Ok(self.switch("page", *area == Area::Page)),
+            _ => Ok(self.switch("whole-page", *area == Area::Page)),
         }
     }
 
@@ -260,7 +260,9 @@ impl Line {
             }
             .scope("root", root.as_ref())?,
             Condition::Looks(look) => {
-                self.word("looks-like").word(&look.name).area(&look.area)?;
+                self.word(if look.design { "matches-design" } else { "looks-like" })
+                    .word(&look.name)
+                    .area(&look.area)?;
                 for mask in &look.masks {
                     match mask {
                         Mask::Element(locator) => self.scope("mask", Some(locator))?,
@@ -268,7 +270,7 @@ impl Line {
                     };
                 }
                 let nodes = look.design_nodes.as_ref().map(|path| path.display());
-                self.option("tolerance", look.tolerance).switch("design", look.design).option("nodes", nodes)
+                self.option("tolerance", look.tolerance).option("nodes", nodes)
             }
         })
     }

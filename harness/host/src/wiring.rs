@@ -74,7 +74,7 @@ pub(crate) fn engine(
     let is_blind = choice.platform == Platform::Web && !adapter.device().capabilities.contains(&Capability::PageErrors);
     if config.page_errors == PageErrors::Fail && is_blind {
         return Err(Error::unsupported("observing uncaught errors, as `page_errors = \"fail\"` asks")
-            .hint("use Chromium or Firefox, or give this browser a config without it in UIPROOF_CONFIG"));
+            .hint("use Chromium or Firefox, or give this browser a config without it"));
     }
     let scratch = plan.mutant.then(Scratch::new).transpose()?;
     let folder = scratch.as_ref().map_or_else(|| evidence_root(config), |scratch| scratch.path().to_owned());

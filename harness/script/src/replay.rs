@@ -205,7 +205,7 @@ impl Player<'_> {
             }
             if self.deadline.passed() {
                 let error = Error::new(Code::DeadlineExceeded, "the time ran out in `repeat`");
-                return self.fail(error.hint("raise it with --timeout"), source);
+                return self.fail(error.hint("raise it with --deadline"), source);
             }
             self.steps(steps)?;
         }

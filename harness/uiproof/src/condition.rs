@@ -21,7 +21,7 @@ impl Condition<'_> {
         Condition { inner, within: None, probe: None }
     }
 
-    /// Allows this long for it to hold, in place of the default of 5 s.
+    /// Allows this long for it to hold, in place of the config's `timeouts.check`. `never` refuses it.
     pub fn within(self, time: Duration) -> Self {
         Condition { within: Some(time), ..self }
     }
@@ -98,13 +98,17 @@ impl From<Response> for Condition<'_> {
     note = "say what must hold of a locator, as in `.visible()`; for your own test, use `holds(\"label\", || ..)`"
 )]
 pub trait Claim<'a>: Sized {
-    /// The condition that this stands for.
-    fn condition(self) -> Condition<'a>;
+    #[doc(hidden)]
+    fn condition(self, _: Private) -> Condition<'a>;
 }
+
+/// No other crate can name this, and so none can implement [`Claim`].
+#[derive(Debug)]
+pub struct Private;
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: Into<Condition<'a>>> Claim<'a> for T {
-    fn condition(self) -> Condition<'a> {
+    fn condition(self, _: Private) -> Condition<'a> {
         self.into()
     }
 }

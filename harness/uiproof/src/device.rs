@@ -148,7 +148,7 @@ impl<P: Platform> Device<P> {
         let mut plan =
             Plan { platform: Some(P::KIND), device: self.wanted.clone(), source: Some(source.clone()), ..options.plan };
         if plan.name.is_empty() {
-            plan.name = format!("{}::{}", std::thread::current().name().unwrap_or("session"), P::NAME);
+            plan.name = format!("{}::{}", std::thread::current().name().unwrap_or("session"), P::KIND.as_str());
         }
         crate::run::watch_panics();
         let opened = host().and_then(|host| host.open_on(&self.leased, &plan)).map_err(Error)?;
@@ -163,6 +163,6 @@ impl<P: Platform> Device<P> {
 
 impl<P: Platform> std::fmt::Debug for Device<P> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Device").field(&P::NAME).field(&self.wanted).finish()
+        f.debug_tuple("Device").field(&P::KIND.as_str()).field(&self.wanted).finish()
     }
 }

@@ -57,6 +57,20 @@ impl fmt::Debug for Snapshot {
     }
 }
 
+/// An element's box, in logical units from the top left of the viewport.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Bounds {
+    /// Its left edge.
+    pub x: f64,
+    /// Its top edge.
+    pub y: f64,
+    /// Its width.
+    pub width: f64,
+    /// Its height.
+    pub height: f64,
+}
+
 /// One element, as it was when it was read. It serves as a target only until the session's next action.
 #[derive(Clone)]
 pub struct Element {
@@ -89,9 +103,9 @@ impl Element {
         self.node().value.as_deref()
     }
 
-    /// Its left edge, top edge, width and height, in logical units from the top left of the viewport.
-    pub fn bounds(&self) -> Option<[f64; 4]> {
-        self.node().bounds.map(|rect| [rect.x, rect.y, rect.width, rect.height])
+    /// Where it is, if the platform says.
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.node().bounds.map(|core::Rect { x, y, width, height }| Bounds { x, y, width, height })
     }
 
     /// Whether it takes input.
@@ -117,7 +131,10 @@ impl Element {
 
 impl Locate for Element {
     fn locator(&self) -> Locator {
-        Locator { inner: Portable::of_frame(Filter::Node(self.node().id).into(), self.snapshot.frame), waive: None }
+        Locator {
+            inner: Portable::of_frame(Filter::Node(self.node().id).into(), self.snapshot.frame),
+            waive: Vec::new(),
+        }
     }
 }
 

@@ -90,20 +90,22 @@ mod portable;
 mod replies;
 mod run;
 mod session;
+mod stub;
 mod words;
 
 pub use condition::{Claim, Condition, Response, millis, secs};
 pub use cost::{Cost, View};
 pub use device::{Device, Options};
-pub use element::{Element, Snapshot};
+pub use element::{Bounds, Element, Snapshot};
 pub use input::{Enter, Input, secret};
 pub use locator::{Locate, Locator, Screen};
 pub use look::Look;
 pub use outcome::{Error, Outcome};
 pub use pattern::{Pattern, containing, regex};
 pub use platform::{Android, Desktop, Ios, Platform, Web, can};
-pub use replies::{Download, Json, Request, Window};
+pub use replies::{Download, Json, LogLine, Request, Window};
 pub use session::Session;
+pub use stub::Stub;
 pub use words::{Code, Direction, Orientation, Role, Theme, Verdict, Waiver};
 
 /// Turns a function into one test for each platform, device and case.
@@ -181,7 +183,7 @@ pub mod prelude {
     pub use crate::check::*;
     pub use crate::find::*;
     pub use crate::{Android, Desktop, Ios, Platform, Web, can};
-    pub use crate::{Condition, Device, Enter, Locate, Locator, Options, Screen, Session};
+    pub use crate::{Condition, Device, Enter, Locate, Locator, Options, Screen, Session, Stub};
     pub use crate::{Direction, Orientation, Role, Theme, Verdict, View, Waiver};
     pub use crate::{containing, millis, regex, secret, secs};
     pub use crate::{contract, ensures, never, requires, screen};
@@ -193,6 +195,7 @@ pub mod __private {
     pub use linkme;
 
     pub use crate::condition::ready;
+    pub use crate::locator::MadeByScreen;
     pub use crate::run::{CONTRACTS, Contract, Returned, Run, Setup, body, keep_output, main, test};
     pub use crate::session::begin;
 }

@@ -16,12 +16,12 @@ use crate::{Condition, Direction, Pattern, Platform, Waiver};
 #[must_use = "a locator does nothing by itself; pass it to an action, or make a condition of it"]
 pub struct Locator {
     pub(crate) inner: Portable<core::Locator>,
-    pub(crate) waive: Option<core::Waiver>,
+    pub(crate) waive: Vec<core::Waiver>,
 }
 
 impl Locator {
     pub(crate) fn of(filter: Filter) -> Self {
-        Locator { inner: Portable::new(filter.into()), waive: None }
+        Locator { inner: Portable::new(filter.into()), waive: Vec::new() }
     }
 
     fn and(self, filter: Filter) -> Self {
@@ -58,10 +58,13 @@ impl fmt::Display for Locator {
 }
 
 /// An enum of a screen's elements. [`#[screen]`](macro@crate::screen) implements it.
-pub trait Screen: Locate {
+pub trait Screen: Locate + MadeByScreen {
     /// Each element is found once, visible and uncovered. A failure lists every one that is not.
     fn ready() -> Condition<'static>;
 }
+
+/// Keeps others from implementing [`Screen`].
+pub trait MadeByScreen {}
 
 macro_rules! states {
     ($(#[doc = $doc:literal] $condition:ident $filter:ident $state:ident $has:literal,)*) => {$(
@@ -89,7 +92,7 @@ macro_rules! states {
     note = "use a locator, such as `button(\"Save\")` or `text(\"Saved\")`"
 )]
 pub trait Locate {
-    /// The locator that this stands for.
+    /// The locator that this stands for. It is the only method for a type of your own to implement.
     fn locator(&self) -> Locator;
 
     /// Keeps the matches with this accessible name.
@@ -118,7 +121,7 @@ pub trait Locate {
     }
 
     /// Keeps the matches that neither are nor contain a match of `inner`.
-    fn has_no(&self, inner: impl Locate) -> Locator {
+    fn without(&self, inner: impl Locate) -> Locator {
         self.locator().join(inner, |own, inner| own.and(Filter::HasNot(inner)))
     }
 
@@ -164,8 +167,11 @@ pub trait Locate {
     }
 
     /// Leaves out one of the checks that come before an action on this target. The evidence records it.
+    /// A second waiver, and one for `drag` or an area to scroll, is refused.
     fn waive(&self, check: Waiver) -> Locator {
-        Locator { waive: Some(check.inner()), ..self.locator() }
+        let mut locator = self.locator();
+        locator.waive.push(check.inner());
+        locator
     }
 
     /// The condition that a person could see the match, scrolling if need be.

@@ -24,9 +24,9 @@ impl Error {
         &self.0.hint
     }
 
-    /// Whether input may have reached the app. Only when it did not is it safe to try again.
-    pub fn may_have_acted(&self) -> bool {
-        self.0.delivered
+    /// Whether it is known that no input reached the app.
+    pub fn is_safe_to_retry(&self) -> bool {
+        !self.0.delivered
     }
 }
 

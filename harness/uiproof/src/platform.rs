@@ -9,13 +9,10 @@ pub(crate) mod sealed {
 }
 
 /// [`Web`], [`Desktop`], [`Android`] or [`Ios`].
-pub trait Platform: sealed::Sealed + Send + Sync + 'static {
-    /// `web`, `desktop`, `android` or `ios`.
-    const NAME: &'static str;
-}
+pub trait Platform: sealed::Sealed + Send + Sync + 'static {}
 
 macro_rules! platforms {
-    ($(#[doc = $doc:literal] $platform:ident $name:literal,)*) => {$(
+    ($(#[doc = $doc:literal] $platform:ident,)*) => {$(
         #[doc = $doc]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub struct $platform;
@@ -24,21 +21,19 @@ macro_rules! platforms {
             const KIND: Kind = Kind::$platform;
         }
 
-        impl Platform for $platform {
-            const NAME: &'static str = $name;
-        }
+        impl Platform for $platform {}
     )*};
 }
 
 platforms! {
     /// A page in a browser.
-    Web "web",
+    Web,
     /// A native app on Linux, macOS or Windows. It needs the feature `desktop`.
-    Desktop "desktop",
+    Desktop,
     /// An Android app. It needs the feature `android`.
-    Android "android",
+    Android,
     /// An iOS app. It needs the feature `ios`.
-    Ios "ios",
+    Ios,
 }
 
 /// What only some platforms can do. Use these as bounds: `&mut Session<impl can::GoBack>`.
@@ -62,14 +57,17 @@ pub mod can {
             "take `&mut Session<impl can::GoBack>`, or click the app's own back button": Web Android;
         /// Hovering, and the other mouse buttons: the web and the desktop.
         Point "only the web and the desktop have a mouse" "take `&mut Session<impl can::Point>`": Web Desktop;
-        /// Swiping, and permissions: the web and phones.
-        Touch "this exists only on the web, Android and iOS" "take `&mut Session<impl can::Touch>`": Web Android Ios;
+        /// Ending the app: the desktop and phones.
+        Terminate "a page cannot be terminated" "take `&mut Session<impl can::Terminate>`": Desktop Android Ios;
+        /// The browser's or the phone's own dialogs, permissions, colour scheme and rotation.
+        UseSystem "this exists only on the web, Android and iOS"
+            "take `&mut Session<impl can::UseSystem>`": Web Android Ios;
         /// Several windows or tabs: the web and the desktop.
         UseWindows "only the web and the desktop have windows"
             "take `&mut Session<impl can::UseWindows>`": Web Desktop;
         /// A menu bar, and windows that move: the desktop.
         UseDesktop "this exists only on the desktop" "take `&mut Session<Desktop>`": Desktop;
-        /// Installing, deep links, rotation and the home screen: Android and iOS.
+        /// Installing, clearing data, deep links and the home screen: Android and iOS.
         UsePhone "this exists only on Android and iOS" "take `&mut Session<impl can::UsePhone>`": Android Ios;
     }
 }

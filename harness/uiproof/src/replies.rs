@@ -26,6 +26,22 @@ impl Request {
     }
 }
 
+/// A line that the app has logged.
+#[derive(Clone, Debug)]
+pub struct LogLine(pub(crate) core::LogLine);
+
+impl LogLine {
+    /// The message.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// `debug`, `info`, `warning` or `error`.
+    pub fn level(&self) -> &str {
+        &self.0.level
+    }
+}
+
 /// A window, tab or pop-up.
 #[derive(Clone, Debug)]
 pub struct Window(pub(crate) core::Window);

@@ -86,7 +86,7 @@ fn what_lies_behind_paint_is_counted_and_reachable() {
     let page = tree(vec![node(0, Role::Image, "Logo"), hidden]);
     assert_eq!(show(&page), "e1 image \"Logo\"\n… behind \"div.splash\": 1 control, 0 texts (--all)");
     let all = view::snapshot(&page, &Options { covered: true, ..Options::screen(7) });
-    assert!(all.text.ends_with(r#"e2 button "Pay" [covered by "div.splash"]"#), "{}", all.text);
+    assert!(all.text.contains(r#"e2 button "Pay" [covered by "div.splash"]"#), "{}", all.text);
 }
 
 #[test]
@@ -171,4 +171,22 @@ fn a_change_out_of_view_is_told() {
     let alert = Node { scrolled_out: true, ..node(0, Role::Alert, "Card declined") };
     let (before, after) = (tree(vec![node(0, Role::Button, "Pay")]), tree(vec![node(0, Role::Button, "Pay"), alert]));
     assert_eq!(change(&before, &after), "+ e2 alert \"Card declined\" (out of view)");
+}
+
+#[test]
+fn an_overlay_is_told_once_and_not_for_each_control() {
+    let links = |cover: Option<&str>| {
+        let link = |at| Node { covered_by: cover.map(String::from), ..node(0, Role::Link, &format!("Page {at}")) };
+        tree((0..30).map(link).chain(cover.map(|_| node(0, Role::Button, "Confirm"))).collect())
+    };
+    let (open, covered) = (links(None), links(Some("div.shade")));
+    assert_eq!(change(&open, &covered), "+ e31 button \"Confirm\"\n… 30 lines now covered by \"div.shade\"");
+    assert_eq!(change(&covered, &open), "… 30 lines no longer covered\n- e31 button \"Confirm\"");
+}
+
+#[test]
+fn the_whole_view_says_that_some_of_it_cannot_be_seen() {
+    let page = tree(vec![Node { unseen: Some(Unseen::Behind("div.splash".into())), ..text(0, "Saved") }]);
+    let footer = "… behind \"div.splash\": 0 controls, 1 text (listed, but not visible)";
+    assert_eq!(view::snapshot(&page, &Options::all(7)).text, format!("\"Saved\"\n{footer}"));
 }

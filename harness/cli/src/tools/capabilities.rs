@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// Print the reference page of the docs
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long, hide = true, conflicts_with = "json")]
     markdown: bool,
 }
 

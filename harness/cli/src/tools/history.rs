@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use uiproof_agent::Envelope;
 use uiproof_core::{Result, parse_duration};
 use uiproof_evidence::History;
 
@@ -14,14 +15,23 @@ pub struct Args {
     /// How far back to look
     #[arg(long, value_name = "TIME", default_value = "14d")]
     since: String,
-    /// Print JSON
+    /// Print the envelope
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let period = parse_duration(&args.since)?;
-    let history = History::read(&super::places::or_evidence(args.folders)?, period)?;
-    crate::print(if args.json { history.to_json() } else { history.to_string() });
-    Ok(ExitCode::SUCCESS)
+    let read = parse_duration(&args.since)
+        .and_then(|period| History::read(&super::places::or_evidence(args.folders)?, period));
+    let mut reply = Envelope::new("history");
+    match read {
+        Ok(history) => {
+            reply.say(history.to_string());
+            reply.put("since", history.since);
+            reply.put("contracts", history.contracts);
+            reply.put("unreadable", history.unreadable);
+        }
+        Err(error) => reply = reply.failed(&error),
+    }
+    Ok(crate::finish(&reply, args.json))
 }

@@ -29,9 +29,12 @@ pub struct Args {
     /// The address of an app that is already running instead
     #[arg(long, group = "site")]
     url: Option<String>,
-    /// Depend on the `uiproof` crate in this folder, and not on a release
-    #[arg(long, value_name = "FOLDER")]
+    /// Depend on the `uiproof` crate in this folder: harness/uiproof in a checkout
+    #[arg(long, value_name = "FOLDER", conflicts_with = "git")]
     path: Option<PathBuf>,
+    /// Depend on the `uiproof` crate in this repository
+    #[arg(long, value_name = "URL")]
+    git: Option<String>,
 }
 
 fn failed(file: &Path, cause: impl std::fmt::Display) -> Error {
@@ -63,19 +66,23 @@ pub fn run(args: Args) -> Result<ExitCode> {
         (_, Some(url)) => ("url", url),
         _ => ("run", args.run.unwrap_or_else(|| "cargo run -- --port {port}".to_owned())),
     };
-    let dependency = match &args.path {
+    let source = match &args.path {
         Some(path) if !path.join("Cargo.toml").is_file() => {
             return Err(failed(path, "it holds no crate").hint("name the folder harness/uiproof of a checkout"));
         }
-        Some(path) => value(InlineTable::from_iter([("path", path.to_string_lossy().as_ref())])),
-        None => value(env!("CARGO_PKG_VERSION")),
+        Some(path) => Some(("path", path.to_string_lossy().into_owned())),
+        None => args.git.map(|url| ("git", url)),
     };
     let table = manifest.entry("dev-dependencies").or_insert(Item::Table(Table::new())).as_table_like_mut();
     let table = table.ok_or_else(|| failed(file, "its dev-dependencies are not a table"))?;
     if table.contains_key("uiproof") {
         crate::print("kept   Cargo.toml");
     } else {
-        table.insert("uiproof", dependency);
+        let source = source.ok_or_else(|| {
+            Error::new(Code::InvalidArgs, "the crate does not depend on uiproof yet")
+                .hint("say where it comes from, with --git URL or --path CHECKOUT/harness/uiproof")
+        })?;
+        table.insert("uiproof", value(InlineTable::from_iter([source])));
         let edited = if text.contains("\r\n") {
             manifest.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
         } else {

@@ -75,7 +75,7 @@ fn definition(verb: &'static Verb) -> Tool {
     schema.extend((!required.is_empty()).then(|| ("required".to_owned(), required.into())));
     let more = match verb.name {
         "click" => format!(". {SELECTOR_HELP}"),
-        "ensure" => format!(". Conditions: {}. Text takes --part or --regex", synopses(CONDITIONS.iter())),
+        "ensure" => format!(". Conditions: {}. Text takes --containing or --regex", synopses(CONDITIONS.iter())),
         "batch" => {
             let others = VERBS.iter().filter(|verb| !TOOLS.contains(&verb.name));
             format!(". Lines are as in a shell: any tool here, or {}", synopses(others))

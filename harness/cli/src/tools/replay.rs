@@ -46,8 +46,8 @@ pub(super) struct Running {
     pub reading: Reading,
     /// The time for one script, such as 90s
     #[arg(long, value_name = "TIME")]
-    timeout: Option<String>,
-    /// Show the browser
+    deadline: Option<String>,
+    /// Show the browser; on the user's desktop, use the real pointer and keys
     #[arg(long)]
     headed: bool,
 }
@@ -92,7 +92,7 @@ impl Reading {
 impl Running {
     pub fn load(&self, file: &Path, inputs: &Inputs, config: &Config) -> Result<Script> {
         let mut script = Script::load(file, inputs, config);
-        script.timeout = self.timeout.as_deref().map(parse_duration_or_millis).transpose()?.or(script.timeout);
+        script.timeout = self.deadline.as_deref().map(parse_duration_or_millis).transpose()?.or(script.timeout);
         Ok(script)
     }
 
@@ -104,7 +104,7 @@ impl Running {
         let Reading { variables, platform, device, .. } = &self.reading;
         // A variable's value may be secret, so only its name is repeated.
         let variables = variables.iter().map(|text| format!(" -e {}=…", text.split('=').next().unwrap_or_default()));
-        let given = [("platform", platform), ("device", device), ("timeout", &self.timeout)].into_iter();
+        let given = [("platform", platform), ("device", device), ("deadline", &self.deadline)].into_iter();
         let given = given.filter_map(|(name, value)| Some(format!(" --{name} {}", quote_word(value.as_ref()?))));
         let rerun = format!("uiproof replay {}{}", quote_word(&name), given.chain(variables).collect::<String>());
         let text = describe_outcome(&name, &outcome, &rerun);
@@ -146,8 +146,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         let (outcome, text) = args.running.play(&script, &host);
         reply.say(text);
-        reply.put("verdict", outcome.verdict);
-        reply.put("outcome", &outcome);
+        reply.put_outcome(&outcome);
         Ok(outcome.error)
     })
 }

@@ -28,11 +28,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     args.running.reading.verdict("test", |reply| {
         let host = host_for(&args.paths[0])?;
         let inputs = args.running.reading.inputs()?;
-        let (mut scripts, mut left_out) = (Vec::new(), Vec::new());
+        let (mut scripts, mut skipped) = (Vec::new(), Vec::new());
         for file in find_scripts(&args.paths)? {
             let own = Script::named_platform(&file, &Inputs { platform: None, ..inputs.clone() });
             match own.zip(inputs.platform) {
-                Some((own, wanted)) if own != wanted => left_out.push(file),
+                Some((own, wanted)) if own != wanted => skipped.push(file),
                 _ => scripts.push(args.running.load(&file, &inputs, host.config())?),
             }
         }
@@ -43,19 +43,26 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let count = |verdict| outcomes.iter().filter(|outcome| outcome.verdict == verdict).count();
         let [passed, failed, inconclusive] = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive].map(count);
         let others =
-            if left_out.is_empty() { String::new() } else { format!("; {} for other platforms", left_out.len()) };
+            if skipped.is_empty() { String::new() } else { format!("; {} for other platforms", skipped.len()) };
         reply.say(format!("scripts: {passed} passed, {failed} failed, {inconclusive} inconclusive{others}"));
         match write_report(host.config()) {
-            Ok(page) => {
-                page.iter().for_each(|page| reply.say(format!("report: {}", short_path(page))));
-                reply.put("report", page);
+            Ok(None) => {}
+            Ok(Some(page)) => {
+                reply.say(format!("report: {}", short_path(&page)));
+                reply.attach("report", page);
             }
             Err(error) => reply.say(format!("no report: {error}")),
         }
-        let each =
-            scripts.iter().zip(&outcomes).map(|(script, outcome)| json!({"file": script.file, "outcome": outcome}));
+        let each = scripts.iter().zip(&outcomes).map(|(script, outcome)| {
+            let (code, message) = outcome.error.as_ref().map(|error| (error.code, error.to_string())).unzip();
+            let Outcome { verdict, checks, warnings, evidence, .. } = outcome;
+            json!({
+                "file": script.file, "verdict": verdict, "checks": checks, "warnings": warnings, "evidence": evidence,
+                "code": code, "message": message,
+            })
+        });
         reply.put("scripts", each.collect::<Vec<_>>());
-        reply.put("left_out", left_out);
+        reply.put("skipped", skipped);
         let worst = outcomes.iter().rev().max_by_key(|outcome| outcome.verdict);
         reply.put("verdict", worst.map(|outcome| outcome.verdict));
         Ok(worst.and_then(|outcome| outcome.error.clone()))

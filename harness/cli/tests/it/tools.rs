@@ -69,9 +69,10 @@ fn init_adds_three_things_and_overwrites_none() {
     assert!(said(&project.command("init").output().unwrap()).contains("cargo new"));
     std::fs::remove_file(project.path("uiproof.toml")).unwrap();
     project.write("Cargo.toml", "[package]\nname = \"desk\" # ours\n");
-    project.text("init --dir site");
+    assert!(said(&project.command("init --dir site").output().unwrap()).contains("--git URL"));
+    project.text("init --dir site --git file:///uiproof");
     let manifest = std::fs::read_to_string(project.path("Cargo.toml")).unwrap();
-    assert!(manifest.contains("# ours") && manifest.contains("[dev-dependencies]\nuiproof = "), "{manifest}");
+    assert!(manifest.contains("# ours") && manifest.contains("[dev-dependencies]\nuiproof = { git = "), "{manifest}");
     assert!(project.text("open").contains("heading \"Sign in\""));
     assert_eq!(project.text("init --url http://localhost:1").matches("kept").count(), 3);
 }

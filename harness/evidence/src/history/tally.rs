@@ -10,15 +10,12 @@ use uiproof_core::text::printable;
 use uiproof_core::{Result, Verdict, show_duration};
 
 use super::{Note, What, day_of, read_day};
-use crate::format::VERSION;
 use crate::reader::find_files;
 use crate::{JOURNAL, Journal, stamp};
 
 /// How each contract fared over a period.
 #[derive(Debug, Serialize)]
 pub struct History {
-    /// The format's version.
-    pub version: u32,
     /// When the period began.
     pub since: String,
     /// The contracts, the least reliable first.
@@ -57,11 +54,6 @@ pub struct ContractHistory {
 }
 
 impl History {
-    /// The same figures as JSON.
-    pub fn to_json(&self) -> String {
-        crate::format::safe_json(self)
-    }
-
     /// Reads the histories and journals under `paths`, back to `period` ago. Each run counts once.
     pub fn read(paths: &[PathBuf], period: Duration) -> Result<History> {
         let since = stamp::ago(period);
@@ -92,7 +84,7 @@ impl History {
         }
         let mut contracts: Vec<_> = by_contract.into_iter().map(|(key, notes)| tally(key, &notes)).collect();
         contracts.sort_by_key(|contract| (contract.passed * 1000).checked_div(contract.runs));
-        Ok(History { version: VERSION, since, contracts, unreadable })
+        Ok(History { since, contracts, unreadable })
     }
 }
 

@@ -45,7 +45,8 @@ fn the_journal_and_its_trees() {
 fn the_history_and_its_summary() {
     let history = History::read(&[stored("history")], Duration::MAX).unwrap();
     assert_eq!((history.contracts[0].failed, history.contracts[0].approved, history.unreadable), (1, 1, 0));
-    assert!(keeps(&table(&history.to_json()), &table(&text(stored("history.json")))), "{}", history.to_json());
+    let history = serde_json::to_string(&history).unwrap();
+    assert!(keeps(&table(&history), &table(&text(stored("history.json")))), "{history}");
 }
 
 #[test]

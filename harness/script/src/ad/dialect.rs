@@ -57,6 +57,7 @@ pub(super) fn translate(mut words: Vec<Word>, script: &mut Script, source: &Sour
             let within = line.words.get(1).map(|word| time(&word.text)).transpose()?;
             Op::check(Clause::Expect, Filter::Role(Role::AlertDialog).into(), Claim::Visible, within)
         }
+        ("alert", _) => line.respell(0, "dialog")?,
         ("keyboard", "dismiss") => line.respell(1, "hide-keyboard")?,
         ("keyboard", "enter" | "return") => line.respell(1, "press Enter")?,
         ("get", "text" | "attrs") => line.respell(1, "get")?,
@@ -392,7 +393,7 @@ impl Line<'_> {
     fn settings(&mut self) -> Result<Op> {
         let lower: Vec<String> = self.words.iter().map(|word| word.text.to_ascii_lowercase()).collect();
         match lower.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["appearance", "light" | "dark"] => self.respell(1, "theme"),
+            ["appearance", "light" | "dark"] => self.respell(1, "set-theme"),
             ["permission", "grant", _] => self.respell(2, "grant"),
             ["permission", "deny", _] => self.respell(2, "revoke"),
             ["clear-app-state"] => self.respell(1, "clear-data"),

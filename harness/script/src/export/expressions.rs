@@ -111,7 +111,7 @@ impl Expressions {
                 Filter::Value(value) => format!(".with_value({})", pattern(value)),
                 Filter::State(which, has) => format!(".if_{}()", state(*which, *has)?),
                 Filter::Has(inner) => format!(".has({})", self.locator(inner)?),
-                Filter::HasNot(inner) => format!(".has_no({})", self.locator(inner)?),
+                Filter::HasNot(inner) => format!(".without({})", self.locator(inner)?),
                 Filter::Beyond(side, anchor) => format!(".beyond(Direction::{side:?}, {})", self.locator(anchor)?),
                 Filter::Beside(side, anchor) => format!(".beside(Direction::{side:?}, {})", self.locator(anchor)?),
                 other => format!(".and({})", self.start(other)?),

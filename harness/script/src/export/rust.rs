@@ -216,7 +216,6 @@ impl Writer {
             },
             Op::TapAt(spot) => format!("click_at({})", self.spots(&[spot])[0]),
             Op::Swipe(from, to, time) => {
-                self.only(self.platform != Platform::Desktop, "a swipe")?;
                 format!("swipe(({}), {})", self.spots(&[from, to]).join("), ("), duration(*time))
             }
             Op::Copy(target) if !self.pastes => format!("require({}.visible())", self.expressions.locator(target)?),
@@ -259,15 +258,7 @@ impl Writer {
         Ok(())
     }
 
-    /// A call that the platform's session does not have would not compile.
-    fn only(&self, has_it: bool, what: &str) -> Result<()> {
-        if has_it { Ok(()) } else { Err(no_rust(&format!("{what} on {}", self.platform.as_str()))) }
-    }
-
     fn action(&mut self, action: &Action) -> Result<String> {
-        let verb = Command::Act(action.clone()).verb();
-        let lacking = matches!((verb, self.platform), ("back", Platform::Ios) | ("swipe", Platform::Desktop));
-        self.only(!lacking, &format!("`{verb}`"))?;
         let mut locator = |locator| self.expressions.locator(locator);
         Ok(match action {
             Action::Element { target, gesture, waive } => {
@@ -346,20 +337,15 @@ impl Writer {
             NewWindow(url) => format!("new_window({})", string(url)),
             SwitchWindow(which) => format!("switch_window({})", pattern(which)),
             FocusWindow(_) => return Err(no_rust("a window's id").hint("switch to the window by its title")),
-            MoveWindow(to) => format!("move_window({}, {})", to.x as i32, to.y as i32),
+            MoveWindow(to) => format!("move_window({})", point(to)),
             Resize { width, height } => format!("resize({width}, {height})"),
             Rotate(orientation) => format!("rotate(Orientation::{orientation:?})"),
             SetTheme(theme) => format!("set_theme(Theme::{theme:?})"),
             SetPermission { name, .. } => format!("{}({})", operation.words().0, string(name)),
-            Stub { url, reply: None } => format!("fail_requests({})", string(url)),
+            Stub { url, reply: None } => format!("stub({}, Stub::fail())", string(url)),
             Stub { url, reply: Some(reply) } => {
-                format!(
-                    "stub({}, {}, {}, {})",
-                    string(url),
-                    reply.status,
-                    string(&reply.content_type),
-                    string(&reply.body)
-                )
+                let [url, kind, body] = [url, &reply.content_type, &reply.body].map(|text| string(text));
+                format!("stub({url}, Stub::status({}).content_type({kind}).body({body}))", reply.status)
             }
             SetClock(time) => {
                 format!(
@@ -368,7 +354,7 @@ impl Writer {
                     time.unsigned_abs()
                 )
             }
-            Evaluate(script) => format!("evaluate({})", string(script)),
+            Evaluate(script) => format!("eval({})", string(script)),
             SaveState(file) => format!("save_state({})", path(file)),
             LoadState(file) => format!("load_state({})", path(file)),
             Terminate | ClearData | Back | Forward | Reload | Home | HideKeyboard | CloseWindow | Download => {

@@ -2,17 +2,39 @@
 
 use std::time::Duration;
 
-use uiproof_core::{Action, Button, Command, Gesture, Operation, Output, Point};
+use uiproof_core::{Action, Button, Code, Command, Entry, Error, Gesture, Operation, Output, Point};
 
 use super::here;
 use crate::words::Twin;
-use crate::{Direction, Enter, Locate, Platform, Session, Theme};
+use crate::{Direction, Enter, Locate, Platform, Session};
 
 impl<P: Platform> Session<P> {
     #[track_caller]
     pub(super) fn gesture(&mut self, target: impl Locate, gesture: Gesture) {
         let locator = target.locator();
-        self.run(Command::Act(Action::Element { target: self.resolve(locator.inner), gesture, waive: locator.waive }));
+        self.refuse_if(locator.waive.len() > 1, "only one check can be waived", "keep the waiver that is needed");
+        let waive = locator.waive.first().copied();
+        self.run(Command::Act(Action::Element { target: self.resolve(locator.inner), gesture, waive }));
+    }
+
+    /// The target of an action that keeps all its checks.
+    #[track_caller]
+    fn unwaived(&self, target: impl Locate) -> uiproof_core::Locator {
+        let locator = target.locator();
+        self.refuse_if(!locator.waive.is_empty(), "no check can be waived for dragging or scrolling", "remove `waive`");
+        self.resolve(locator.inner)
+    }
+
+    #[track_caller]
+    fn typed(&self, text: impl Enter) -> Entry {
+        let input = text.input();
+        self.refuse_if(input.reads_as.is_some(), "typed text is not read back", "use `fill` with `reads_as`");
+        input.entry
+    }
+
+    #[track_caller]
+    fn refuse_if(&self, wrong: bool, cause: &str, hint: &str) {
+        self.or_fail(if wrong { Err(Error::new(Code::InvalidArgs, cause).hint(hint)) } else { Ok(()) })
     }
 
     #[track_caller]
@@ -44,6 +66,18 @@ impl<P: Platform> Session<P> {
         self.operate(Operation::ClickAt(Point { x: x.into(), y: y.into() }));
     }
 
+    /// Moves a finger, or the held pointer, from one point to another in this time.
+    #[track_caller]
+    pub fn swipe(
+        &mut self,
+        from: (impl Into<f64>, impl Into<f64>),
+        to: (impl Into<f64>, impl Into<f64>),
+        time: Duration,
+    ) {
+        let (from, to) = (Point { x: from.0.into(), y: from.1.into() }, Point { x: to.0.into(), y: to.1.into() });
+        self.operate(Operation::Swipe { from, to, duration: time });
+    }
+
     /// Replaces a field's content, or sets a slider, and sees that it shows the result.
     #[track_caller]
     pub fn fill(&mut self, target: impl Locate, text: impl Enter) {
@@ -54,13 +88,13 @@ impl<P: Platform> Session<P> {
     /// Adds text to a field key by key. It is not read back.
     #[track_caller]
     pub fn type_into(&mut self, target: impl Locate, text: impl Enter) {
-        self.gesture(target, Gesture::Type(text.input().entry));
+        self.gesture(target, Gesture::Type(self.typed(text)));
     }
 
     /// Types key by key into whatever has the focus.
     #[track_caller]
     pub fn type_text(&mut self, text: impl Enter) {
-        self.operate(Operation::Type(text.input().entry));
+        self.operate(Operation::Type(self.typed(text)));
     }
 
     /// Presses a key or a chord, such as `Enter` or `Control+s`, on whatever has the focus.
@@ -121,7 +155,7 @@ impl<P: Platform> Session<P> {
     /// Drags one element onto another.
     #[track_caller]
     pub fn drag(&mut self, from: impl Locate, to: impl Locate) {
-        let (from, to) = (self.resolve(from.locator().inner), self.resolve(to.locator().inner));
+        let (from, to) = (self.unwaived(from), self.unwaived(to));
         self.run(Command::Act(Action::Drag { from, to }));
     }
 
@@ -140,52 +174,28 @@ impl<P: Platform> Session<P> {
     /// Scrolls an element by most of its size.
     #[track_caller]
     pub fn scroll_in(&mut self, area: impl Locate, direction: Direction) {
-        let inside = Some(self.resolve(area.locator().inner));
+        let inside = Some(self.unwaived(area));
         self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside, until: None }));
     }
 
     /// Scrolls the main area until `target` is on screen, for lists that load as they go.
     #[track_caller]
     pub fn scroll_until(&mut self, direction: Direction, target: impl Locate) {
-        let until = Some(self.resolve(target.locator().inner));
+        let until = Some(self.unwaived(target));
         self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside: None, until }));
     }
 
     /// Scrolls an element until `target` is on screen.
     #[track_caller]
     pub fn scroll_in_until(&mut self, area: impl Locate, direction: Direction, target: impl Locate) {
-        let (inside, until) = (Some(self.resolve(area.locator().inner)), Some(self.resolve(target.locator().inner)));
+        let (inside, until) = (Some(self.unwaived(area)), Some(self.unwaived(target)));
         self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside, until }));
-    }
-
-    /// Accepts the browser's or the system's own dialog.
-    #[track_caller]
-    pub fn accept_dialog(&mut self) {
-        self.operate(Operation::Answer { accept: true, text: None });
-    }
-
-    /// Answers the browser's or the system's own prompt.
-    #[track_caller]
-    pub fn answer_dialog(&mut self, text: impl Into<String>) {
-        self.operate(Operation::Answer { accept: true, text: Some(text.into()) });
-    }
-
-    /// Cancels the browser's or the system's own dialog.
-    #[track_caller]
-    pub fn dismiss_dialog(&mut self) {
-        self.operate(Operation::Answer { accept: false, text: None });
     }
 
     /// Puts text on the clipboard.
     #[track_caller]
     pub fn set_clipboard(&mut self, text: impl Into<String>) {
         self.operate(Operation::SetClipboard(text.into()));
-    }
-
-    /// Changes the colour scheme.
-    #[track_caller]
-    pub fn set_theme(&mut self, theme: Theme) {
-        self.operate(Operation::SetTheme(theme.inner()));
     }
 
     /// Starts the app afresh, at the session's start. Stored data stays. In `setup`, the app has not started yet.
@@ -203,17 +213,5 @@ impl<P: Platform> Session<P> {
     #[track_caller]
     pub(super) fn start_named(&self, start: &str) -> String {
         self.or_fail(crate::device::host().and_then(|host| host.start_named(&self.live.plan, start)))
-    }
-
-    /// Ends the app.
-    #[track_caller]
-    pub fn terminate(&mut self) {
-        self.operate(Operation::Terminate);
-    }
-
-    /// Removes all that the app has stored.
-    #[track_caller]
-    pub fn clear_data(&mut self) {
-        self.operate(Operation::ClearData);
     }
 }

@@ -13,6 +13,7 @@ use std::sync::{Arc, LazyLock};
 pub(crate) use live::{Live, Owner};
 use uiproof_core::{self as core, Check, Clause, Code, Command, Entry, Output, Source};
 
+use crate::condition::Private;
 use crate::portable::Portable;
 use crate::{Claim, Condition, Error, Outcome, Platform, Verdict};
 
@@ -57,26 +58,26 @@ impl<P: Platform> Session<P> {
     /// Claims that a condition holds before going on. If it does not, the run is inconclusive.
     #[track_caller]
     pub fn require<'a>(&mut self, condition: impl Claim<'a>) {
-        self.claim(Clause::Require, condition.condition());
+        self.claim(Clause::Require, condition.condition(Private));
     }
 
     /// Claims that a condition holds at some moment between the last input and its deadline.
     /// It sees what passes, such as a spinner or a toast.
     #[track_caller]
     pub fn expect<'a>(&mut self, condition: impl Claim<'a>) {
-        self.claim(Clause::Expect, condition.condition());
+        self.claim(Clause::Expect, condition.condition(Private));
     }
 
     /// Claims that a condition holds on a settled screen before its deadline.
     #[track_caller]
     pub fn ensure<'a>(&mut self, condition: impl Claim<'a>) {
-        self.claim(Clause::Ensure, condition.condition());
+        self.claim(Clause::Ensure, condition.condition(Private));
     }
 
     /// Claims that a condition holds at no moment from now to the settled end of the session.
     #[track_caller]
     pub fn never<'a>(&mut self, condition: impl Claim<'a>) {
-        self.claim(Clause::Never, condition.condition());
+        self.claim(Clause::Never, condition.condition(Private));
     }
 
     /// Runs steps that are allowed to fail, and gives the error of the first one that does.

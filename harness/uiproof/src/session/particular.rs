@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use uiproof_core::{Button, Command, Gesture, Operation, Output, Point, Read, Reply};
+use uiproof_core::{Button, Command, Gesture, Operation, Output, Point, Read};
 
 use crate::find::{menu_item, role};
 use crate::words::Twin;
-use crate::{Download, Json, Locate, Orientation, Pattern, Platform, Request, Role, Session, Window, can};
+use crate::{Download, Json, Locate, Orientation, Pattern, Platform, Request, Role, Session, Stub, Theme, Window, can};
 
 impl<P: Platform> Session<P> {
     /// Where the app under test is, without a closing slash.
@@ -77,21 +77,11 @@ impl<P: Platform> Session<P> {
 
     /// Answers the requests whose URL fits a glob, in place of the server.
     #[track_caller]
-    pub fn stub(&mut self, glob: &str, status: u16, content_type: &str, body: impl Into<String>)
+    pub fn stub(&mut self, glob: &str, answer: Stub)
     where
         P: can::Browse,
     {
-        let reply = Some(Reply { status, content_type: content_type.to_owned(), body: body.into() });
-        self.operate(Operation::Stub { url: glob.to_owned(), reply });
-    }
-
-    /// Makes the requests whose URL fits a glob fail, as if the network were down.
-    #[track_caller]
-    pub fn fail_requests(&mut self, glob: &str)
-    where
-        P: can::Browse,
-    {
-        self.operate(Operation::Stub { url: glob.to_owned(), reply: None });
+        self.operate(Operation::Stub { url: glob.to_owned(), reply: self.or_fail(answer.reply()) });
     }
 
     /// Fixes the page's clock. Timers keep running.
@@ -108,7 +98,7 @@ impl<P: Platform> Session<P> {
 
     /// Evaluates script in the page, and gives its value.
     #[track_caller]
-    pub fn evaluate(&mut self, script: &str) -> Json
+    pub fn eval(&mut self, script: &str) -> Json
     where
         P: can::Browse,
     {
@@ -231,7 +221,7 @@ impl<P: Platform> Session<P> {
 
     /// Moves the window.
     #[track_caller]
-    pub fn move_window(&mut self, x: i32, y: i32)
+    pub fn move_window(&mut self, x: impl Into<f64>, y: impl Into<f64>)
     where
         P: can::UseDesktop,
     {
@@ -253,21 +243,47 @@ impl<P: Platform> Session<P> {
         }
     }
 
-    /// Moves a finger from one point to another in this time.
+    /// Accepts the browser's or the system's own dialog.
     #[track_caller]
-    pub fn swipe(&mut self, from: (f64, f64), to: (f64, f64), duration: Duration)
+    pub fn accept_dialog(&mut self)
     where
-        P: can::Touch,
+        P: can::UseSystem,
     {
-        let [from, to] = [from, to].map(|(x, y)| Point { x, y });
-        self.operate(Operation::Swipe { from, to, duration });
+        self.operate(Operation::Answer { accept: true, text: None });
+    }
+
+    /// Answers the browser's or the system's own prompt.
+    #[track_caller]
+    pub fn answer_dialog(&mut self, text: impl Into<String>)
+    where
+        P: can::UseSystem,
+    {
+        self.operate(Operation::Answer { accept: true, text: Some(text.into()) });
+    }
+
+    /// Cancels the browser's or the system's own dialog.
+    #[track_caller]
+    pub fn dismiss_dialog(&mut self)
+    where
+        P: can::UseSystem,
+    {
+        self.operate(Operation::Answer { accept: false, text: None });
+    }
+
+    /// Changes the colour scheme.
+    #[track_caller]
+    pub fn set_theme(&mut self, theme: Theme)
+    where
+        P: can::UseSystem,
+    {
+        self.operate(Operation::SetTheme(theme.inner()));
     }
 
     /// Grants a permission, by the platform's name for it.
     #[track_caller]
     pub fn grant(&mut self, permission: &str)
     where
-        P: can::Touch,
+        P: can::UseSystem,
     {
         self.operate(Operation::SetPermission { name: permission.to_owned(), granted: true });
     }
@@ -276,7 +292,7 @@ impl<P: Platform> Session<P> {
     #[track_caller]
     pub fn revoke(&mut self, permission: &str)
     where
-        P: can::Touch,
+        P: can::UseSystem,
     {
         self.operate(Operation::SetPermission { name: permission.to_owned(), granted: false });
     }
@@ -285,9 +301,27 @@ impl<P: Platform> Session<P> {
     #[track_caller]
     pub fn rotate(&mut self, to: Orientation)
     where
-        P: can::Touch,
+        P: can::UseSystem,
     {
         self.operate(Operation::Rotate(to.inner()));
+    }
+
+    /// Ends the app.
+    #[track_caller]
+    pub fn terminate(&mut self)
+    where
+        P: can::Terminate,
+    {
+        self.operate(Operation::Terminate);
+    }
+
+    /// Removes all that the app has stored.
+    #[track_caller]
+    pub fn clear_data(&mut self)
+    where
+        P: can::UsePhone,
+    {
+        self.operate(Operation::ClearData);
     }
 
     /// Installs an app from a file.

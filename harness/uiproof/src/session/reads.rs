@@ -2,7 +2,7 @@
 
 use uiproof_core::{Area, Code, Command, Error, Output, Read};
 
-use crate::{Element, Locate, Platform, Session, Snapshot};
+use crate::{Element, Locate, LogLine, Platform, Session, Snapshot};
 
 impl<P: Platform> Session<P> {
     #[track_caller]
@@ -79,9 +79,9 @@ impl<P: Platform> Session<P> {
 
     /// The lines that the app has logged so far.
     #[track_caller]
-    pub fn logs(&self) -> Vec<String> {
+    pub fn logs(&self) -> Vec<LogLine> {
         let Output::Logs(lines) = self.run(Command::Read(Read::Logs)) else { return self.no_answer() };
-        lines.into_iter().map(|line| line.text).collect()
+        lines.into_iter().map(LogLine).collect()
     }
 
     /// A PNG of the screen.
@@ -92,7 +92,7 @@ impl<P: Platform> Session<P> {
 
     /// A PNG of the whole page on the web, and of the screen elsewhere.
     #[track_caller]
-    pub fn screenshot_page(&self) -> Vec<u8> {
+    pub fn screenshot_whole_page(&self) -> Vec<u8> {
         self.picture(Area::Page)
     }
 

@@ -89,7 +89,7 @@ fn report(app: &mut Session<Web>) {
 
 fn pictures_are_drawn(app: &mut Session<Web>) -> bool {
     let decoded = "Promise.all([...document.images].map((image) => image.decode())).then((all) => all.length > 0)";
-    app.evaluate(decoded).as_bool().unwrap()
+    app.eval(decoded).as_bool().unwrap()
 }
 
 #[contract(deadline = "5m")]
@@ -150,7 +150,7 @@ fn the_slider_uncovers_the_baseline(app: &mut Session<Web>) {
     app.expect(image("Difference").visible());
     assert!(pictures_are_drawn(app));
     app.fill(role(Role::Slider), "80");
-    let clip = app.evaluate("getComputedStyle(document.querySelector('.expected')).clipPath");
+    let clip = app.eval("getComputedStyle(document.querySelector('.expected')).clipPath");
     app.ensure(holds("a fifth of the baseline is cut away", || clip.as_str().unwrap().contains("20%")));
 }
 
@@ -178,7 +178,7 @@ fn it_follows_the_theme_until_it_is_switched(app: &mut Session<Web>, theme: Them
     report(app);
     app.set_theme(theme);
     for colour in [first, second] {
-        let drawn = app.evaluate("getComputedStyle(document.body).backgroundColor");
+        let drawn = app.eval("getComputedStyle(document.body).backgroundColor");
         app.ensure(holds(format!("the page is {colour}"), || drawn.as_str() == Some(colour)));
         app.click(button("Switch between light and dark"));
     }

@@ -61,7 +61,8 @@ fn mousepad_shares_the_clipboard_and_its_windows(app: &mut Session<Desktop>) {
 
     app.resize(700, 400);
     app.move_window(40, 30);
-    assert_eq!(app.one(role(Role::Window)).bounds(), Some([40.0, 30.0, 700.0, 400.0]));
+    let window = app.one(role(Role::Window)).bounds().unwrap();
+    assert_eq!([window.x, window.y, window.width, window.height], [40.0, 30.0, 700.0, 400.0]);
     app.menu(["File", "New Window"]);
     app.ensure(role(Role::Window).count(2));
     app.switch_window(containing("Untitled 1"));

@@ -24,10 +24,10 @@ pub fn input(device: &str) {
         ensure text 'role=status' Red+Blue
         click 'label=Ask'
         ensure visible 'role=alertdialog label=\"Your name?\"'
-        alert accept Bo
+        dialog accept Bo
         ensure text 'role=status' Bo
         click 'label=Ask'
-        alert dismiss
+        dialog dismiss
         ensure text 'role=status' Nobody",
     );
     if device == "webkit" {
@@ -106,7 +106,7 @@ pub fn requests_logs_and_errors(device: &str) {
         click 'label=Throw'
         ensure log 'low on 3 eggs'
         ensure page-error
-        clock 1700000000000
+        set-clock 1700000000000
         grant geolocation
         reload",
     );
@@ -125,7 +125,7 @@ pub fn what_cannot_be_observed_is_inconclusive(device: &str) {
         );
     }
     for line in
-        ["never page-error", "never http-error", "ensure response /api/200", "ensure log eggs --part", "stub /a"]
+        ["never page-error", "never http-error", "ensure response /api/200", "ensure log eggs --containing", "stub /a"]
     {
         assert_eq!(page.refuse(line).code, Code::Unsupported, "{line}");
     }

@@ -21,11 +21,11 @@ fn pointer(app: &mut Session<Web>) {
     app.ensure(says("middle"));
     app.click_with(id("save"), "Shift");
     app.ensure(says("saved with shift"));
-    let [x, y, width, height] = app.one(css("button.main")).bounds().unwrap();
+    let uiproof::Bounds { x, y, width, height, .. } = app.one(css("button.main")).bounds().unwrap();
     app.click_at(x + width / 2.0, y + height / 2.0);
     app.ensure(says("saved"));
     app.ensure(log("save pressed"));
-    assert!(app.logs().contains(&"save pressed".to_owned()));
+    assert!(app.logs().iter().any(|line| (line.level(), line.text()) == ("info", "save pressed")));
     app.scroll_until(Direction::Down, text("The end"));
     app.ensure(text("The end").on_screen());
     app.scroll_to(heading("Controls"));
@@ -67,7 +67,7 @@ fn locators_and_reads(app: &mut Session<Web>) {
     assert_eq!(app.count(button("Delete")), 2);
     assert_eq!(app.text(items.first()), "Milk Delete");
     assert_eq!(app.text(items.last()), "Eggs Delete");
-    assert_eq!(app.text(items.has_no(text("Milk"))), "Eggs Delete");
+    assert_eq!(app.text(items.without(text("Milk"))), "Eggs Delete");
     assert_eq!(app.text(button("Nothing").or(id("save")).on(Android, button("Mouse"))), "Save");
     assert_eq!(app.text(button("Nothing").on(Web, button("Mouse"))), "Mouse");
     assert_eq!(app.attribute(button("Save"), "class").as_deref(), Some("main"));
@@ -119,10 +119,10 @@ fn network(app: &mut Session<Web>) -> std::io::Result<()> {
     app.click(button("Fetch"));
     app.ensure(response("/docs/data.json").method("get").status(200));
     assert!(app.requests().iter().any(|request| request.url().ends_with("data.json")));
-    app.stub("**/data.json", 200, "text/plain", "stubbed");
+    app.stub("**/data.json", Stub::status(200).content_type("text/plain").body("stubbed"));
     app.click(button("Fetch"));
     app.ensure(says("stubbed"));
-    app.fail_requests("**/data.json");
+    app.stub("**/data.json", Stub::fail());
     app.click(button("Fetch"));
     app.ensure(says("offline"));
     app.ensure(http_error());
@@ -135,9 +135,9 @@ fn conditions(app: &mut Session<Web>) {
     app.set_clock(SystemTime::UNIX_EPOCH + Duration::from_secs(3600));
     let script =
         "[innerWidth, matchMedia('(prefers-color-scheme: dark)').matches, navigator.language, new Date().getHours()]";
-    assert_eq!(app.evaluate(script).to_string(), r#"[700,true,"de-DE",10]"#);
+    assert_eq!(app.eval(script).to_string(), r#"[700,true,"de-DE",10]"#);
     app.resize(600, 400);
-    assert_eq!(app.evaluate("innerWidth").as_f64(), Some(600.0));
+    assert_eq!(app.eval("innerWidth").as_f64(), Some(600.0));
 }
 
 fn answer() -> u32 {

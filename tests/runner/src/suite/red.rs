@@ -117,5 +117,5 @@ fn flash_while_loading(app: &mut Session<Web>) {}
 #[ensures(role(Role::Status).text("nothing yet").within(secs(1)))]
 fn secret_of_another_session(reader: &mut Session<Web>, writer: &mut Session<Web>) {
     writer.fill(textbox("Token"), secret("SUITE_TOKEN"));
-    reader.evaluate(&format!("say('{}')", std::env::var("SUITE_TOKEN").unwrap()));
+    reader.eval(&format!("say('{}')", std::env::var("SUITE_TOKEN").unwrap()));
 }

@@ -74,7 +74,7 @@ fn stored_state(app: &mut Session<Web>) {
 #[contract(app = "site", start = "home", setup(stored_state))]
 #[ensures(matches_tree_file("controls.tree"))]
 fn reads_stored_files(app: &mut Session<Web>) {
-    let stored = app.evaluate("document.cookie + ' ' + localStorage.theme");
+    let stored = app.eval("document.cookie + ' ' + localStorage.theme");
     assert_eq!(stored.as_str(), Some("basket=tea dark"));
 }
 

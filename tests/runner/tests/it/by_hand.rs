@@ -17,7 +17,7 @@ fn panic_of(steps: impl FnOnce()) -> String {
 fn a_session_gives_its_outcome() -> uiproof::Outcome {
     let mut app = open();
     let error = app.attempt(|app| app.press("Entre")).unwrap_err();
-    assert_eq!((error.code(), error.may_have_acted()), (Code::InvalidArgs, false));
+    assert_eq!((error.code(), error.is_safe_to_retry()), (Code::InvalidArgs, true));
     app.click(button("Save"));
     app.ensure(role(Role::Status).text("saved"));
     app.finish()
@@ -35,4 +35,32 @@ fn a_swallowed_failure_is_still_the_verdict() {
 #[test]
 fn dropping_a_session_that_did_not_pass_panics() {
     assert!(panic_of(|| drop(open())).contains("NO_CHECK"));
+}
+
+#[test]
+fn what_a_step_would_ignore_is_refused() {
+    let steps: [fn(&mut Session<Web>); 6] = [
+        |app| app.never(button("Publish").enabled().within(secs(2))),
+        |app| app.type_text("a".reads_as("b")),
+        |app| app.drag(button("Save").waive(Waiver::Still), button("Publish")),
+        |app| app.scroll_in(button("Save").waive(Waiver::Still), Direction::Down),
+        |app| app.click(button("Save").waive(Waiver::Still).waive(Waiver::Enabled)),
+        |app| app.stub("/a", Stub::fail().body("b")),
+    ];
+    let mut app = open();
+    for (at, step) in steps.into_iter().enumerate() {
+        assert_eq!(app.attempt(step).map_err(|error| error.code()), Err(Code::InvalidArgs), "step {at}");
+    }
+    app.ensure(button("Save").enabled());
+    app.finish().assert_pass();
+}
+
+#[test]
+fn a_concealed_value_is_in_no_message() {
+    let mut app = open();
+    app.eval("document.title = 'ticket 7f3a9c1e'");
+    app.conceal("7f3a9c1e");
+    let message = panic_of(|| app.ensure(title("Another").within(millis(100))));
+    assert!(message.contains("ticket [redacted]") && !message.contains("7f3a9c1e"), "{message}");
+    assert_eq!(app.finish().verdict(), Verdict::Fail);
 }

@@ -14,7 +14,7 @@ fn refusal(app: &mut Session<Web>, most: usize) -> uiproof::Error {
 #[test]
 fn a_budget_holds_to_the_token_and_counts_what_is_scrolled_out() -> uiproof::Outcome {
     let mut app = open();
-    app.evaluate("document.body.insertAdjacentHTML('beforeend', '<p style=margin-top:200vh>Far below</p>')");
+    app.eval("document.body.insertAdjacentHTML('beforeend', '<p style=margin-top:200vh>Far below</p>')");
     assert!(app.snapshot().view(View::All).contains("Far below"));
     assert!(!app.snapshot().view(View::Screen).contains("Far below"));
 
@@ -32,6 +32,6 @@ fn a_budget_holds_to_the_token_and_counts_what_is_scrolled_out() -> uiproof::Out
 fn a_blank_screen_is_not_within_any_budget() {
     let mut app = open();
     app.ensure(tokens_at_most(1_000));
-    app.evaluate("document.body.replaceChildren()");
+    app.eval("document.body.replaceChildren()");
     assert_eq!(refusal(&mut app, 1_000).code(), Code::EmptySnapshot);
 }

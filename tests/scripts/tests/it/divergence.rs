@@ -41,7 +41,7 @@ fn a_drifted_target_diverges_with_the_right_candidate_first() {
         assert_eq!((&reply["error"]["code"], &reply["error"]["retry"]), (&"REPLAY_DIVERGENCE".into(), &"safe".into()));
         assert!(reply["error"]["nearest"][0].as_str().unwrap().starts_with(first), "{text}");
         assert!([&place, found, r#"button "Save""#, "--retarget"].iter().all(|word| text.contains(word)), "{text}");
-        assert!(reply["data"]["outcome"]["changed"].as_array().is_none_or(Vec::is_empty), "{text}");
+        assert!(!text.contains("\n  changed "), "{text}");
         assert_eq!(project.read("save.ad"), script);
     }
     let choice = format!("{line}=role=link label=Save");

@@ -85,6 +85,14 @@ is text 'id=total' "4"
 }
 
 #[test]
+fn agent_devices_words_for_dialogs_and_themes_become_ours() {
+    let script =
+        "context platform=android\nopen com.example.shop\nalert accept\nalert dismiss\nsettings appearance dark\n";
+    let code = rust(&Project::new(""), "it.ad", script);
+    assert_says(&code, &["app.accept_dialog(); app.dismiss_dialog(); app.set_theme(Theme::Dark);"]);
+}
+
+#[test]
 fn a_given_variable_outranks_the_scripts_and_stays_one_word() {
     let project = Project::new("");
     let file = project.write("a.ad", "env A=own\nfill label=A ${A}\nfill label=B ${PASSWORD}\n");

@@ -12,7 +12,7 @@ fn flow(file: &str) -> String {
 fn both_kinds_pass_on_the_shop_and_leave_a_report() {
     let project = Project::shop();
     let ran = project.uiproof(&["test", &flow("web"), "--json"]).is(0, &["3 passed, 0 failed, 0 inconclusive"]);
-    assert!(project.path(ran.json()["data"]["report"].as_str().unwrap()).is_file());
+    assert!(project.path(ran.json()["artifacts"][0]["path"].as_str().unwrap()).is_file());
     assert!(std::fs::read(project.path(".evidence/files/found.png")).unwrap().starts_with(b"\x89PNG"));
     project.uiproof(&["verify", ".evidence"]).is(0, &[]);
 }

@@ -95,13 +95,13 @@ fn a_dialog_is_in_the_tree_and_blocks_nothing() {
     assert_eq!(page.refuse("click 'label=Mouse'").code, Code::DialogOpen);
     assert_eq!(page.refuse("reload").code, Code::DialogOpen);
     page.run(
-        "alert accept Bo
+        "dialog accept Bo
         ensure text 'role=status' Bo
         click 'label=Ask'
         click 'role=button label=Cancel'
         ensure text 'role=status' Nobody",
     );
-    assert_eq!(page.refuse("alert accept").code, Code::TargetMissing);
+    assert_eq!(page.refuse("dialog accept").code, Code::TargetMissing);
 }
 
 #[test]
@@ -154,12 +154,12 @@ fn a_phone_has_touch_and_the_conditions_asked_for() {
     };
     let mut page = Browser::open_with("/kitchen.html", Some("phone"), &App::default(), launch, Settings::default());
     page.run(
-        "click 'label=Mouse'\nensure text 'role=status' 'touch click'\nclock 1700000000000\ngrant geolocation\nreload",
+        "click 'label=Mouse'\nensure text 'role=status' 'touch click'\nset-clock 1700000000000\ngrant geolocation\nreload",
     );
     let facts = "(async () => [innerWidth, matchMedia('(prefers-color-scheme: dark)').matches, navigator.language, \
         new Date().toLocaleString(), (await navigator.permissions.query({ name: 'geolocation' })).state])()";
     assert_eq!(page.evaluate(facts), json!([390, true, "de-DE", "15.11.2023, 07:13:20", "granted"]));
-    page.run("rotate landscape-left\ntheme light\nrevoke geolocation");
+    page.run("rotate landscape-left\nset-theme light\nrevoke geolocation");
     assert_eq!(page.evaluate(facts), json!([844, false, "de-DE", "15.11.2023, 07:13:20", "denied"]));
     assert_eq!(page.refuse("eval 'null.boom'").code, Code::ScriptError);
 }

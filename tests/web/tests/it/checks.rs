@@ -30,7 +30,7 @@ fn every_kind_of_check_can_fail() {
         ("count 'role=listitem' 2", "3"),
         ("title Kitch", "\"Kitchen\""),
         ("response /kitchen.html --status 404", "none"),
-        ("log eggs --part", "none"),
+        ("log eggs --containing", "none"),
         ("page-error", "none"),
         ("http-error", "none"),
     ];
@@ -66,6 +66,13 @@ fn a_failure_points_out_a_field_that_has_no_name() {
     assert_eq!(page.refuse(line).hint, "");
     page.evaluate("document.body.insertAdjacentHTML('beforeend', '<p>Title</p><input>')");
     assert!(page.refuse(line).hint.starts_with("a textbox here has no name"));
+}
+
+#[test]
+fn twins_that_read_the_same_are_numbered() {
+    let mut page = Browser::open("/plain-div.html");
+    page.evaluate("document.body.innerHTML = '<input><input>'");
+    assert_eq!(page.refuse("ensure visible role=textbox --within 0ms").nearest, ["textbox (nth 0)", "textbox (nth 1)"]);
 }
 
 #[test]
