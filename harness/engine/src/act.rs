@@ -181,7 +181,7 @@ impl Engine {
             self.select_by_clicking(action, &before, at, options, draft)?;
         }
         if draft.route.is_some() {
-            self.read_back(locator, &before[at], gesture, draft.source.clone())?;
+            self.read_back(locator, (&before, &before[at]), gesture, draft.source.clone())?;
         }
         Ok(())
     }

@@ -74,7 +74,7 @@ fn element(target: &Locator, claim: &Claim, tree: &Snapshot) -> Result<()> {
     if found.len() <= wanted {
         // What could not be read may hold more of them.
         resolve::complete(tree)?;
-        resolve::none_hidden_by_a_dialog(tree, target)?;
+        resolve::none_hidden_by_a_dialog(tree, target, &found)?;
     }
     if found.len() == wanted {
         return Ok(());

@@ -20,7 +20,7 @@ impl Engine {
     pub(crate) fn read_back(
         &mut self,
         locator: &Locator,
-        control: &Node,
+        (before, control): (&Snapshot, &Node),
         gesture: &Gesture,
         source: Option<Source>,
     ) -> Result<()> {
@@ -35,7 +35,7 @@ impl Engine {
             // A control that was drawn anew is found again, unless only its place told it from others.
             let again = || resolve::one(&tree, locator).ok().filter(|_| locator.nth.is_none());
             let at = tree.position(control.id).or_else(|| again().map(|at| crate::judge::control_of(&tree, at)));
-            match at.map(|at| (at, shows(&tree, at, gesture))) {
+            match at.map(|at| (at, shows(before, &tree, at, gesture))) {
                 Some((at, Ok(()))) => {
                     if tree[at].masked && tree[at].value.is_none() {
                         self.observer.warn(format!("{locator} hides its length, so it was not read back"));
@@ -67,7 +67,7 @@ impl Engine {
     pub(crate) fn confirm_last_fill(&mut self, tree: &Snapshot) -> Result<()> {
         let Some(filled) = self.last_fill.take() else { return Ok(()) };
         let Some(at) = tree.position(filled.id).filter(|at| tree[*at].is_present()) else { return Ok(()) };
-        shows(tree, at, &filled.gesture).map_err(|mut error| {
+        shows(tree, tree, at, &filled.gesture).map_err(|mut error| {
             let line = filled.source.map(|source| format!(" at {source}")).unwrap_or_default();
             error.message += &format!(" once the app had settled after the fill{line}");
             error
@@ -75,7 +75,7 @@ impl Engine {
     }
 }
 
-fn shows(tree: &Snapshot, at: usize, gesture: &Gesture) -> Result<()> {
+fn shows(before: &Snapshot, tree: &Snapshot, at: usize, gesture: &Gesture) -> Result<()> {
     let node = &tree[at];
     let shown = node.value.clone().unwrap_or_else(|| tree.text(at));
     let brief = |text: &str| quote(&shorten(text, 300));
@@ -104,7 +104,7 @@ fn shows(tree: &Snapshot, at: usize, gesture: &Gesture) -> Result<()> {
         Gesture::Check(on) => state(State::Checked, *on),
         Gesture::Expand(open) => state(State::Expanded, *open),
         Gesture::Select(options) => {
-            let holds = options.iter().all(|option| is_chosen(tree, at, option, &shown));
+            let holds = options.iter().all(|option| is_chosen(before, tree, at, option, &shown));
             (holds, format!("show {}", brief(&options.join(", "))), brief(&shown))
         }
         _ => return Ok(()),
@@ -120,7 +120,7 @@ fn shows(tree: &Snapshot, at: usize, gesture: &Gesture) -> Result<()> {
     Err(Error::new(Code::NotReadBack, found).expected(format!("{name} to {wanted}")).hint(hint).delivered())
 }
 
-fn is_chosen(tree: &Snapshot, at: usize, option: &str, shown: &str) -> bool {
+fn is_chosen(before: &Snapshot, tree: &Snapshot, at: usize, option: &str, shown: &str) -> bool {
     let option = fold(option);
     let listed = |text: &str| format!(", {},", fold(text)).contains(&format!(", {option},"));
     let node = &tree[at];
@@ -129,15 +129,23 @@ fn is_chosen(tree: &Snapshot, at: usize, option: &str, shown: &str) -> bool {
     // A drop-down that the app draws itself shows its choice as its name, or as words beside an arrow.
     let drawn =
         |inner: usize| node.role == Role::Combobox && tree[inner].role != Role::Option && tree[inner].is_present();
+    // Words that merely stand next to the field count only if the choice put them there.
+    let is_its_own = |words: &Node| {
+        let in_the_box = words.bounds.zip(node.bounds).is_some_and(|(own, field)| own.intersection(&field).is_some());
+        in_the_box
+            || before
+                .position(words.id)
+                .is_none_or(|was| before[was].text != words.text || before[was].unseen.is_some())
+    };
     let searchable = node.role == Role::Combobox && shown.is_empty();
     listed(shown)
         || listed(&node.name)
         || inside().any(|inner| marked(inner) || drawn(inner))
-        || (searchable && words_at(tree, at).any(|words| fold(&words) == option))
+        || (searchable && words_at(tree, at).any(|words| fold(&words.text) == option && is_its_own(words)))
 }
 
 /// The words drawn in a field's box or right beside it, as one that searches a list does with the choices made.
-fn words_at(tree: &Snapshot, at: usize) -> impl Iterator<Item = String> {
+fn words_at(tree: &Snapshot, at: usize) -> impl Iterator<Item = &Node> {
     /// The widest gap between a choice and the next, or the field. A button to remove it may lie there.
     const GAP: f64 = 48.0;
     let is_listed = |at: usize| tree.ancestors(at).any(|up| matches!(tree[up].role, Role::Listbox | Role::Option));
@@ -153,7 +161,7 @@ fn words_at(tree: &Snapshot, at: usize) -> impl Iterator<Item = String> {
         }
         let left = reach.x.min(own.x);
         reach = Rect::new(left, reach.y, reach.right() - left, reach.height);
-        Some(node.text.clone())
+        Some(node)
     })
 }
 

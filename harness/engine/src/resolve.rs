@@ -101,29 +101,34 @@ pub(crate) fn complete(tree: &Snapshot) -> Result<()> {
 }
 
 /// Whether no match may be out of sight merely because a dialog is open: under it, or past the scrolling that it locks.
-pub(crate) fn none_hidden_by_a_dialog(tree: &Snapshot, locator: &Locator) -> Result<()> {
-    let is_open =
-        |node: &Node| node.is_present() && (node.modal || matches!(node.role, Role::Dialog | Role::AlertDialog));
-    let Some(dialog) = tree.nodes().iter().rposition(is_open) else { return Ok(()) };
+/// `seen` are the matches in sight. When a dialog holds them all, the screen behind it does not count.
+pub(crate) fn none_hidden_by_a_dialog(tree: &Snapshot, locator: &Locator, seen: &[usize]) -> Result<()> {
+    let is_dialog = |node: &Node| node.modal || matches!(node.role, Role::Dialog | Role::AlertDialog);
+    let open: Vec<usize> =
+        (0..tree.nodes().len()).filter(|at| tree[*at].unseen.is_none() && is_dialog(&tree[*at])).collect();
+    let holds = |dialog: usize, at: usize| dialog == at || tree.descendants(dialog).contains(&at);
+    if open.is_empty() || (!seen.is_empty() && open.iter().any(|dialog| seen.iter().all(|at| holds(*dialog, *at)))) {
+        return Ok(());
+    }
     let screen = tree.viewport;
-    let may_come_back = |node: &Node| match (&node.unseen, node.bounds) {
-        (Some(Unseen::Behind(_)), _) => true,
-        (Some(Unseen::OffScreen | Unseen::Clipped), Some(own)) if tree[dialog].modal => {
-            let in_line = own.right() > screen.x && own.x < screen.right();
-            in_line && own.width.min(own.height) > 1.0 && (own.y >= screen.bottom() || own.bottom() <= screen.y)
+    let may_hide = |dialog: &Node, node: &Node| match (&node.unseen, node.bounds) {
+        (Some(Unseen::Behind(_)), own) => {
+            dialog.modal || own.zip(dialog.bounds).is_none_or(|(own, over)| own.intersection(&over).is_some())
+        }
+        (Some(Unseen::OffScreen | Unseen::Clipped), Some(own)) => {
+            dialog.modal && own.width.min(own.height) > 1.0 && own.right() > screen.x && own.x < screen.right()
         }
         _ => false,
     };
-    let found = tree.find_among(locator, &|node| node.unseen.is_none() || may_come_back(node))?;
-    let outside = found.into_iter().filter(|at| !tree.descendants(dialog).contains(at));
-    match outside.filter_map(|at| Some((at, tree[at].unseen.as_ref()?))).next() {
-        None => Ok(()),
-        Some((at, cause)) => {
-            let (element, dialog) = (tree.describe(at), tree.describe(dialog));
-            Err(Error::new(Code::DialogOpen, format!("{element}, {cause} while {dialog} is open"))
-                .hint("answer or close the dialog first"))
+    let admit = |node: &Node| node.unseen.is_none() || open.iter().any(|dialog| may_hide(&tree[*dialog], node));
+    for at in tree.find_among(locator, &admit)? {
+        let dialog = open.iter().rfind(|dialog| !holds(**dialog, at) && may_hide(&tree[**dialog], &tree[at]));
+        if let Some((dialog, cause)) = dialog.zip(tree[at].unseen.as_ref()) {
+            let found = format!("{}, {cause} while {} is open", tree.describe(at), tree.describe(*dialog));
+            return Err(Error::new(Code::DialogOpen, found).hint("answer or close the dialog first"));
         }
     }
+    Ok(())
 }
 
 /// Whether an error is a state of the screen that waiting may change.

@@ -14,7 +14,7 @@ pub const SELECTOR_HELP: &str = "\
 A target is a ref (@s7:e3) or a selector, such as 'role=button label=\"Sign in\"'.
 Keys: role label text placeholder id value css nth. `=` is the whole text in any case, `*=` a part, `~=` a regex.
 States: enabled disabled checked unchecked selected expanded collapsed focused editable onscreen.
-`A >> B` is B inside A. `A || B` is the first that matches. Also has(S) without(S) above(S) below(S) leftof(S) rightof(S).";
+`A >> B` is B inside A. `A || B` is the first that matches. Also has(S) without(S), and in line with S: above(S) below(S) leftof(S) rightof(S).";
 
 const MOST_LEVELS: usize = 32;
 

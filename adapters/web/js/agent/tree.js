@@ -292,18 +292,22 @@ function hasBackdrop(dialog, covers) {
   return covers.at(1, 1).some(sheet => sheet.item.element === hit && isBackdrop(sheet) && !encloses(dialog.element, hit));
 }
 
+/** @type {(item: Item | null) => boolean} */
+const floats = item => item !== null && (item.position === 'absolute' || item.position === 'fixed' || floats(item.parent));
+
 /**
  * The open dialog, menu or list for whose sake the page has hidden every other control from assistive technology.
  * @param {Item[]} all
  */
 function popUpThatMutesTheRest(all) {
-  const popUps = all.filter(item => /^(dialog|alertdialog|menu|listbox)$/.test(item.role) && !item.unseen && !item.muted);
+  const popUps = all.filter(item => /^(dialog|alertdialog|menu|listbox)$/.test(item.role) && !item.unseen && !item.muted)
+    .filter(item => item.role.endsWith('dialog') || floats(item));
   if (!popUps.length) return undefined;
   const isOutside = (/** @type {Item} */ item) => !popUps.some(popUp => encloses(popUp.element, item.element));
   const others = all.filter(item => CONTROLS.has(item.role) && !item.unseen && isOutside(item));
   // The field or button that opened it may be spared.
   const isOpener = (/** @type {Item} */ item) => item.element.getAttribute('aria-expanded') === 'true';
-  return others.some(item => item.muted) && others.every(item => item.muted || isOpener(item)) ? popUps.at(-1) : undefined;
+  return others.some(item => item.parent?.muted) && others.every(item => item.muted || isOpener(item)) ? popUps.at(-1) : undefined;
 }
 
 /** @type {(sheet: import('./survey.js').Sheet) => boolean} */
