@@ -106,7 +106,7 @@ macro_rules! with_codes {
                 ConnectionLost "CONNECTION_LOST",
                 /// Input was sent, and may or may not have arrived.
                 DeliveryUnknown "DELIVERY_UNKNOWN",
-                /// A dialog blocks the app until it is answered.
+                /// An open dialog or menu blocks the app, or hides what a check asks about.
                 DialogOpen "DIALOG_OPEN",
                 /// A script that was evaluated in the page threw.
                 ScriptError "SCRIPT_ERROR",

@@ -197,9 +197,9 @@ impl Engine {
     ) -> Result<()> {
         use uiproof_core::Filter;
         let list = Locator::from(Filter::Node(before[at].id));
-        let mut click = |engine: &mut Self, locator: &Locator| {
+        let mut click = |engine: &mut Self, locator: &Locator, wanted: &str| {
             let tree = engine.observer.settle_briefly()?.snapshot;
-            engine.retry(&format!("to click {locator}"), tree, draft, |engine, tree, draft| {
+            engine.retry(wanted, tree, draft, |engine, tree, draft| {
                 let target = aim(tree, locator, None)?;
                 enabled(target)?;
                 draft.target = tree.position(before[at].id);
@@ -211,16 +211,33 @@ impl Engine {
                 })
             })
         };
-        if before[at].role == Role::Combobox && before[at].expanded != Some(true) {
-            click(self, &list)?;
-        }
-        for option in options {
-            let named = Filter::Name(option.as_str().into());
+        let drops_down = before[at].role == Role::Combobox;
+        let was_shut = drops_down && before[at].expanded != Some(true);
+        for (index, name) in options.iter().enumerate() {
             let roles = [Role::Option, Role::MenuItem, Role::Radio, Role::Cell, Role::ListItem];
-            let mut ways: Vec<Locator> = roles.into_iter().map(|role| Locator::named(role, option.as_str())).collect();
-            ways.push(named.into());
+            let mut ways: Vec<Locator> = roles.into_iter().map(|role| Locator::named(role, name.as_str())).collect();
+            ways.push(Filter::Name(name.as_str().into()).into());
+            for way in ways.iter_mut().filter(|_| was_shut) {
+                // What could be seen while the list was shut is no part of it.
+                let others = before.find(way)?.into_iter().map(|other| Filter::Node(before[other].id));
+                way.filters.extend(others.map(|other| Filter::HasNot(other.into())));
+            }
             let option = Locator::from(Filter::FirstOf(ways));
-            click(self, &if before[at].role == Role::Combobox { option } else { option.within(list.clone()) })?;
+            // Many lists shut after each choice.
+            let is_shut = |tree: &Snapshot| {
+                let says_so = tree.position(before[at].id).is_some_and(|now| tree[now].expanded == Some(false));
+                drops_down && says_so && tree.find(&option).is_ok_and(|found| found.is_empty())
+            };
+            if if index == 0 { was_shut } else { is_shut(&self.observer.settle_briefly()?.snapshot) } {
+                click(self, &list, &format!("to open {}", before.describe(at)))?;
+            }
+            let option = if drops_down { option } else { option.within(list.clone()) };
+            click(self, &option, &format!("to choose {}", quote(name))).map_err(|error| match error.code {
+                Code::TargetMissing | Code::TargetHidden => {
+                    error.hint("if the list shows it only after typing or scrolling, do that, and `click` the option")
+                }
+                _ => error,
+            })?;
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use uiproof_core::{Claim, Code, Condition, Error, Locator, Pattern, Result, Snap
 use crate::history::Happening;
 use crate::resolve::{self, in_context};
 use crate::tree_pattern::TreePattern;
+use crate::{pop_up, read_back};
 
 fn failed(found: impl Into<String>) -> Error {
     Error::new(Code::CheckFailed, found)
@@ -74,7 +75,7 @@ fn element(target: &Locator, claim: &Claim, tree: &Snapshot) -> Result<()> {
     if found.len() <= wanted {
         // What could not be read may hold more of them.
         resolve::complete(tree)?;
-        resolve::none_hidden_by_a_dialog(tree, target, &found)?;
+        pop_up::hides_no_match(tree, target, &found)?;
     }
     if found.len() == wanted {
         return Ok(());
@@ -103,10 +104,18 @@ fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
         }
         Claim::Value(_) if node.masked => Err(Error::new(Code::Unsupported, "a masked field, whose value is not read")
             .hint("check what the app does with it; `fill` has already compared its length")),
-        Claim::Value(value) => match &tree[control_of(tree, at)].value {
-            Some(held) => unless(value.matcher()?.matches(held), || shown(held)),
-            None => Err(failed(format!("{}, which has no value", tree.describe(at)))),
-        },
+        Claim::Value(value) => {
+            let (control, wanted) = (control_of(tree, at), value.matcher()?);
+            match (read_back::drawn_choice(tree, control), &tree[control].value) {
+                (Some(drawn), _) if wanted.matches("") => {
+                    let found = format!("{} drawn in an empty field, as its choice or as a hint", shown(&drawn));
+                    Err(Error::new(Code::Unsupported, found).hint("check that text, with `visible` or `absent`"))
+                }
+                (Some(drawn), _) => unless(wanted.matches(&drawn), || shown(&drawn)),
+                (None, Some(held)) => unless(wanted.matches(held), || shown(held)),
+                (None, None) => Err(failed(format!("{}, which has no value", tree.describe(at)))),
+            }
+        }
         Claim::Visible | Claim::Absent | Claim::Gone | Claim::Count(_) => Ok(()),
     }
 }

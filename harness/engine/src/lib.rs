@@ -10,6 +10,7 @@ mod history;
 mod judge;
 mod ledger;
 mod observer;
+mod pop_up;
 mod read;
 mod read_back;
 mod resolve;

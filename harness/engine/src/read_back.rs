@@ -144,6 +144,19 @@ fn is_chosen(before: &Snapshot, tree: &Snapshot, at: usize, option: &str, shown:
         || (searchable && words_at(tree, at).any(|words| fold(&words.text) == option && is_its_own(words)))
 }
 
+/// What an empty field that searches a list has drawn in its place, in reading order.
+pub(crate) fn drawn_choice(tree: &Snapshot, at: usize) -> Option<String> {
+    /// A field no wider than this is only a caret after the choices.
+    const CARET: f64 = 10.0;
+    let node = &tree[at];
+    let field = node.bounds.filter(|_| node.role == Role::Combobox && node.value.as_deref() == Some(""))?;
+    let is_its_own =
+        |words: &&Node| field.width <= CARET || words.bounds.is_some_and(|own| own.intersection(&field).is_some());
+    let mut drawn: Vec<&Node> = words_at(tree, at).filter(is_its_own).collect();
+    drawn.sort_by_key(|words| tree.position(words.id));
+    (!drawn.is_empty()).then(|| drawn.iter().map(|words| words.text.trim()).collect::<Vec<_>>().join(", "))
+}
+
 /// The words drawn in a field's box or right beside it, as one that searches a list does with the choices made.
 fn words_at(tree: &Snapshot, at: usize) -> impl Iterator<Item = &Node> {
     /// The widest gap between a choice and the next, or the field. A button to remove it may lie there.

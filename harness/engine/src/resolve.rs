@@ -1,6 +1,6 @@
 //! From a locator to one element, or to the reason why there is not exactly one.
 
-use uiproof_core::{Code, Error, Filter, Locator, Node, Result, Role, Snapshot, Unseen, Verdict};
+use uiproof_core::{Code, Error, Filter, Locator, Node, Result, Role, Snapshot, Verdict};
 
 /// The matches that a person can see. Those shut off by a modal dialog count only when no other does.
 pub(crate) fn seen(tree: &Snapshot, locator: &Locator) -> Result<Vec<usize>> {
@@ -96,37 +96,6 @@ pub(crate) fn complete(tree: &Snapshot) -> Result<()> {
     if tree.is_blank() {
         return Err(Error::new(Code::EmptySnapshot, "an empty screen")
             .hint("the app may have failed to draw; see the screenshot and the logs"));
-    }
-    Ok(())
-}
-
-/// Whether no match may be out of sight merely because a dialog is open: under it, or past the scrolling that it locks.
-/// `seen` are the matches in sight. When a dialog holds them all, the screen behind it does not count.
-pub(crate) fn none_hidden_by_a_dialog(tree: &Snapshot, locator: &Locator, seen: &[usize]) -> Result<()> {
-    let is_dialog = |node: &Node| node.modal || matches!(node.role, Role::Dialog | Role::AlertDialog);
-    let open: Vec<usize> =
-        (0..tree.nodes().len()).filter(|at| tree[*at].unseen.is_none() && is_dialog(&tree[*at])).collect();
-    let holds = |dialog: usize, at: usize| dialog == at || tree.descendants(dialog).contains(&at);
-    if open.is_empty() || (!seen.is_empty() && open.iter().any(|dialog| seen.iter().all(|at| holds(*dialog, *at)))) {
-        return Ok(());
-    }
-    let screen = tree.viewport;
-    let may_hide = |dialog: &Node, node: &Node| match (&node.unseen, node.bounds) {
-        (Some(Unseen::Behind(_)), own) => {
-            dialog.modal || own.zip(dialog.bounds).is_none_or(|(own, over)| own.intersection(&over).is_some())
-        }
-        (Some(Unseen::OffScreen | Unseen::Clipped), Some(own)) => {
-            dialog.modal && own.width.min(own.height) > 1.0 && own.right() > screen.x && own.x < screen.right()
-        }
-        _ => false,
-    };
-    let admit = |node: &Node| node.unseen.is_none() || open.iter().any(|dialog| may_hide(&tree[*dialog], node));
-    for at in tree.find_among(locator, &admit)? {
-        let dialog = open.iter().rfind(|dialog| !holds(**dialog, at) && may_hide(&tree[**dialog], &tree[at]));
-        if let Some((dialog, cause)) = dialog.zip(tree[at].unseen.as_ref()) {
-            let found = format!("{}, {cause} while {} is open", tree.describe(at), tree.describe(*dialog));
-            return Err(Error::new(Code::DialogOpen, found).hint("answer or close the dialog first"));
-        }
     }
     Ok(())
 }
