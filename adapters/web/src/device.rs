@@ -272,7 +272,8 @@ impl Lease for Device {
     }
 
     fn open(&self, app: &App, launch: &Launch, deadline: Deadline) -> Result<Box<dyn Adapter>> {
-        let (device, scripts) = (self.for_app(app)?, Scripts::new(app));
+        let device = self.for_app(app)?;
+        let scripts = if device.kind == Kind::Attached { Scripts::apart(app) } else { Scripts::new(app) };
         // An app that starts with its own page must not start at all under a policy that it cannot keep.
         match device.kind {
             Kind::Chromium => {}

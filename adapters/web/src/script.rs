@@ -47,11 +47,20 @@ pub(crate) struct Scripts {
     app: App,
 }
 
+fn new_channel() -> String {
+    format!("uiproof{:x}", RandomState::new().hash_one(0))
+}
+
 impl Scripts {
     pub fn new(app: &App) -> Self {
         // One name for the process keeps the source the same, so the browser compiles it once.
-        static CHANNEL: LazyLock<String> = LazyLock::new(|| format!("uiproof{:x}", RandomState::new().hash_one(0)));
+        static CHANNEL: LazyLock<String> = LazyLock::new(new_channel);
         Scripts { channel: CHANNEL.clone(), app: app.clone() }
+    }
+
+    /// For pages that outlive a session. Under the same name, the last session's agent would stay, and never greet.
+    pub fn apart(app: &App) -> Self {
+        Scripts { channel: new_channel(), app: app.clone() }
     }
 
     /// The source of the agent. `post` is an expression for the function that sends a message to the adapter.

@@ -47,6 +47,12 @@ fn a_running_browser_is_driven_and_left_running() {
         use_the_kitchen("attached", &App::default())
             .evaluate("localStorage.visits = Number(localStorage.visits ?? 0) + 1");
         let visits = use_the_kitchen("attached", &App::default()).evaluate("localStorage.visits");
+        // A page that nothing stirs must greet the next session too.
+        for _ in 0..3 {
+            Browser::open_with("attached", &App::default(), &Launch::default(), None)
+                .unwrap()
+                .run("ensure title Kitchen");
+        }
         return assert_eq!(visits, std::env::var("VISITS").unwrap());
     }
     let (mut command, profile) = (Command::new("chromium"), Scratch::new().unwrap());
