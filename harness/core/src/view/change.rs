@@ -94,19 +94,13 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
         view.note(after, line);
     }
     let listed = depths.len();
-    if !overlaid.is_empty() {
-        let covers = || {
-            overlaid.iter().filter_map(|index| new.lines[*index].nodes().find_map(|at| after[at].covered_by.as_ref()))
-        };
-        if let Some(cover) = covers().next() {
-            view.add(
-                0,
-                &format!("… {} now covered by {}", count(covers().count(), "line"), quote(&shorten(cover, 30))),
-            );
-        }
-        if covers().count() < overlaid.len() {
-            view.add(0, &format!("… {} no longer covered", count(overlaid.len() - covers().count(), "line")));
-        }
+    let cover_of = |index: &usize| new.lines[*index].nodes().find_map(|at| after[at].covered_by.as_ref());
+    let covers: Vec<&String> = overlaid.iter().filter_map(cover_of).collect();
+    if let Some(cover) = covers.first() {
+        view.add(0, &format!("… {} now covered by {}", count(covers.len(), "line"), quote(&shorten(cover, 30))));
+    }
+    if covers.len() < overlaid.len() {
+        view.add(0, &format!("… {} no longer covered", count(overlaid.len() - covers.len(), "line")));
     }
 
     let stays: HashSet<usize> = paired.into_iter().collect();
