@@ -107,7 +107,10 @@ fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
         Claim::Value(value) => {
             let (control, wanted) = (control_of(tree, at), value.matcher()?);
             match (read_back::drawn_choice(tree, control), &tree[control].value) {
-                (Some(drawn), _) if wanted.matches("") => {
+                // The words may be a hint such as "Select…", which a loose pattern would take for a choice.
+                (Some(drawn), _)
+                    if wanted.matches("") || (!matches!(value, Pattern::Whole(_)) && wanted.matches(&drawn)) =>
+                {
                     let found = format!("{} drawn in an empty field, as its choice or as a hint", shown(&drawn));
                     Err(Error::new(Code::Unsupported, found).hint("check that text, with `visible` or `absent`"))
                 }

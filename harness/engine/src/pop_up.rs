@@ -11,7 +11,10 @@ pub(crate) fn hides_no_match(tree: &Snapshot, locator: &Locator, seen: &[usize])
     let open: Vec<(usize, Rect)> =
         tree.nodes().iter().enumerate().filter_map(|(at, node)| Some((at, area(node, tree.viewport)?))).collect();
     let holds = |outer: usize, at: usize| outer == at || tree.descendants(outer).contains(&at);
-    if !seen.is_empty() && open.iter().any(|(pop_up, _)| seen.iter().all(|at| holds(*pop_up, *at))) {
+    let is_dialog = |at: usize| tree[at].modal || matches!(tree[at].role, Role::Dialog | Role::AlertDialog);
+    if !seen.is_empty()
+        && open.iter().any(|(pop_up, _)| is_dialog(*pop_up) && seen.iter().all(|at| holds(*pop_up, *at)))
+    {
         return Ok(());
     }
     let hider = |at: usize| {

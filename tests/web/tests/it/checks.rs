@@ -76,6 +76,23 @@ fn twins_that_read_the_same_are_numbered() {
 }
 
 #[test]
+fn a_hint_drawn_over_a_field_is_not_some_value() {
+    let mut page = Browser::open("/value-drawn-over-the-field.html");
+    page.evaluate("document.getElementById('shown').textContent = 'Select one'");
+    assert_eq!(page.refuse("ensure value role=combobox .+ --regex --within 0ms").code, Code::Unsupported);
+}
+
+#[test]
+fn the_button_of_an_open_menu_does_not_stand_for_the_twin_under_it() {
+    let mut page = Browser::open("/plain-div.html");
+    page.evaluate(
+        "document.body.innerHTML = `<button aria-expanded=true>Actions</button><div style='position:relative'>
+            <button>Actions</button><div style='position:absolute;inset:0;background:#fff'>Remove</div></div>`",
+    );
+    assert_eq!(page.refuse("ensure count 'role=button label=Actions' 1 --within 0ms").code, Code::DialogOpen);
+}
+
+#[test]
 fn a_page_error_is_a_warning_unless_the_config_says_otherwise() {
     let steps = ["click 'label=Throw'", "ensure log 'low on 3 eggs'"];
     let outcome = Browser::open("/kitchen.html").play(steps);
