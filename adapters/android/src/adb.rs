@@ -11,7 +11,7 @@ use uiproof_core::text::{printable, shorten, tidy};
 use uiproof_core::{Code, Deadline, Error, Result};
 
 /// The most that one command may print. A screen recording is the largest thing that is read.
-const MOST_OUTPUT: usize = 512 << 20;
+const MAX_OUTPUT: usize = 512 << 20;
 
 /// How long a device that has fallen silent gets to show that it is back, before cleaning up is given up.
 const LAST_CHANCE: Duration = Duration::from_secs(1);
@@ -155,8 +155,8 @@ impl Running {
         loop {
             let kind = self.0.exactly(1).map_err(lost)?[0];
             let length = self.0.length().map_err(lost)?;
-            if length > MOST_OUTPUT - stdout.len() - stderr.len() {
-                let message = format!("a command on the device printed more than {} MiB", MOST_OUTPUT >> 20);
+            if length > MAX_OUTPUT - stdout.len() - stderr.len() {
+                let message = format!("a command on the device printed more than {} MiB", MAX_OUTPUT >> 20);
                 return Err(Error::new(Code::LimitExceeded, message).hint("record a shorter run"));
             }
             let payload = self.0.exactly(length).map_err(lost)?;

@@ -25,8 +25,8 @@ pub struct RunningApp {
 }
 
 /// The most elements that one snapshot reads. What lies beyond is marked as unread.
-const MOST_NODES: usize = 20_000;
+const MAX_NODES: usize = 20_000;
 /// The deepest nesting that one snapshot reads.
-const MOST_DEPTH: u32 = 200;
+const MAX_DEPTH: u32 = 200;
 /// The lock that keeps two runs from sharing the user's pointer and keyboard.
 const INPUT_LOCK: &str = "desktop input";

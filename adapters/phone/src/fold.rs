@@ -4,7 +4,7 @@ use uiproof_core::text::tidy;
 use uiproof_core::{Node, Role, Snapshot};
 
 /// A control with more descendants than this is a container that happens to take clicks.
-const MOST_NODES_IN_A_CONTROL: usize = 40;
+const MAX_NODES_IN_A_CONTROL: usize = 40;
 
 /// Rewrites roles, names and texts. Gives the positions of each label and the control that it names.
 pub(crate) fn fold(nodes: &mut [Node], shape: &Snapshot) -> Vec<(usize, usize)> {
@@ -96,7 +96,7 @@ fn joined(nodes: &[Node], parts: &[usize]) -> String {
 
 fn name_control(nodes: &mut [Node], shape: &Snapshot, at: usize) {
     let inside = shape.descendants(at);
-    if inside.len() > MOST_NODES_IN_A_CONTROL {
+    if inside.len() > MAX_NODES_IN_A_CONTROL {
         return;
     }
     // Compose states a control's role in a wordless child that takes no clicks.
@@ -117,7 +117,7 @@ fn name_control(nodes: &mut [Node], shape: &Snapshot, at: usize) {
     if nodes[at].name.is_empty() && nodes[at].checked.is_some() {
         let rows = shape.ancestors(at).take(3).take_while(|row| {
             let row = shape.descendants(*row);
-            row.len() <= MOST_NODES_IN_A_CONTROL && row.filter(|other| nodes[*other].is_control()).count() == 1
+            row.len() <= MAX_NODES_IN_A_CONTROL && row.filter(|other| nodes[*other].is_control()).count() == 1
         });
         let texts = rows.flat_map(|row| shape.descendants(row)).map(|part| tidy(&nodes[part].text));
         nodes[at].name = texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
@@ -140,7 +140,7 @@ fn name_field(nodes: &mut [Node], shape: &Snapshot, at: usize) -> Option<usize> 
     }
     let field = nodes[at].bounds?;
     let nearby = shape.ancestors(at).take(2).map(|outer| shape.descendants(outer));
-    let nearby = nearby.filter(|around| around.len() <= MOST_NODES_IN_A_CONTROL).flatten();
+    let nearby = nearby.filter(|around| around.len() <= MAX_NODES_IN_A_CONTROL).flatten();
     let label = own_parts(nodes, shape, at).into_iter().chain(nearby).find(|other| {
         let node = &nodes[*other];
         let lies_in = node.bounds.is_some_and(|bounds| field.contains(bounds.center()));

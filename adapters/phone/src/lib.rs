@@ -19,4 +19,4 @@ pub use appium::{Appium, Dialect};
 pub use handset::{Entering, Handset, Touch, refuse_untypable};
 pub use lease::{Pin, check_app_id, lease_one, refuse_viewport, share, trouble, variable};
 pub use phone::Phone;
-pub use screen::{Cover, Element, MOST_BYTES, MOST_DEPTH, Screen, bullets, check_size, malformed};
+pub use screen::{Cover, Element, MAX_BYTES, MAX_DEPTH, Screen, bullets, check_size, malformed};

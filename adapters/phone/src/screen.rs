@@ -7,9 +7,9 @@ use crate::fold::fold;
 use crate::numbers::Numbers;
 
 /// The largest dump that is read.
-pub const MOST_BYTES: usize = 16 << 20;
+pub const MAX_BYTES: usize = 16 << 20;
 /// The deepest nesting that is read.
-pub const MOST_DEPTH: usize = 200;
+pub const MAX_DEPTH: usize = 200;
 
 /// One element, before folding and clipping.
 #[derive(Clone, Debug, Default)]
@@ -184,19 +184,19 @@ pub fn malformed(cause: impl std::fmt::Display) -> Error {
         .hint("take the dump again")
 }
 
-/// Refuses a dump that is larger than [`MOST_BYTES`].
+/// Refuses a dump that is larger than [`MAX_BYTES`].
 pub fn check_size(bytes: &[u8]) -> Result<()> {
-    if bytes.len() <= MOST_BYTES {
+    if bytes.len() <= MAX_BYTES {
         return Ok(());
     }
-    Err(Error::new(Code::LimitExceeded, format!("the screen's dump is larger than {} MiB", MOST_BYTES >> 20))
+    Err(Error::new(Code::LimitExceeded, format!("the screen's dump is larger than {} MiB", MAX_BYTES >> 20))
         .hint("test a screen with fewer elements"))
 }
 
 pub(crate) fn check_depth(depth: usize) -> Result<()> {
-    if depth <= MOST_DEPTH {
+    if depth <= MAX_DEPTH {
         return Ok(());
     }
-    Err(Error::new(Code::LimitExceeded, format!("the screen's dump nests deeper than {MOST_DEPTH} levels"))
+    Err(Error::new(Code::LimitExceeded, format!("the screen's dump nests deeper than {MAX_DEPTH} levels"))
         .hint("flatten the screen's layout"))
 }

@@ -78,8 +78,8 @@ mod tests {
 
     #[test]
     fn the_deepest_dump_allowed_fits_the_stack() {
-        let xml = "<a>".repeat(crate::MOST_DEPTH) + &"</a>".repeat(crate::MOST_DEPTH);
-        assert_eq!(read(xml.as_bytes(), |root| Ok(walk(root).count())), Ok(crate::MOST_DEPTH - 1));
+        let xml = "<a>".repeat(crate::MAX_DEPTH) + &"</a>".repeat(crate::MAX_DEPTH);
+        assert_eq!(read(xml.as_bytes(), |root| Ok(walk(root).count())), Ok(crate::MAX_DEPTH - 1));
     }
 
     #[test]

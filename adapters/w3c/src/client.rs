@@ -13,7 +13,7 @@ use ureq::{Agent, Timeout};
 use crate::{Fault, Reply, Session};
 
 /// The largest answer that is read.
-const MOST_BYTES: u64 = 128 << 20;
+const MAX_BYTES: u64 = 128 << 20;
 
 /// A WebDriver server.
 #[derive(Clone)]
@@ -144,7 +144,7 @@ impl Client {
     ) -> Result<(u16, Vec<u8>), ureq::Error> {
         let request = self.agent.configure_request(request?).timeout_global(Some(deadline.left())).build();
         let mut response = self.agent.run(request)?;
-        Ok((response.status().as_u16(), response.body_mut().with_config().limit(MOST_BYTES).read_to_vec()?))
+        Ok((response.status().as_u16(), response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()?))
     }
 
     fn fault(&self, cause: ureq::Error) -> Fault {

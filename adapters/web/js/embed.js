@@ -16,8 +16,8 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
   // The page must find its markup as it was written.
   if (!late) document.currentScript?.remove();
   if (Reflect.get(window, name)?.document === document) return;
-  const MOST_MESSAGES = 5000;
-  const MOST_ERRORS = 100;
+  const MAX_MESSAGES = 5000;
+  const MAX_ERRORS = 100;
   const LONGEST_REQUEST_TO_NAVIGATE = 1500;
   /** What began before a late start cannot be seen. It gets the time that the longest awaited timer would. */
   const UNSEEN_WORK = 1000;
@@ -51,7 +51,7 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
   addEventListener('unhandledrejection', event => thrown.push(event));
   /** Only after an event is it known whether the page has handled it. */
   function reportErrors() {
-    for (const event of thrown.splice(0).filter(event => !event.defaultPrevented).slice(0, MOST_ERRORS)) {
+    for (const event of thrown.splice(0).filter(event => !event.defaultPrevented).slice(0, MAX_ERRORS)) {
       const words = 'message' in event ? event.message : event.reason instanceof Object ? event.reason.message : event.reason;
       queue.push(stringify({ type: 'error', text: String(words).slice(0, 10_000).toWellFormed() }));
     }
@@ -69,7 +69,7 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
       }
     }
     // A lost tree is noticed by its number, and asked for again.
-    if (queue.length >= MOST_MESSAGES) queue = [...queue.filter(old => /^\{"type":"(hello|input|error|late)"/.test(old)), '{"type":"gap"}'];
+    if (queue.length >= MAX_MESSAGES) queue = [...queue.filter(old => /^\{"type":"(hello|input|error|late)"/.test(old)), '{"type":"gap"}'];
     queue.push(message);
   }
 

@@ -8,7 +8,7 @@ use uiproof_core::{Node, NodeId, Rect, Role, Snapshot, Unseen};
 use crate::driver::{Dialog, Realm};
 
 /// Frames nested deeper than this are marked as unread.
-const MOST_FRAME_DEPTH: usize = 16;
+const MAX_FRAME_DEPTH: usize = 16;
 
 #[derive(Default, Deserialize)]
 pub(crate) struct Head {
@@ -204,7 +204,7 @@ impl Mirror {
             if let Some((frame, view)) = frame {
                 adopt(&mut node, frame, own_view, view);
             }
-            let content = inner.as_ref().map(|token| self.documents.get(token).filter(|_| nesting < MOST_FRAME_DEPTH));
+            let content = inner.as_ref().map(|token| self.documents.get(token).filter(|_| nesting < MAX_FRAME_DEPTH));
             if let Some(None) = content {
                 node.unread = Some("its document is not loaded, or runs no script".into());
             }
@@ -234,7 +234,7 @@ impl Mirror {
                 return Some(Home { path, number: row.number });
             }
             let frames =
-                document.rows.iter().filter_map(|row| row.frame.clone()).filter(|_| path.len() <= MOST_FRAME_DEPTH);
+                document.rows.iter().filter_map(|row| row.frame.clone()).filter(|_| path.len() <= MAX_FRAME_DEPTH);
             paths.extend(frames.map(|token| [path.clone(), vec![token]].concat()));
         }
         None

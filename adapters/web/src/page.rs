@@ -44,7 +44,7 @@ enum Message {
     Late {
         scripted: bool,
     },
-    Stir,
+    Invalidated,
     Secret {
         value: String,
     },
@@ -113,7 +113,7 @@ impl Page {
                         self.events.push(Event::Gap(reason()));
                         self.events.extend(scripted.then(|| Event::PageErrorsMissed(reason())));
                     }
-                    Message::Stir => self.events.push(Event::Stir),
+                    Message::Stir => self.events.push(Event::Invalidated),
                     Message::Secret { value } => self.events.push(Event::Secret(value)),
                 },
             }

@@ -11,7 +11,7 @@ use uiproof_core::{Code, Error, Event, Result};
 use crate::script::page_call;
 
 const VERSION: u32 = 1;
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 /// A shorter value is a setting, and hiding it would blot out ordinary words.
 pub(crate) const SHORTEST_SECRET_COOKIE: usize = 8;
 
@@ -71,7 +71,7 @@ impl SavedState {
             Error::new(Code::InvalidConfig, format!("{} is not a saved state: {cause}", file.display()))
                 .hint("sign in and save the state again")
         };
-        if std::fs::metadata(file).map_err(|cause| bad(&cause))?.len() > MOST_BYTES {
+        if std::fs::metadata(file).map_err(|cause| bad(&cause))?.len() > MAX_BYTES {
             return Err(bad(&"it is larger than 16 MiB"));
         }
         let text = std::fs::read_to_string(file).map_err(|cause| bad(&cause))?;

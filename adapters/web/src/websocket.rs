@@ -11,8 +11,8 @@ use uiproof_core::Deadline;
 use uiproof_core::address::split_port;
 
 /// The largest message that is read.
-const MOST_BYTES: u64 = 512 << 20;
-const MOST_HEAD_BYTES: u64 = 16 << 10;
+const MAX_BYTES: u64 = 512 << 20;
+const MAX_HEAD_BYTES: u64 = 16 << 10;
 /// The key and the masks guard web pages against proxies. Neither is in play here, so they are constant.
 const UPGRADE: &str = "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\n\
     Sec-WebSocket-Key: dWlwcm9vZi1kcml2ZXItMQ==\r\n";
@@ -60,7 +60,7 @@ pub(crate) fn get(
 ) -> io::Result<BufReader<TcpStream>> {
     stream.write_all(format!("GET /{path} HTTP/1.1\r\nHost: {host}\r\n{headers}\r\n").as_bytes())?;
     let mut reader = BufReader::new(stream);
-    let mut lines = (&mut reader).take(MOST_HEAD_BYTES).lines();
+    let mut lines = (&mut reader).take(MAX_HEAD_BYTES).lines();
     let first = lines.next().transpose()?.unwrap_or_default();
     if first.split(' ').nth(1) != Some(status) {
         return Err(io::Error::other(format!("it answered {:?}", uiproof_core::text::shorten(&first, 80))));
@@ -116,7 +116,7 @@ impl Receiver {
                 127 => u64::from_be_bytes(self.bytes()?),
                 short => short.into(),
             };
-            if flags & 0xf == CLOSE || length > MOST_BYTES - message.len() as u64 {
+            if flags & 0xf == CLOSE || length > MAX_BYTES - message.len() as u64 {
                 return Err(io::ErrorKind::ConnectionAborted.into());
             }
             let start = message.len();

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 
-const MOST_BYTES: u64 = 64 * 1024;
+const MAX_BYTES: u64 = 64 * 1024;
 
 #[derive(Default)]
 pub struct Request {
@@ -51,7 +51,7 @@ impl Response {
 
 /// Reads one request, and writes its answer.
 pub fn serve(stream: TcpStream, answer: impl Fn(&Request) -> Response) -> io::Result<()> {
-    let mut input = BufReader::new((&stream).take(MOST_BYTES));
+    let mut input = BufReader::new((&stream).take(MAX_BYTES));
     let head = input.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect::<Vec<_>>();
     let Some((method, rest)) = head.first().and_then(|line| line.split_once(' ')) else { return Ok(()) };
     let target = rest.split(' ').next().unwrap_or_default();

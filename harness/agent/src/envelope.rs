@@ -12,7 +12,7 @@ use uiproof_grammar::{Call, split_words};
 const VERSION: u32 = 1;
 
 /// The largest request that is read.
-pub const MOST_BYTES_IN_A_REQUEST: usize = 1 << 20;
+pub const MAX_BYTES_IN_A_REQUEST: usize = 1 << 20;
 
 /// One command for one session. It has no `Debug`, because it may hold secrets.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ impl Request {
 
     /// Reads a request from JSON.
     pub fn parse(json: &[u8]) -> Result<Request> {
-        if json.len() > MOST_BYTES_IN_A_REQUEST {
+        if json.len() > MAX_BYTES_IN_A_REQUEST {
             return Err(Request::too_large());
         }
         serde_json::from_slice(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json)).map_err(|cause| {

@@ -9,7 +9,7 @@ use uiproof_core::{Code, Error, NodeId, Result, Snapshot};
 use uiproof_grammar::Ref;
 
 /// How many snapshots since the last action refs may still name.
-const MOST_LIVE_FRAMES: usize = 32;
+const MAX_LIVE_FRAMES: usize = 32;
 
 /// Numbers the frames of all sessions in one series, so that one session's ref means nothing in another.
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl Frames {
         if let Some((frame, _)) = self.current().filter(|(_, current)| current == tree) {
             return *frame;
         }
-        if self.live.len() == MOST_LIVE_FRAMES {
+        if self.live.len() == MAX_LIVE_FRAMES {
             self.ended.push(self.live.remove(0).0);
         }
         if self.live.is_empty() {

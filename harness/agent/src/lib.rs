@@ -10,7 +10,7 @@ mod reads;
 mod session;
 mod sessions;
 
-pub use envelope::{Artifact, Envelope, Failure, MOST_BYTES_IN_A_REQUEST, Request, State};
+pub use envelope::{Artifact, Envelope, Failure, MAX_BYTES_IN_A_REQUEST, Request, State};
 pub use files::{save, save_new};
 pub use reach::Reach;
 pub use sessions::Sessions;

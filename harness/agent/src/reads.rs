@@ -14,7 +14,7 @@ use crate::session::{Session, budget};
 use crate::view::{self, Options, count, tokens};
 use crate::{Envelope, save};
 
-const MOST_BYTES_IN_A_DUMP: u64 = 16 << 20;
+const MAX_BYTES_IN_A_DUMP: u64 = 16 << 20;
 
 /// The view that a `snapshot` call asks for.
 fn options(call: &Call, tree: &Snapshot, resolve: Resolve<'_>) -> Result<Options> {
@@ -52,7 +52,7 @@ pub(crate) fn show_dump(call: &Call, file: &Path, reply: &mut Envelope) -> Resul
             .hint("give a uiautomator dump or a WebDriverAgent source, of at most 16 MiB")
     };
     let data = file.metadata().map_err(|cause| unreadable(&cause))?;
-    if !data.is_file() || data.len() > MOST_BYTES_IN_A_DUMP {
+    if !data.is_file() || data.len() > MAX_BYTES_IN_A_DUMP {
         return Err(unreadable(&"it is too large, or not a file"));
     }
     let bytes = std::fs::read(file).map_err(|cause| unreadable(&cause))?;

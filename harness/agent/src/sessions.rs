@@ -17,8 +17,8 @@ use crate::session::{Session, budget};
 use crate::view::count;
 use crate::{Envelope, Reach, Request, reads};
 
-const MOST_SESSIONS: usize = 32;
-const MOST_LINES_IN_A_BATCH: usize = 200;
+const MAX_SESSIONS: usize = 32;
+const MAX_LINES_IN_A_BATCH: usize = 200;
 
 /// A name's session, if it has one, and when it was last used. The lock makes its commands take turns.
 type Slot = Arc<Mutex<(Option<Session>, Instant)>>;
@@ -152,8 +152,8 @@ impl Sessions {
 
     fn slot(&self, name: &str) -> Result<Slot> {
         let mut slots = locked(&self.slots);
-        if slots.len() >= MOST_SESSIONS && !slots.contains_key(name) {
-            return Err(Error::new(Code::LimitExceeded, format!("{MOST_SESSIONS} sessions are open")).hint("close one"));
+        if slots.len() >= MAX_SESSIONS && !slots.contains_key(name) {
+            return Err(Error::new(Code::LimitExceeded, format!("{MAX_SESSIONS} sessions are open")).hint("close one"));
         }
         Ok(slots.entry(name.to_owned()).or_insert_with(|| Arc::new(Mutex::new((None, Instant::now())))).clone())
     }
@@ -194,8 +194,8 @@ impl Sessions {
         if calls.is_empty() {
             return Err(call.wrong("the batch has no commands"));
         }
-        if calls.len() > MOST_LINES_IN_A_BATCH {
-            let message = format!("the batch has more than {MOST_LINES_IN_A_BATCH} commands");
+        if calls.len() > MAX_LINES_IN_A_BATCH {
+            let message = format!("the batch has more than {MAX_LINES_IN_A_BATCH} commands");
             return Err(Error::new(Code::LimitExceeded, message).hint("split it, or use `uiproof replay`"));
         }
         let mut delivered = false;

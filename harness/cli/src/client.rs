@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use uiproof_agent::{Envelope, MOST_BYTES_IN_A_REQUEST, Reach, Request, Sessions, save, save_new};
+use uiproof_agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Reach, Request, Sessions, save, save_new};
 use uiproof_core::{Code, Error, Result};
 
 use crate::daemon::Home;
 use crate::http::{ARTIFACT_PATH, COMMAND_PATH, unavailable};
 
-const MOST_BYTES_IN_A_REPLY: u64 = 256 << 20;
+const MAX_BYTES_IN_A_REPLY: u64 = 256 << 20;
 /// While a reply is awaited, the server is asked this often whether it is alive, and has this long to say so.
 const PROBE_EVERY: Duration = Duration::from_secs(2);
 const PROBE_TIME: Duration = Duration::from_secs(10);
@@ -67,7 +67,7 @@ impl Endpoint {
         let (sender, receiver) = channel();
         std::thread::spawn(move || {
             _ = sender.send(send().and_then(|mut response| {
-                let body = response.body_mut().with_config().limit(MOST_BYTES_IN_A_REPLY).read_to_vec()?;
+                let body = response.body_mut().with_config().limit(MAX_BYTES_IN_A_REPLY).read_to_vec()?;
                 Ok((response.status().as_u16(), body))
             }));
         });
@@ -100,7 +100,7 @@ impl Endpoint {
 
     fn post(&self, request: &Request) -> Result<Envelope> {
         let json = serde_json::to_vec(request).map_err(|cause| Error::new(Code::InvalidArgs, cause.to_string()))?;
-        if json.len() > MOST_BYTES_IN_A_REQUEST {
+        if json.len() > MAX_BYTES_IN_A_REQUEST {
             return Err(Request::too_large());
         }
         let post = Self::agent().post(format!("{}{COMMAND_PATH}", self.url)).content_type("application/json");

@@ -13,7 +13,7 @@ use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN};
 use hyper::{Method, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use uiproof_agent::{Envelope, MOST_BYTES_IN_A_REQUEST, Request, Sessions};
+use uiproof_agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions};
 use uiproof_core::{Code, Error, Result, parse_duration};
 
 pub const COMMAND_PATH: &str = "/v1/command";
@@ -258,10 +258,10 @@ fn encode(name: &str) -> String {
 
 async fn body(body: Incoming) -> Result<Bytes, (StatusCode, Error)> {
     let too_large = || (StatusCode::PAYLOAD_TOO_LARGE, Request::too_large());
-    if body.size_hint().lower() > MOST_BYTES_IN_A_REQUEST as u64 {
+    if body.size_hint().lower() > MAX_BYTES_IN_A_REQUEST as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(SEND_TIME, Limited::new(body, MOST_BYTES_IN_A_REQUEST).collect()).await {
+    match tokio::time::timeout(SEND_TIME, Limited::new(body, MAX_BYTES_IN_A_REQUEST).collect()).await {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(cause)) if cause.is::<LengthLimitError>() => Err(too_large()),
         _ => {

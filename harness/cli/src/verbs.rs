@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Read};
 
-use uiproof_agent::{Envelope, MOST_BYTES_IN_A_REQUEST, Request};
+use uiproof_agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request};
 use uiproof_core::{Code, Error, Result};
 use uiproof_grammar::{Call, Word, split_words, verb_named};
 
@@ -23,10 +23,10 @@ pub struct Line {
 
 fn standard_input() -> Result<String> {
     let mut text = String::new();
-    std::io::stdin().take(MOST_BYTES_IN_A_REQUEST as u64 + 1).read_to_string(&mut text).map_err(|cause| {
+    std::io::stdin().take(MAX_BYTES_IN_A_REQUEST as u64 + 1).read_to_string(&mut text).map_err(|cause| {
         Error::new(Code::InvalidArgs, format!("cannot read standard input: {cause}")).hint("send text in UTF-8")
     })?;
-    if text.len() > MOST_BYTES_IN_A_REQUEST { Err(Request::too_large()) } else { Ok(text) }
+    if text.len() > MAX_BYTES_IN_A_REQUEST { Err(Request::too_large()) } else { Ok(text) }
 }
 
 impl Line {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::text::quote;
-use crate::{Area, Locator, Look, Mask, Pattern, State};
+use crate::{Area, Locator, Mask, Pattern, State, VisualCheck};
 
 /// What is claimed of a condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,7 +82,7 @@ pub enum Condition {
     },
     /// The whole screen costs a model at most this many tokens, by [`view::tokens`](crate::view::tokens).
     Tokens(usize),
-    Looks(Look),
+    Looks(VisualCheck),
 }
 
 /// Where a tree pattern is.

@@ -15,7 +15,7 @@ pub enum Event {
     /// Input arrived. Moments before this show the screen before the action.
     Input,
     /// Something changed, so another look is worthwhile.
-    Stir,
+    Invalidated,
     /// Some moments were not reported, for this reason.
     Gap(String),
     /// A line from the console, logcat or the app's output.

@@ -4,7 +4,7 @@ use crate::text::{Matcher, likeness};
 use crate::{Direction, Filter, Locator, Node, Pattern, Rect, Result, Role, Snapshot};
 
 /// A node with more descendants than this is a container, and is not compared as one text.
-const MOST_NODES_IN_A_TEXT: usize = 400;
+const MAX_NODES_IN_A_TEXT: usize = 400;
 
 impl Snapshot {
     /// The positions of the matches that are there for a person. Hidden and inert nodes do not compete.
@@ -60,7 +60,7 @@ impl Snapshot {
     }
 
     fn shows(&self, at: usize, wanted: &Matcher) -> bool {
-        let too_large = self.descendants(at).len() > MOST_NODES_IN_A_TEXT;
+        let too_large = self.descendants(at).len() > MAX_NODES_IN_A_TEXT;
         if too_large && matches!(self[at].role, Role::Generic | Role::Document) {
             return wanted.matches(&self[at].text);
         }

@@ -95,8 +95,11 @@ pub struct Outcome {
     pub checks: usize,
     /// What the last action changed, one line each; `None` if there was no action.
     pub changed: Option<Vec<String>>,
-    /// What a reader should know even on a pass: page errors, waivers, a sampled `never`.
+    /// What a reader should know even on a pass: page errors, waivers.
     pub warnings: Vec<String>,
+    /// Whether a `never` clause was only sampled, as the platform does not report every state of its screen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sampled: bool,
     /// The evidence folder.
     pub evidence: Option<PathBuf>,
 }
@@ -112,6 +115,7 @@ impl Outcome {
             checks: 0,
             changed: None,
             warnings: Vec::new(),
+            sampled: false,
             evidence: None,
         }
     }
@@ -156,7 +160,7 @@ pub trait Recorder: Send {
 }
 
 /// Decides what a session may do. It refuses with `POLICY_DENIED`.
-pub trait Gate: Send {
+pub trait PolicyCheck: Send {
     /// Asked before each command.
     fn admit(&mut self, command: &Command) -> Result<()>;
 

@@ -16,7 +16,7 @@ use crate::{judge, resolve};
 /// How long starting, installing or loading may take when the contract sets no deadline.
 const LONG_OPERATION: Duration = Duration::from_secs(60);
 /// The most screens that `scroll until` goes through.
-const MOST_SCROLLS: usize = 200;
+const MAX_SCROLLS: usize = 200;
 
 /// What came of one try.
 enum Try {
@@ -250,7 +250,7 @@ impl Engine {
         draft: &mut Draft,
     ) -> Result<()> {
         let mut unmoved = 0;
-        for _ in 0..MOST_SCROLLS {
+        for _ in 0..MAX_SCROLLS {
             if let Some(wanted) = until
                 && tree.find(wanted)?.iter().any(|at| tree[*at].is_on_screen())
             {
@@ -290,7 +290,7 @@ impl Engine {
         }
         let Some(wanted) = until else { return Ok(()) };
         let mut error = match resolve::one(&tree, wanted) {
-            _ if unmoved < 2 => Error::new(Code::LimitExceeded, format!("no match in {MOST_SCROLLS} screens")),
+            _ if unmoved < 2 => Error::new(Code::LimitExceeded, format!("no match in {MAX_SCROLLS} screens")),
             Ok(at) => {
                 Error::new(Code::TargetHidden, format!("{}, out of view when the end was reached", tree.describe(at)))
             }

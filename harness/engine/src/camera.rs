@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use uiproof_core::{
-    Area, Camera, Code, Delivery, DeviceInfo, Error, Gesture, Look, Picture, Rect, Result, Shot, Snapshot, Target,
+    Area, Camera, Code, Delivery, DeviceInfo, Error, Gesture, Picture, Rect, Result, Shot, Snapshot, Target,
+    VisualCheck,
 };
 
 use crate::engine::{Draft, Engine};
@@ -13,7 +14,7 @@ use crate::engine::{Draft, Engine};
 const LEAST_TIME_FOR_A_LOOK: Duration = Duration::from_secs(30);
 
 impl Engine {
-    pub(crate) fn judge_look(&mut self, look: &Look, time: Duration, draft: &mut Draft) -> Result<()> {
+    pub(crate) fn judge_look(&mut self, look: &VisualCheck, time: Duration, draft: &mut Draft) -> Result<()> {
         let mut eye = self.eye.take().ok_or_else(|| Error::unsupported("visual checks"))?;
         let deadline = self.observer.within(time.max(LEAST_TIME_FOR_A_LOOK));
         let result = eye.judge(look, &mut Lens(self), &mut draft.attachments, deadline);

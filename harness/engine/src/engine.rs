@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use uiproof_core::text::quote;
 use uiproof_core::{
-    Action, Adapter, Attachment, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, Eye, Filter,
-    Gate, Layer, Operation, Outcome, Output, Recorder, Result, Route, Snapshot, Source, Step, Verdict, diff,
+    Action, Adapter, Attachment, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, Filter,
+    Layer, Operation, Outcome, Output, PolicyCheck, Recorder, Result, Route, Snapshot, Source, Step, Verdict,
+    VisualComparator, diff,
 };
 
 use crate::check::Probe;
@@ -69,8 +70,8 @@ pub struct Engine {
     pub(crate) observer: Observer,
     pub(crate) ledger: Ledger,
     pub(crate) recorder: Option<Box<dyn Recorder>>,
-    pub(crate) gate: Option<Box<dyn Gate>>,
-    pub(crate) eye: Option<Box<dyn Eye>>,
+    pub(crate) gate: Option<Box<dyn PolicyCheck>>,
+    pub(crate) eye: Option<Box<dyn VisualComparator>>,
     /// Whether the app has been started.
     pub(crate) running: bool,
     pub(crate) before_last_action: Option<Arc<Snapshot>>,
@@ -115,12 +116,12 @@ impl Engine {
     }
 
     /// Asks `gate` before every command and every input.
-    pub fn with_gate(self, gate: Box<dyn Gate>) -> Self {
+    pub fn with_policy(self, gate: Box<dyn PolicyCheck>) -> Self {
         Engine { gate: Some(gate), ..self }
     }
 
     /// Judges visual conditions with `eye`.
-    pub fn with_eye(self, eye: Box<dyn Eye>) -> Self {
+    pub fn with_comparator(self, eye: Box<dyn VisualComparator>) -> Self {
         Engine { eye: Some(eye), ..self }
     }
 
@@ -179,7 +180,14 @@ impl Engine {
     }
 
     /// Runs one command as one step. An error is recorded, and decides the verdict unless it is forgiven.
+    /// The output is redacted, as it is about to be shown.
     pub fn run(&mut self, command: &Command, source: Option<Source>) -> Result<Output> {
+        self.run_unredacted(command, source).map(|output| self.redacted_output(output))
+    }
+
+    /// Like [`run`](Self::run), for a contract's own code, which must be able to compare what the app really shows.
+    /// The error is redacted all the same.
+    pub fn run_unredacted(&mut self, command: &Command, source: Option<Source>) -> Result<Output> {
         self.step(command.clone(), source, None)
     }
 
@@ -229,7 +237,7 @@ impl Engine {
             self.fail(error.clone(), source);
             result = result.and(Err(error));
         }
-        result.map(|output| self.redacted_output(output)).map_err(|error| error.map_text(|text| self.redact(text)))
+        result.map_err(|error| error.map_text(|text| self.redact(text)))
     }
 
     fn carry_out(&mut self, command: &mut Command, probe: Option<Probe<'_>>, draft: &mut Draft) -> Result<Output> {

@@ -13,13 +13,13 @@ pub(crate) struct Trees {
 }
 
 impl Trees {
-    const MOST_TREES: usize = 200;
-    const MOST_NODES: usize = 60_000;
+    const MAX_TREES: usize = 200;
+    const MAX_NODES: usize = 60_000;
 
     pub fn keep(&mut self, tree: &Arc<Snapshot>) {
         self.nodes += tree.nodes().len();
         self.kept.push_back(tree.clone());
-        while self.kept.len() > Self::MOST_TREES || (self.nodes > Self::MOST_NODES && self.kept.len() > 4) {
+        while self.kept.len() > Self::MAX_TREES || (self.nodes > Self::MAX_NODES && self.kept.len() > 4) {
             self.drop_oldest();
         }
     }

@@ -76,6 +76,7 @@ impl Ledger {
             checks,
             changed: None,
             warnings: Vec::new(),
+            sampled: false,
             evidence: None,
         }
     }

@@ -199,7 +199,7 @@ impl Observer {
                 self.unspent.keep(&tree);
             }
             Event::Input => self.unspent = Trees::default(),
-            Event::Stir => {}
+            Event::Invalidated => {}
             Event::Gap(_) if self.watches.is_empty() => {}
             Event::Gap(reason) => self.warn(format!("`never` was sampled at times: {reason}")),
             Event::Log(line) => self.happened(Happening::Log(line)),

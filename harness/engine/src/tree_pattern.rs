@@ -11,8 +11,8 @@ use uiproof_core::{Code, Error, Pattern, ROLES, Result, Role, Snapshot, TreeSour
 
 const HEADER: &str = "# uiproof tree ";
 const VERSION: &str = "1";
-const MOST_BYTES: u64 = 1 << 20;
-const MOST_DEPTH: usize = 64;
+const MAX_BYTES: u64 = 1 << 20;
+const MAX_DEPTH: usize = 64;
 const STATES: &[&str] =
     &["checked", "unchecked", "mixed", "selected", "expanded", "collapsed", "disabled", "enabled", "modal", "inert"];
 
@@ -43,7 +43,7 @@ impl TreePattern {
         };
         let file = root.join(path);
         let text = match std::fs::metadata(&file) {
-            Ok(found) if found.len() > MOST_BYTES => {
+            Ok(found) if found.len() > MAX_BYTES => {
                 return Err(Error::new(Code::LimitExceeded, format!("{} is larger than 1 MiB", path.display()))
                     .hint("match a smaller part of the screen"));
             }
@@ -82,8 +82,8 @@ impl TreePattern {
             }
             let indent = line.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum();
             close(&mut open, &mut roots, indent);
-            if open.len() == MOST_DEPTH {
-                return Err(bad(format!("it is nested more than {MOST_DEPTH} deep")));
+            if open.len() == MAX_DEPTH {
+                return Err(bad(format!("it is nested more than {MAX_DEPTH} deep")));
             }
             open.push((indent, Item::parse(words).map_err(bad)?));
         }

@@ -17,7 +17,7 @@ use crate::writer::{Writer, tree_path};
 use crate::{Secrets, plain, secrets, stamp};
 
 /// How many bytes of trees' words are kept in memory.
-const MOST_WORDS: usize = 256 << 10;
+const MAX_WORDS: usize = 256 << 10;
 
 pub(crate) struct Archive {
     pub writer: Writer,
@@ -37,7 +37,7 @@ impl Archive {
         Archive {
             writer,
             words: HashMap::new(),
-            room: MOST_WORDS,
+            room: MAX_WORDS,
             latest: None,
             encoder: Encoder::default(),
             shots: Vec::new(),

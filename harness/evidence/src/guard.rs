@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use uiproof_core::text::{fold, quote, shorten};
 use uiproof_core::{
-    Action, Chord, Code, Command, Deadline, Domains, Error, Gate, Gesture, Key, Modifier, NodeId, Operation, Platform,
-    Point, Result, Snapshot, Target, show_duration,
+    Action, Chord, Code, Command, Deadline, Domains, Error, Gesture, Key, Modifier, NodeId, Operation, Platform, Point,
+    PolicyCheck, Result, Snapshot, Target, show_duration,
 };
 
 use crate::approval::Question;
@@ -115,7 +115,7 @@ impl Guard {
     }
 }
 
-impl Gate for Guard {
+impl PolicyCheck for Guard {
     fn admit(&mut self, command: &Command) -> Result<()> {
         self.approved.clear();
         self.admit_time()?;

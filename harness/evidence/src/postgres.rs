@@ -15,7 +15,7 @@ use crate::{DATABASE_URL, JOURNAL, Journal, Secrets, plain, store};
 
 /// How long the server has for the connection, and then for each run.
 const PATIENCE: Duration = Duration::from_secs(15);
-const MOST_EXCERPT: usize = 4000;
+const MAX_EXCERPT: usize = 4000;
 /// The `step_index` of the row that holds a run's verdict.
 const VERDICT_ROW: i32 = -1;
 
@@ -135,5 +135,5 @@ async fn insert(client: &Client, run: &Journal) -> Result<u64, Cause> {
 fn excerpt(error: Option<&Error>, since: &Since) -> String {
     let lines = error.map(|error| format!("{}: {error}", error.code)).into_iter();
     let lines = lines.chain(since.logs.iter().map(plain::log_line)).map(|line| printable(&line));
-    shorten(&lines.collect::<Vec<_>>().join("\n"), MOST_EXCERPT)
+    shorten(&lines.collect::<Vec<_>>().join("\n"), MAX_EXCERPT)
 }

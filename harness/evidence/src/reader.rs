@@ -12,9 +12,9 @@ use crate::stamp;
 use crate::store::children;
 
 /// The largest journal or artifact that is read.
-const MOST_BYTES: u64 = 1 << 30;
+const MAX_BYTES: u64 = 1 << 30;
 /// How many folders deep journals are looked for.
-const MOST_DEPTH: usize = 24;
+const MAX_DEPTH: usize = 24;
 
 const NO_VERDICT: &str = "the verdict is missing: the run was killed or is still going, or its end was cut off";
 const CUT_LINE: &str = "the last line is cut off";
@@ -181,7 +181,7 @@ fn interrupted(why: &str, millis: u64) -> EndRecord {
 pub(crate) fn read_file(path: &Path) -> std::io::Result<Vec<u8>> {
     match fs::metadata(path)? {
         file if !file.is_file() => Err(std::io::Error::other("it is not a file")),
-        file if file.len() > MOST_BYTES => Err(std::io::Error::other("it is larger than 1 GiB")),
+        file if file.len() > MAX_BYTES => Err(std::io::Error::other("it is larger than 1 GiB")),
         _ => fs::read(path),
     }
 }
@@ -210,8 +210,8 @@ pub(crate) fn find_files(paths: &[PathBuf], wanted: &dyn Fn(&Path) -> bool) -> R
             found.extend(wanted(&path).then(|| path.clone()));
             continue;
         }
-        if depth > MOST_DEPTH {
-            let message = format!("{} lies more than {MOST_DEPTH} folders deep", path.display());
+        if depth > MAX_DEPTH {
+            let message = format!("{} lies more than {MAX_DEPTH} folders deep", path.display());
             return Err(Error::new(Code::LimitExceeded, message).hint("name the evidence folder itself"));
         }
         for entry in fs::read_dir(&path).map_err(unreadable)? {

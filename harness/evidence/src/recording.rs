@@ -21,9 +21,9 @@ use crate::writer::Writer;
 use crate::{Config, Level, Policy, Secrets, history, stamp};
 
 /// The most log lines, requests and changes that one journal line holds.
-const MOST_ITEMS: usize = 500;
+const MAX_ITEMS: usize = 500;
 /// The most characters that are kept of each.
-const MOST_CHARACTERS: usize = 4000;
+const MAX_CHARACTERS: usize = 4000;
 /// An app may renew a cookie with every response. Past this many new secrets, what is stored waits for the end.
 const EARLY_SCRUBS: usize = 8;
 
@@ -202,17 +202,17 @@ impl Recording {
         let then = lock(&self.shared).secrets.redact_tree(&then).map_or(then, Arc::new);
         let changes = if Arc::ptr_eq(&then, now) { Vec::new() } else { uiproof_core::diff(&then, now) };
         let mut lines: Vec<String> =
-            changes.iter().take(MOST_ITEMS).map(|change| shorten(&change.line(&then, now), MOST_CHARACTERS)).collect();
-        lines.extend(changes.len().checked_sub(MOST_ITEMS + 1).map(|more| format!("… and {} more", more + 1)));
+            changes.iter().take(MAX_ITEMS).map(|change| shorten(&change.line(&then, now), MAX_CHARACTERS)).collect();
+        lines.extend(changes.len().checked_sub(MAX_ITEMS + 1).map(|more| format!("… and {} more", more + 1)));
         Some(Effect { step, changes: lines })
     }
 
     /// The latest of `logs` and `requests`. Secrets go before the cut, which could leave half of one.
     fn excerpt(&self, logs: &[LogLine], requests: &[Request]) -> Since {
         let secrets = &lock(&self.shared).secrets;
-        let cut = |text: &str| shorten(&secrets.clean(text), MOST_CHARACTERS);
+        let cut = |text: &str| shorten(&secrets.clean(text), MAX_CHARACTERS);
         let (logs_left, requests_left) =
-            (logs.len().saturating_sub(MOST_ITEMS), requests.len().saturating_sub(MOST_ITEMS));
+            (logs.len().saturating_sub(MAX_ITEMS), requests.len().saturating_sub(MAX_ITEMS));
         let left_out = (logs_left + requests_left > 0).then(|| LogLine {
             source: "uiproof".to_owned(),
             level: "info".to_owned(),

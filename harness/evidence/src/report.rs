@@ -17,7 +17,7 @@ use crate::{Journal, find_journals, stamp};
 /// Holds copies of the pictures of runs that lie outside the report's folder.
 const COPIES: &str = "report-files";
 /// How much of the last tree the report itself holds. It links to the rest.
-const MOST_TREE_LINES: usize = 300;
+const MAX_TREE_LINES: usize = 300;
 
 /// How many runs had each verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -135,7 +135,7 @@ fn store<'a>(run: &'a Journal, number: usize, out: &Path) -> Result<StoredRun<'a
         }
     };
     let tree = files.iter().find(|(path, _)| *path == "tree.txt").and_then(|(_, file)| fs::read_to_string(file).ok());
-    let tree = tree.map(|tree| match tree.match_indices('\n').nth(MOST_TREE_LINES) {
+    let tree = tree.map(|tree| match tree.match_indices('\n').nth(MAX_TREE_LINES) {
         Some((cut, _)) => format!("{}\n… the rest is in tree.txt", &tree[..cut]),
         None => tree,
     });

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{
-    Action, Area, Button, Check, Claim, Clause, Command, Condition, Direction, Entry, Filter, Gesture, Locator, Look,
-    Mask, Operation, Orientation, Pattern, Point, Read, Rect, Reply, Result, Theme, TreeSource, Waiver,
+    Action, Area, Button, Check, Claim, Clause, Command, Condition, Direction, Entry, Filter, Gesture, Locator, Mask,
+    Operation, Orientation, Pattern, Point, Read, Rect, Reply, Result, Theme, TreeSource, VisualCheck, Waiver,
     parse_duration_or_millis,
 };
 
@@ -299,7 +299,7 @@ impl Builder<'_, '_> {
         Ok(Condition::Ready { screen: self.text("screen"), elements })
     }
 
-    fn look(&mut self) -> Result<Look> {
+    fn look(&mut self) -> Result<VisualCheck> {
         let call = self.call;
         let mut masks = Vec::new();
         for mask in call.all("mask") {
@@ -310,7 +310,7 @@ impl Builder<'_, '_> {
                 _ => Mask::Element(parse_selector_with(mask, self.resolve)?),
             });
         }
-        Ok(Look {
+        Ok(VisualCheck {
             name: self.text("name"),
             design: call.verb.name == "matches-design",
             design_nodes: call.get("nodes").map(PathBuf::from),

@@ -21,7 +21,7 @@ use uiproof_core::{Code, Command, Error, Result};
 pub use call::Call;
 pub use selector::{Ref, Resolve, SELECTOR_HELP, looks_like_selector, parse_selector, parse_selector_with};
 pub use table::{CONDITIONS, Form, Group, Param, VERBS, Verb, verb_named};
-pub use words::{MOST_BYTES_IN_A_LINE, Word, quote_word, split_words};
+pub use words::{MAX_BYTES_IN_A_LINE, Word, quote_word, split_words};
 pub use write::{to_line, to_selector};
 
 /// The command on one line, or `None` for a blank line or a comment. Refs are refused: they belong to a session.

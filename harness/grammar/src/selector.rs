@@ -16,7 +16,7 @@ Keys: role label text placeholder id value css nth. `=` is the whole text in any
 States: enabled disabled checked unchecked selected expanded collapsed focused editable onscreen.
 `A >> B` is B inside A. `A || B` is the first that matches. Also has(S) without(S), and in line with S: above(S) below(S) leftof(S) rightof(S).";
 
-const MOST_LEVELS: usize = 32;
+const MAX_LEVELS: usize = 32;
 
 const TEXT_KEYS: [&str; 11] =
     ["role", "label", "name", "text", "placeholder", "id", "value", "css", "nth", "windowtitle", "appname"];
@@ -116,8 +116,8 @@ impl Parser<'_, '_> {
 
     fn deeper(&mut self) -> Result<()> {
         self.levels += 1;
-        if self.levels > MOST_LEVELS {
-            return Err(Error::new(Code::LimitExceeded, format!("the selector has over {MOST_LEVELS} scopes"))
+        if self.levels > MAX_LEVELS {
+            return Err(Error::new(Code::LimitExceeded, format!("the selector has over {MAX_LEVELS} scopes"))
                 .hint("use fewer parentheses and >>"));
         }
         Ok(())

@@ -6,7 +6,7 @@ use uiproof_core::{Code, Error, Result};
 use crate::invalid;
 
 /// The longest line that is read.
-pub const MOST_BYTES_IN_A_LINE: usize = 1 << 20;
+pub const MAX_BYTES_IN_A_LINE: usize = 1 << 20;
 
 /// One argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl From<&str> for Word {
 /// `"…"` takes JSON's escapes and `'…'` takes none. A quote after `=`, as in `label="Sign in"`, keeps its spaces
 /// and stays in the word.
 pub fn split_words(line: &str) -> Result<Vec<Word>> {
-    if line.len() > MOST_BYTES_IN_A_LINE {
+    if line.len() > MAX_BYTES_IN_A_LINE {
         return Err(Error::new(Code::LimitExceeded, "the line is longer than 1 MiB").hint("shorten it"));
     }
     let mut rest = line.trim_start_matches('\u{feff}').trim_start();

@@ -15,7 +15,7 @@ use crate::settings::{PageErrors, Site, Timeouts, Vet};
 
 const FILE_NAME: &str = "uiproof.toml";
 const VERSION: u32 = 1;
-const MOST_BYTES: u64 = 1024 * 1024;
+const MAX_BYTES: u64 = 1024 * 1024;
 const TOP_KEYS: &[&str] = &["version", "apps", "timeouts", "page_errors", "evidence", "policy", "vet"];
 
 /// A project's settings.
@@ -77,7 +77,7 @@ impl Config {
                 .hint("it must be a text file in UTF-8, of at most 1 MiB")
         };
         let data = file.metadata().map_err(|error| unreadable(&error))?;
-        if !data.is_file() || data.len() > MOST_BYTES {
+        if !data.is_file() || data.len() > MAX_BYTES {
             return Err(unreadable(&if data.is_file() { "it is too large" } else { "it is not a file" }));
         }
         let text = std::fs::read_to_string(&file).map_err(|error| unreadable(&error))?;

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-const MOST_HEADER_BYTES: usize = 64 * 1024;
+const MAX_HEADER_BYTES: usize = 64 * 1024;
 
 /// A running file server, which stops on drop.
 pub(crate) struct Files {
@@ -59,7 +59,7 @@ impl Folder {
             match request.parse(&bytes) {
                 Ok(httparse::Status::Complete(_)) => return self.reply(&request, &mut stream),
                 Ok(httparse::Status::Partial) if read == 0 => return Ok(()),
-                Ok(httparse::Status::Partial) if bytes.len() < MOST_HEADER_BYTES => {}
+                Ok(httparse::Status::Partial) if bytes.len() < MAX_HEADER_BYTES => {}
                 _ => return refuse(&mut stream, "400 Bad Request"),
             }
         }

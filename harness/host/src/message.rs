@@ -7,7 +7,7 @@ use uiproof_core::text::printable;
 use uiproof_core::{Outcome, Verdict};
 
 /// Longer lists are in the evidence.
-const MOST_CHANGES: usize = 8;
+const MAX_CHANGES: usize = 8;
 
 /// The verdict, the user's line, what was expected and found, and where to go next. `rerun` may be empty.
 pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str) -> String {
@@ -27,10 +27,10 @@ pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str) -> String {
         match outcome.changed.as_deref() {
             None => {}
             Some([]) => row("changed", "nothing, after the last action"),
-            Some(changes) if changes.len() <= MOST_CHANGES => row("changed", &changes.join("\n")),
+            Some(changes) if changes.len() <= MAX_CHANGES => row("changed", &changes.join("\n")),
             Some(changes) => {
-                let more = changes.len() - MOST_CHANGES;
-                row("changed", &format!("{}\n… and {more} more", changes[..MOST_CHANGES].join("\n")));
+                let more = changes.len() - MAX_CHANGES;
+                row("changed", &format!("{}\n… and {more} more", changes[..MAX_CHANGES].join("\n")));
             }
         }
         row("code", error.code.as_str());

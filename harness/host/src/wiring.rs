@@ -95,6 +95,6 @@ pub(crate) fn engine(
         root: config.root.clone(),
         skip_action: plan.skip_action,
     };
-    let engine = Engine::new(adapter, settings).with_recorder(Box::new(recording)).with_gate(Box::new(guard));
-    Ok((engine.with_eye(Box::new(uiproof_visual::Baselines::new(&config.root))), scratch))
+    let engine = Engine::new(adapter, settings).with_recorder(Box::new(recording)).with_policy(Box::new(guard));
+    Ok((engine.with_comparator(Box::new(uiproof_visual::Baselines::new(&config.root))), scratch))
 }

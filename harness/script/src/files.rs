@@ -7,8 +7,8 @@ use uiproof_core::{Code, Error, Result};
 
 use crate::script::invalid;
 
-const MOST_BYTES: u64 = 1 << 20;
-const MOST_LEVELS: usize = 32;
+const MAX_BYTES: u64 = 1 << 20;
+const MAX_LEVELS: usize = 32;
 
 /// What a file is, by its extension in any letter case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +43,8 @@ pub(crate) fn read_text(file: &Path) -> Result<String> {
         return Err(unreadable(file, "it is not a file"));
     }
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(file).and_then(|opened| opened.take(MOST_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| unreadable(file, error))? as u64 > MOST_BYTES {
+    let read = std::fs::File::open(file).and_then(|opened| opened.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(file, error))? as u64 > MAX_BYTES {
         return Err(Error::new(Code::LimitExceeded, format!("{} is larger than 1 MiB", file.display()))
             .hint("split it into several files"));
     }
@@ -90,12 +90,9 @@ pub(crate) fn find(paths: &[PathBuf], wanted: &dyn Fn(&Path, usize) -> bool, wha
 }
 
 fn walk(folder: &Path, depth: usize, wanted: &dyn Fn(&Path, usize) -> bool, found: &mut Vec<PathBuf>) -> Result<()> {
-    if depth > MOST_LEVELS {
-        return Err(Error::new(
-            Code::LimitExceeded,
-            format!("{} is over {MOST_LEVELS} folders deep", folder.display()),
-        )
-        .hint("look for a link that leads back to its own folder"));
+    if depth > MAX_LEVELS {
+        return Err(Error::new(Code::LimitExceeded, format!("{} is over {MAX_LEVELS} folders deep", folder.display()))
+            .hint("look for a link that leads back to its own folder"));
     }
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut entries: Vec<PathBuf> = entries.map_err(|error| unreadable(folder, error))?;

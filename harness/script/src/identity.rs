@@ -10,7 +10,7 @@ use crate::script::invalid;
 
 const MARK: &str = "recorded v";
 const VERSION: &str = "1";
-const MOST_CANDIDATES: usize = 5;
+const MAX_CANDIDATES: usize = 5;
 /// The characters that are kept of a neighbour's words.
 const NEIGHBOUR: usize = 40;
 
@@ -159,7 +159,7 @@ impl Identity {
         let mut scored: Vec<_> =
             (0..tree.nodes().len()).filter(plausible).map(|at| (self.score(tree, at), at)).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        scored.into_iter().take(MOST_CANDIDATES).map(|(_, at)| at).collect()
+        scored.into_iter().take(MAX_CANDIDATES).map(|(_, at)| at).collect()
     }
 
     /// The error for a screen that has drifted. `found` says what the step's selector finds now.

@@ -11,7 +11,7 @@ use uiproof_core::{
 use uiproof_host::{Host, Opened, Plan};
 
 use crate::identity::{self, Identity};
-use crate::script::{Guard, MOST_REPEATS, Op, Script, Step, every, invalid};
+use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, every, invalid};
 
 /// How a script's run ended, and what it did.
 #[derive(Clone, Debug)]
@@ -199,8 +199,8 @@ impl Player<'_> {
             if !self.hold(guards, source)? {
                 break;
             }
-            if round == MOST_REPEATS {
-                let error = Error::new(Code::LimitExceeded, format!("`while` still holds after {MOST_REPEATS} rounds"));
+            if round == MAX_REPEATS {
+                let error = Error::new(Code::LimitExceeded, format!("`while` still holds after {MAX_REPEATS} rounds"));
                 return self.fail(error.hint("check that the commands change what it looks for"), source);
             }
             if self.deadline.passed() {

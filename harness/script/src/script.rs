@@ -16,9 +16,9 @@ use crate::files::Kind;
 use crate::identity::Identity;
 
 /// The most steps in a script, with every subflow read in.
-pub(crate) const MOST_STEPS: usize = 10_000;
+pub(crate) const MAX_STEPS: usize = 10_000;
 /// The most times that a step is repeated.
-pub(crate) const MOST_REPEATS: u32 = 1_000;
+pub(crate) const MAX_REPEATS: u32 = 1_000;
 
 /// What is given from outside when a script is read.
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,7 @@ use uiproof_core::{Code, Error, Result};
 use crate::script::{Inputs, Secrets, invalid};
 
 /// Variables may be made of each other, so their size needs a bound.
-const MOST_BYTES: usize = 64 * 1024;
+const MAX_BYTES: usize = 64 * 1024;
 
 /// The variables in force at some line.
 #[derive(Clone, Default)]
@@ -89,7 +89,7 @@ pub(crate) fn replace(text: &str, mut value: impl FnMut(&str) -> Result<String>)
             .split_once('}')
             .ok_or_else(|| invalid("a ${ is not closed").hint(r"add the }, or write \${ for the characters"))?;
         out.extend([before, &value(inner)?]);
-        if out.len() > MOST_BYTES {
+        if out.len() > MAX_BYTES {
             return Err(Error::new(Code::LimitExceeded, "the text is over 64 KiB with its variables filled in")
                 .hint("look for variables that are made of each other"));
         }

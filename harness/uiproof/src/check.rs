@@ -79,10 +79,10 @@ pub fn tokens_at_most(most: usize) -> Condition<'static> {
 /// The screen looks like the baseline of this name. A new or differing picture is inconclusive until a person
 /// has reviewed it.
 pub fn looks_like(baseline: impl Into<String>) -> Look {
-    Look::new(core::Look { name: baseline.into(), ..Default::default() })
+    Look::new(core::VisualCheck { name: baseline.into(), ..Default::default() })
 }
 
 /// The screen looks like a PNG from a design tool. A relative path starts beside `uiproof.toml`.
 pub fn matches_design(png: impl Into<String>) -> Look {
-    Look::new(core::Look { name: png.into(), design: true, ..Default::default() })
+    Look::new(core::VisualCheck { name: png.into(), design: true, ..Default::default() })
 }

@@ -12,21 +12,26 @@ use crate::{Condition, Locate};
 /// [`matches_design`](crate::check::matches_design) make it.
 #[derive(Clone, Debug)]
 #[must_use = "a condition is checked only when it is passed to `app.expect(..)`, `app.ensure(..)` or a clause"]
-pub struct Look(Portable<core::Look>);
+pub struct Look(Portable<core::VisualCheck>);
 
 impl Look {
-    pub(crate) fn new(look: core::Look) -> Self {
+    pub(crate) fn new(look: core::VisualCheck) -> Self {
         Look(Portable::new(look))
     }
 
     /// Compares the whole page, and not only what is on screen.
     pub fn whole_page(self) -> Self {
-        Look(self.0.map(|look| core::Look { area: Area::Page, ..look }))
+        Look(self.0.map(|look| core::VisualCheck { area: Area::Page, ..look }))
     }
 
     /// Compares one element.
     pub fn of(self, element: impl Locate) -> Self {
-        Look(self.0.with(element.locator().inner, |look, element| core::Look { area: Area::Element(element), ..look }))
+        Look(
+            self.0.with(element.locator().inner, |look, element| core::VisualCheck {
+                area: Area::Element(element),
+                ..look
+            }),
+        )
     }
 
     /// Ignores the matches of a locator. It is an error if there are none.
@@ -54,13 +59,13 @@ impl Look {
 
     /// Forgives colours up to this CIELAB distance apart. 0 is exact.
     pub fn tolerance(self, distance: f64) -> Self {
-        Look(self.0.map(|look| core::Look { tolerance: Some(distance), ..look }))
+        Look(self.0.map(|look| core::VisualCheck { tolerance: Some(distance), ..look }))
     }
 
     /// For a design, also compares wording and geometry with the frame's node JSON from Figma.
     pub fn nodes(self, json: impl Into<PathBuf>) -> Self {
         let json = json.into();
-        Look(self.0.map(|look| core::Look { design_nodes: Some(json.clone()), ..look }))
+        Look(self.0.map(|look| core::VisualCheck { design_nodes: Some(json.clone()), ..look }))
     }
 
     /// See [`Condition::within`].

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use uiproof_core::{Area, Camera, Code, Deadline, Error, Look, Rect, Result, Snapshot};
+use uiproof_core::{Area, Camera, Code, Deadline, Error, Rect, Result, Snapshot, VisualCheck};
 
 use crate::codec;
 use crate::comparison::Comparison;
@@ -37,7 +37,7 @@ pub(crate) struct Capture {
 
 impl Capture {
     /// The first frame that is equal to the one before it.
-    pub fn steady(look: &Look, camera: &mut dyn Camera, deadline: Deadline) -> Result<Capture> {
+    pub fn steady(look: &VisualCheck, camera: &mut dyn Camera, deadline: Deadline) -> Result<Capture> {
         let started = Instant::now();
         let mut last = Capture::take(look, camera)?;
         for frames in 2.. {
@@ -64,7 +64,7 @@ impl Capture {
         unreachable!("the loop ends by returning")
     }
 
-    fn take(look: &Look, camera: &mut dyn Camera) -> Result<Capture> {
+    fn take(look: &VisualCheck, camera: &mut dyn Camera) -> Result<Capture> {
         let (mut picture, mut frame, mut tree) = camera.shoot(&look.area)?;
         let mut whole_page = look.area == Area::Page;
         if let Area::Element(locator) = &look.area {

@@ -8,9 +8,9 @@ use uiproof_core::{Code, Error, Result};
 
 use crate::raster::Raster;
 
-const MOST_PIXELS: u64 = 128_000_000;
+const MAX_PIXELS: u64 = 128_000_000;
 const LONGEST_SIDE: u64 = 100_000;
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 /// A path as a message shows it.
 pub(crate) fn shown(path: &Path) -> String {
@@ -31,12 +31,12 @@ pub(crate) fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
         Ok(found) if !found.is_file() => return Err(unusable(&what, "is not a file").hint("check the path")),
         found => found.map_err(unreadable)?.len(),
     };
-    if size > MOST_BYTES {
-        let message = format!("{what} has {} MiB, and the limit is {} MiB", size.div_ceil(1 << 20), MOST_BYTES >> 20);
+    if size > MAX_BYTES {
+        let message = format!("{what} has {} MiB, and the limit is {} MiB", size.div_ceil(1 << 20), MAX_BYTES >> 20);
         return Err(Error::new(Code::LimitExceeded, message).hint("compare one screen or one element at a time"));
     }
     let mut bytes = Vec::with_capacity(size as usize);
-    std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes)).map_err(unreadable)?;
+    std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes)).map_err(unreadable)?;
     if without_bom(&bytes).starts_with(b"version https://git-lfs") {
         return Err(unusable(&what, "is a Git LFS pointer, not the file that it stands for").hint("run `git lfs pull`"));
     }
@@ -103,10 +103,10 @@ fn corrupt(what: &str, kind: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 fn check_size(width: u64, height: u64, what: &str) -> Result<()> {
-    if width * height <= MOST_PIXELS && width.max(height) <= LONGEST_SIDE {
+    if width * height <= MAX_PIXELS && width.max(height) <= LONGEST_SIDE {
         return Ok(());
     }
-    let limit = format!("{} megapixels and {LONGEST_SIDE} px a side", MOST_PIXELS / 1_000_000);
+    let limit = format!("{} megapixels and {LONGEST_SIDE} px a side", MAX_PIXELS / 1_000_000);
     Err(Error::new(Code::LimitExceeded, format!("{what} is {width}×{height} px, and the limit is {limit}"))
         .hint("compare one screen or one element at a time"))
 }

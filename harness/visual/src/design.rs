@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use uiproof_core::{Code, Error, Look, Platform, Result};
+use uiproof_core::{Code, Error, Platform, Result, VisualCheck};
 
 use crate::capture::Capture;
 use crate::codec::{self, shown};
@@ -28,7 +28,7 @@ pub(crate) struct Design {
 }
 
 impl Design {
-    pub fn read(root: &Path, look: &Look) -> Result<Design> {
+    pub fn read(root: &Path, look: &VisualCheck) -> Result<Design> {
         let path = root.join(&look.name);
         let file = codec::read_if_there(&path)?.ok_or_else(|| {
             Error::new(Code::BaselineMissing, format!("the design {} does not exist", shown(&path)))

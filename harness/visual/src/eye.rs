@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use uiproof_core::text::{printable, quote};
-use uiproof_core::{Attachment, Camera, Code, Deadline, Error, Eye, Look, Result, Theme};
+use uiproof_core::{Attachment, Camera, Code, Deadline, Error, Result, Theme, VisualCheck, VisualComparator};
 
 use crate::capture::Capture;
 use crate::codec::{self, shown};
@@ -60,16 +60,16 @@ impl Objection {
 
 /// One check in progress.
 struct Judgement<'a> {
-    look: &'a Look,
+    look: &'a VisualCheck,
     shelf: Shelf,
     ticket: Ticket,
     attachments: &'a mut Vec<Attachment>,
 }
 
-impl Eye for Baselines {
+impl VisualComparator for Baselines {
     fn judge(
         &mut self,
-        look: &Look,
+        look: &VisualCheck,
         camera: &mut dyn Camera,
         attachments: &mut Vec<Attachment>,
         deadline: Deadline,

@@ -12,7 +12,7 @@ use crate::outline::{Element, ancestors, counterparts};
 use crate::patch::Patch;
 
 /// How many places are looked at closely. Any more are only said to look different.
-const MOST_STUDIED: usize = 24;
+const MAX_STUDIED: usize = 24;
 
 /// An element of up to this many square units is a precise enough place by itself.
 const SMALL: f64 = 20_000.0;
@@ -98,7 +98,7 @@ pub(crate) fn name(comparison: &Comparison, whole: &str, old: Option<&[Element]>
     differences.extend(crate::threads::map(&groups, |nth, (owner, regions)| {
         let patch = regions.iter().fold(Patch::default(), |all, region| all.joined(region.patch));
         let subject = owner.map_or_else(|| place(new, patch, scale), Element::describe);
-        let text = match nth < MOST_STUDIED {
+        let text = match nth < MAX_STUDIED {
             true => study(
                 comparison,
                 &subject,

@@ -10,7 +10,7 @@ use uiproof_core::{Rect, Role, Snapshot, Unseen};
 const MARGIN: f64 = 100.0;
 
 /// An element with more nodes inside is a container, and is not named by its words.
-const MOST_NODES_IN_A_LABEL: usize = 8;
+const MAX_NODES_IN_A_LABEL: usize = 8;
 
 /// An element, as it is stored beside a picture.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,7 +60,7 @@ pub(crate) fn outline(tree: &Snapshot, frame: Rect, whole_page: bool) -> Vec<Ele
         if !nameable || node.role == Role::Document || node.unseen.is_some() && !behind {
             return None;
         }
-        let small = tree.descendants(at).len() <= MOST_NODES_IN_A_LABEL || node.is_control();
+        let small = tree.descendants(at).len() <= MAX_NODES_IN_A_LABEL || node.is_control();
         let words = if small { tree.label(at) } else { tidy(&node.name) };
         let label = [words, tidy(&node.placeholder), tidy(&node.test_id)].into_iter().find(|label| !label.is_empty());
         Some(Element {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use uiproof_core::text::{quote, tidy};
-use uiproof_core::{Code, DeviceInfo, Error, Look, Result, Theme};
+use uiproof_core::{Code, DeviceInfo, Error, Result, Theme, VisualCheck};
 
 use crate::codec::{self, shown};
 use crate::raster::Raster;
@@ -78,7 +78,7 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
 
 impl Shelf {
     /// The shelf of a check in the project at `root`.
-    pub fn of(root: &Path, look: &Look, device: &DeviceInfo) -> Result<Shelf> {
+    pub fn of(root: &Path, look: &VisualCheck, device: &DeviceInfo) -> Result<Shelf> {
         let name = if look.design {
             let path = Path::new(&look.name);
             design_name(path.strip_prefix(root).unwrap_or(path))

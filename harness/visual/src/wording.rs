@@ -10,7 +10,7 @@ use crate::naming::Difference;
 use crate::outline::{overlap, relative};
 
 /// A node with more descendants than this is a container, and is not read as one text.
-const MOST_NODES_IN_A_TEXT: usize = 40;
+const MAX_NODES_IN_A_TEXT: usize = 40;
 
 /// A node that can be seen in the picture, in the design's units.
 struct Shown {
@@ -41,7 +41,7 @@ fn squeezed(text: &str) -> String {
 
 fn words_of(tree: &Snapshot, at: usize) -> String {
     let node = &tree[at];
-    let read = (tree.descendants(at).len() <= MOST_NODES_IN_A_TEXT).then(|| tree.text(at));
+    let read = (tree.descendants(at).len() <= MAX_NODES_IN_A_TEXT).then(|| tree.text(at));
     // Native controls draw their name, and report no text beside it.
     let draws_name = matches!(node.role, Role::Text | Role::Heading) || node.is_control() && !node.editable;
     let value = node.value.as_deref().filter(|_| node.editable || node.role == Role::Combobox).map(tidy);

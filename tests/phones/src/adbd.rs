@@ -13,7 +13,7 @@ use crate::webdriver;
 
 const BANNER: &[u8] =
     b"device::ro.product.name=stand_in;ro.product.model=Stand_in;ro.product.device=stand_in;features=shell_v2,cmd";
-const MOST_PAYLOAD: u32 = 256 << 10;
+const MAX_PAYLOAD: u32 = 256 << 10;
 
 #[derive(Clone)]
 struct Transport(Arc<Mutex<TcpStream>>);
@@ -46,7 +46,7 @@ impl Read for Stream {
 
 impl Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = bytes.len().min(MOST_PAYLOAD as usize);
+        let count = bytes.len().min(MAX_PAYLOAD as usize);
         self.transport.send(b"WRTE", self.id, self.id, &bytes[..count])?;
         self.acks.recv().map(|()| count).map_err(io::Error::other)
     }
@@ -80,7 +80,7 @@ pub(crate) fn serve(phone: &Phone, mut socket: TcpStream) -> io::Result<()> {
         let header = (0..6).map(|_| number(&mut socket)).collect::<io::Result<Vec<u32>>>()?;
         let (id, payload) = (header[1], exactly(&mut socket, header[3])?);
         match (&header[0].to_le_bytes(), streams.get(&id)) {
-            (b"CNXN", _) => transport.send(b"CNXN", 0x0100_0001, MOST_PAYLOAD, BANNER)?,
+            (b"CNXN", _) => transport.send(b"CNXN", 0x0100_0001, MAX_PAYLOAD, BANNER)?,
             (b"OPEN", _) => {
                 let service = String::from_utf8_lossy(&payload).trim_end_matches('\0').to_owned();
                 let listening = service == "tcp:6790" && phone.state().programs.contains("instrumentation");

@@ -8,7 +8,7 @@ use super::translate::Survey;
 use super::walk::Item;
 
 /// The most elements of a row whose names are compared before sending.
-const MOST_IN_AN_ANCHOR: usize = 64;
+const MAX_IN_AN_ANCHOR: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Aim<'a> {
@@ -41,7 +41,7 @@ impl<'a> Aim<'a> {
     pub fn obstacle(&self) -> Result<Option<Obstacle>> {
         let (items, item, tree) = (&self.survey.items, self.item(), self.target.snapshot);
         let around = self.target.anchor.into_iter().flat_map(|anchor| tree.descendants(anchor));
-        let twins = around.filter(|at| matches!(tree[*at].role, Role::Text | Role::Cell)).take(MOST_IN_AN_ANCHOR);
+        let twins = around.filter(|at| matches!(tree[*at].role, Role::Text | Role::Cell)).take(MAX_IN_AN_ANCHOR);
         let named: Vec<usize> =
             twins.filter_map(|at| self.survey.positions.get(&tree[at].id).copied()).chain([self.at]).collect();
         let mut calls = vec![item.object.ask_states(), item.object.ask_extents(self.link.toolkit)];

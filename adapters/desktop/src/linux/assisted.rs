@@ -93,7 +93,7 @@ fn choose(aim: Aim<'_>, at: usize) -> Result<Delivery> {
 
 /// Does the first of the `wanted` actions that the target, or the control that its words are in, offers.
 fn act(aim: Aim<'_>, wanted: &[&str]) -> Result<Option<Delivery>> {
-    const MOST_ACTIONS: i32 = 32;
+    const MAX_ACTIONS: i32 = 32;
     let items = &aim.survey.items;
     let is_control =
         |at: &usize| matches!(items[*at].role, Role::Button | Role::Checkbox | Role::Link | Role::MenuItem);
@@ -101,7 +101,7 @@ fn act(aim: Aim<'_>, wanted: &[&str]) -> Result<Option<Delivery>> {
     let object = &items[around.unwrap_or(aim.at)].object;
     let count = aim.link.ask_one(object.get(ACTION, "NActions"), aim.deadline)?.property::<i32>().unwrap_or_default();
     // `GetActions` would give the names in the user's language.
-    let calls: Vec<Call> = (0..count.min(MOST_ACTIONS)).map(|index| object.call(ACTION, "GetName", &index)).collect();
+    let calls: Vec<Call> = (0..count.min(MAX_ACTIONS)).map(|index| object.call(ACTION, "GetName", &index)).collect();
     let replies = aim.link.ask(&calls, aim.deadline)?;
     let names: Vec<String> =
         replies.iter().map(|name| name.value::<String>().unwrap_or_default().to_lowercase()).collect();

@@ -14,7 +14,7 @@ use zbus::zvariant::{DynamicType, OwnedValue, Type};
 use zbus::{Connection, Message, MessageStream};
 
 /// Few enough to fit in a socket's buffer, so that giving up on a hung app never leaves half a message sent.
-const MOST_IN_FLIGHT: usize = 120;
+const MAX_IN_FLIGHT: usize = 120;
 
 #[derive(Clone)]
 pub(super) struct Bus(Connection);
@@ -133,8 +133,8 @@ impl Bus {
             let mut unsent = calls.iter().enumerate().filter_map(|(at, call)| Some((at, call.0.as_ref()?)));
             let mut waiting = HashMap::new();
             loop {
-                if waiting.len() <= MOST_IN_FLIGHT / 2 {
-                    for (at, message) in unsent.by_ref().take(MOST_IN_FLIGHT - waiting.len()) {
+                if waiting.len() <= MAX_IN_FLIGHT / 2 {
+                    for (at, message) in unsent.by_ref().take(MAX_IN_FLIGHT - waiting.len()) {
                         waiting.insert(message.primary_header().serial_num(), at);
                         self.0.send(message).await.map_err(lost)?;
                     }

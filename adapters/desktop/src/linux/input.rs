@@ -166,7 +166,7 @@ impl Input {
         window: Option<Window>,
         deadline: Deadline,
     ) -> Result<()> {
-        const MOST_AT_ONCE: usize = 200;
+        const MAX_AT_ONCE: usize = 200;
         let state = self.display.connection.query_pointer(self.display.root).map_err(lost)?.reply().map_err(lost)?;
         // Bits 13 and 14 hold the keyboard's layout group.
         if state.mask.contains(KeyButMask::LOCK) || u16::from(state.mask) >> 13 != 0 {
@@ -177,7 +177,7 @@ impl Input {
         while !symbols.is_empty() {
             let mut keys = self.keys()?;
             let mut strokes = Vec::new();
-            for symbol in symbols.iter().take(MOST_AT_ONCE) {
+            for symbol in symbols.iter().take(MAX_AT_ONCE) {
                 if !keys.symbols.contains_key(symbol) {
                     let Some(key) = keys.spare.pop() else { break };
                     self.lend(key, *symbol)?;

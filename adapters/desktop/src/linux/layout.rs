@@ -118,13 +118,13 @@ fn measure_by_level(link: &Link, items: &mut [Item], deadline: Deadline) -> Resu
 /// The middle of an element whose size may be stale: it lies outside its parent, or on a sibling.
 fn doubtful_middle(items: &[Item], at: usize) -> Option<Point> {
     /// Pages are few. Comparing each row of a long list with every other would take too long.
-    const MOST_SIBLINGS: usize = 64;
+    const MAX_SIBLINGS: usize = 64;
     let area = items[at].extents.filter(|area| !area.is_empty())?;
     let parent = &items[items[at].parent.filter(|parent| *parent != 0)?];
     let overlaps =
         |other: &usize| *other != at && items[*other].extents.is_some_and(|other| other.intersection(&area).is_some());
     let outside = parent.extents.is_none_or(|outer| !outer.contains(area.center()));
-    (outside || parent.children.len() > MOST_SIBLINGS || parent.children.iter().any(overlaps)).then(|| area.center())
+    (outside || parent.children.len() > MAX_SIBLINGS || parent.children.iter().any(overlaps)).then(|| area.center())
 }
 
 /// Finds the X window of each top-level element: by title, and among equal titles by size.

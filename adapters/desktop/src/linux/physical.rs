@@ -19,7 +19,7 @@ use super::translate::Survey;
 const FOCUS_TIME: Duration = Duration::from_secs(2);
 /// The most that one notch of the wheel scrolls in a small area, in pixels.
 const NOTCH: f64 = 70.0;
-const MOST_TABS: usize = 200;
+const MAX_TABS: usize = 200;
 
 /// What was reached, or what was in the way.
 type Reached<T> = Result<std::result::Result<T, Obstacle>>;
@@ -145,7 +145,7 @@ fn focus(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<bool> {
         let has_area =
             aim.survey.items.iter().any(|item| item.states.has(State::MultiLine) && item.states.has(State::Editable));
         let tab = chord(if has_area { &[Modifier::Control] } else { &[] }, Key::Named("Tab"));
-        for _ in 0..MOST_TABS {
+        for _ in 0..MAX_TABS {
             input.press(&tab, window, aim.deadline)?;
             if has_it()? {
                 break;

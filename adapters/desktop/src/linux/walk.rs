@@ -13,7 +13,7 @@ use super::atspi::{self, ACCESSIBLE, State, States, Toolkit};
 use super::bus::Object;
 use super::link::Link;
 use super::roles;
-use crate::{MOST_DEPTH, MOST_NODES};
+use crate::{MAX_DEPTH, MAX_NODES};
 
 /// One element, as the app describes it. The walk, the layout and the details each fill in their part.
 #[derive(Clone, Debug, Default)]
@@ -119,8 +119,8 @@ impl Walker {
             let children = self.read_level(link, &listing, &mut items[level.clone()], deadline)?;
             for (at, children) in level.clone().zip(children) {
                 let depth = items[at].depth + 1;
-                if !children.is_empty() && (items.len() + children.len() > MOST_NODES || depth > MOST_DEPTH) {
-                    items[at].unread = Some(format!("past the limit of {MOST_NODES} elements or {MOST_DEPTH} levels"));
+                if !children.is_empty() && (items.len() + children.len() > MAX_NODES || depth > MAX_DEPTH) {
+                    items[at].unread = Some(format!("past the limit of {MAX_NODES} elements or {MAX_DEPTH} levels"));
                     continue;
                 }
                 for object in children.into_iter().filter(|child| seen.insert(child.clone())) {

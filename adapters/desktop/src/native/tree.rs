@@ -6,7 +6,7 @@ use uiproof_core::{Checked, Code, Error, Node, NodeId, Rect, Result, Role, Snaps
 use xa11y::{Element, Toggled};
 
 use super::translate;
-use crate::{MOST_DEPTH, MOST_NODES};
+use crate::{MAX_DEPTH, MAX_NODES};
 
 /// The app, and the elements behind its latest snapshot.
 #[derive(Default)]
@@ -61,10 +61,10 @@ impl Tree {
                 self.last_id += 1;
                 self.last_id
             });
-            let children = if nodes.len() < MOST_NODES && node.depth < MOST_DEPTH {
+            let children = if nodes.len() < MAX_NODES && node.depth < MAX_DEPTH {
                 element.children().map_err(|error| error.to_string())
             } else {
-                Err(format!("past the limit of {MOST_NODES} elements or {MOST_DEPTH} levels"))
+                Err(format!("past the limit of {MAX_NODES} elements or {MAX_DEPTH} levels"))
             };
             node.unread = children.as_ref().err().cloned();
             if children.as_ref().is_ok_and(Vec::is_empty)

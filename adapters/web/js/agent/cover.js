@@ -11,7 +11,7 @@ import { PICTURES } from './survey.js';
 
 /** Sheets are sorted into bands of this height, so that a long page is not compared all against all. */
 const BAND = 256;
-const MOST_BANDS = 40;
+const MAX_BANDS = 40;
 
 /**
  * Whether a picture has no see-through part. One from another origin cannot be read, and is judged by its format.
@@ -66,7 +66,7 @@ export class Covers {
     this.names = new Map();
     for (const sheet of sheets) {
       const [first, last] = [Math.floor(sheet.box.top / BAND), Math.floor(sheet.box.bottom / BAND)];
-      if (last - first > MOST_BANDS) {
+      if (last - first > MAX_BANDS) {
         this.tall.push(sheet);
         continue;
       }

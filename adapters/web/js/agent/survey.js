@@ -48,8 +48,8 @@ import { alphaOf, clippedTo, cutOf, pageSpaces, spaceInside, spaceOfSticky } fro
  */
 /** @typedef {{ root: Item | null, items: Map<Element, Item>, sheets: Sheet[], roots: ShadowRoot[] }} Survey */
 
-const MOST_ELEMENTS = 100_000;
-const MOST_DEPTH = 600;
+const MAX_ELEMENTS = 100_000;
+const MAX_DEPTH = 600;
 const NOT_DRAWN = new Set(['head', 'script', 'style', 'template', 'noscript', 'link', 'meta', 'title', 'defs', 'desc', 'wbr']);
 export const PICTURES = new Set(['img', 'canvas', 'video', 'svg']);
 const NO_CHILDREN = new Set(['input', 'textarea', 'img', 'canvas', 'video', 'audio', 'iframe', 'object', 'progress', 'meter']);
@@ -230,8 +230,8 @@ export function survey() {
       found.sheets.push({ item, box: overlap(box, space.reach), space, generated: 0, style, opacity });
     }
 
-    if (depth > MOST_DEPTH || found.items.size > MOST_ELEMENTS) {
-      item.unread = depth > MOST_DEPTH ? `nested more than ${MOST_DEPTH} deep` : `past the first ${MOST_ELEMENTS} elements`;
+    if (depth > MAX_DEPTH || found.items.size > MAX_ELEMENTS) {
+      item.unread = depth > MAX_DEPTH ? `nested more than ${MAX_DEPTH} deep` : `past the first ${MAX_ELEMENTS} elements`;
       return item;
     }
     const closedList = tag === 'select' && role === 'combobox';
@@ -251,7 +251,7 @@ export function survey() {
       if (child instanceof Element) {
         const kid = child.localName === 'br' ? SPACE : tryVisit(child, item, depth + 1);
         if (kid) item.kids.push(kid);
-        if (kid?.unread && found.items.size > MOST_ELEMENTS) {
+        if (kid?.unread && found.items.size > MAX_ELEMENTS) {
           item.unread = kid.unread;
           break;
         }

@@ -16,7 +16,7 @@ use crate::state::SHORTEST_SECRET_COOKIE;
 /// How a message starts that says where the document is about to go.
 pub(super) const LEAVING: &str = "leaving ";
 /// A session that nobody reads from keeps no more signals than this.
-const MOST_SIGNALS: usize = 20_000;
+const MAX_SIGNALS: usize = 20_000;
 /// A navigation that a page asks for and the browser never begins, as for `mailto:`, is not awaited longer.
 const LONGEST_REQUEST_TO_NAVIGATE: Duration = Duration::from_millis(1500);
 const REQUESTS_REMEMBERED: usize = 100;
@@ -167,7 +167,7 @@ impl World {
     }
 
     pub fn take_in(&mut self, outbox: &mut Outbox, method: &str, mut params: Value) {
-        if self.signals.len() >= MOST_SIGNALS {
+        if self.signals.len() >= MAX_SIGNALS {
             self.shed();
         }
         if method == "log.entryAdded" && self.is_repeated(&params) {
@@ -181,7 +181,7 @@ impl World {
                 self.tabs.extend(params["parent"].is_null().then(|| id.clone()));
                 let new_pop_up = params["originalOpener"].is_string();
                 self.frames.insert(id, Frame { tab, new_pop_up, loaded: Some(Instant::now()), ..Frame::default() });
-                self.report(Event::Stir);
+                self.report(Event::Invalidated);
             }
             "script.realmCreated" if params["type"] == "dedicated-worker" => {
                 self.workers.insert(text(&params["realm"]).to_owned());
@@ -238,10 +238,10 @@ impl World {
         self.signals.retain(|signal| match signal {
             Signal::Message { json, .. } => json.starts_with(r#"{"type":"hello""#),
             Signal::Event(Event::Request(request)) => request.is_error(),
-            Signal::Event(event) => !matches!(event, Event::Log(_) | Event::Stir | Event::Gap(_)),
+            Signal::Event(event) => !matches!(event, Event::Log(_) | Event::Invalidated | Event::Gap(_)),
             Signal::Gone(_) => true,
         });
-        self.signals.truncate(MOST_SIGNALS / 2);
+        self.signals.truncate(MAX_SIGNALS / 2);
         self.report(Event::Gap("the page reported more than could be kept between two steps".into()));
     }
 
@@ -303,7 +303,7 @@ impl World {
             "userPromptClosed" => drop(self.frames.entry(tab).and_modify(|tab| tab.dialog = None)),
             _ => return,
         }
-        self.report(Event::Stir);
+        self.report(Event::Invalidated);
     }
 
     fn log(&mut self, entry: &Value) {
@@ -373,7 +373,7 @@ impl World {
         if matches!(method, "network.responseCompleted" | "network.fetchError")
             && self.requests.remove(&id).is_some_and(|flight| flight.own.is_some())
         {
-            self.report(Event::Stir);
+            self.report(Event::Invalidated);
         }
     }
 

@@ -16,7 +16,7 @@ use crate::script::Scripts;
 pub(super) const WORLD: &str = "uiproof";
 const POST: &str = "uiproofPost";
 /// A session that nobody reads from keeps no more signals than this.
-const MOST_SIGNALS: usize = 20_000;
+const MAX_SIGNALS: usize = 20_000;
 /// A navigation that a page asks for and the browser never begins, as for `mailto:`, is not awaited longer.
 const LONGEST_REQUEST_TO_NAVIGATE: Duration = Duration::from_millis(1500);
 
@@ -115,20 +115,20 @@ impl Context {
     }
 
     pub fn signal(&mut self, signal: Signal) {
-        if self.signals.len() >= MOST_SIGNALS {
+        if self.signals.len() >= MAX_SIGNALS {
             // A lost tree is noticed by its number, and asked for again.
             self.signals.retain(|old| match old {
                 Signal::Message { json, .. } => json.starts_with(r#"{"type":"hello""#),
                 Signal::Event(event) => !matches!(
                     event,
                     Event::Log(_)
-                        | Event::Stir
+                        | Event::Invalidated
                         | Event::Gap(_)
                         | Event::Request(uiproof_core::Request { status: Some(..400), .. })
                 ),
                 Signal::Gone(_) => true,
             });
-            self.signals.truncate(MOST_SIGNALS / 2);
+            self.signals.truncate(MAX_SIGNALS / 2);
             self.signals.push_back(Signal::Event(Event::Gap(
                 "the page reported more than could be kept between two steps".into(),
             )));

@@ -71,7 +71,7 @@ impl Context {
             });
         }
         self.attached.insert(session.to_owned(), Attached { kind, tab, agents: HashSet::new() });
-        self.report(Event::Stir);
+        self.report(Event::Invalidated);
     }
 
     fn detach(&mut self, session: &str) {
@@ -209,7 +209,7 @@ impl Context {
             "Page.loadEventFired" | "Page.domContentEventFired" => {}
             _ => return,
         }
-        self.report(Event::Stir);
+        self.report(Event::Invalidated);
     }
 
     fn network_event(&mut self, session: &str, tab: String, method: &str, params: &Value) {
@@ -255,7 +255,7 @@ impl Context {
                     self.answer(id, Err(text(&params["errorText"])));
                 }
                 if self.requests.remove(id).is_some_and(|request| request.awaited.is_some()) {
-                    self.report(Event::Stir);
+                    self.report(Event::Invalidated);
                 }
             }
             _ => {}

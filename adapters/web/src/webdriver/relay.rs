@@ -16,9 +16,9 @@ use uiproof_core::{Code, Error, Result};
 use super::traffic::Traffic;
 use crate::script::Scripts;
 
-const MOST_HEAD_BYTES: u64 = 256 << 10;
+const MAX_HEAD_BYTES: u64 = 256 << 10;
 /// The scripts go in within this much of a document.
-const MOST_PROLOGUE_BYTES: usize = 8 << 10;
+const MAX_PROLOGUE_BYTES: usize = 8 << 10;
 /// The attribute that declares one, without its quotes.
 const CLOSED_ROOT: &[u8] = b"shadowrootmode=closed";
 
@@ -86,7 +86,7 @@ struct Head(Vec<Vec<u8>>);
 
 impl Head {
     fn read(from: &mut impl BufRead) -> io::Result<Head> {
-        let (mut lines, mut from) = (Vec::new(), from.take(MOST_HEAD_BYTES));
+        let (mut lines, mut from) = (Vec::new(), from.take(MAX_HEAD_BYTES));
         loop {
             let mut line = Vec::new();
             if from.read_until(b'\n', &mut line)? == 0 {
@@ -203,7 +203,7 @@ fn pass_page(mut head: Head, mut server: impl BufRead, mut browser: &TcpStream, 
                 held.extend(&piece[..read]);
                 match place(held) {
                     Some(at) => browser.write_all(&[&held[..at], shared.start.as_bytes(), &held[at..]].concat())?,
-                    None if read == 0 || held.len() > MOST_PROLOGUE_BYTES => browser.write_all(held)?,
+                    None if read == 0 || held.len() > MAX_PROLOGUE_BYTES => browser.write_all(held)?,
                     None => continue,
                 }
                 start = None;

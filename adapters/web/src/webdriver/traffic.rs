@@ -9,7 +9,7 @@ use uiproof_core::Work;
 /// The page gets this long to take up an answer, as nothing says when it has.
 const AFTERMATH: Duration = Duration::from_millis(200);
 /// A request that has been answered this often since the action began is a poll.
-const MOST_REPEATS: usize = 3;
+const MAX_REPEATS: usize = 3;
 
 #[derive(Clone, Default)]
 pub(super) struct Traffic(Arc<Mutex<State>>);
@@ -60,7 +60,7 @@ impl Traffic {
     /// Notes a request, unless it is a poll.
     pub fn begin(&self, what: String, is_code: bool) -> Option<Flight> {
         let mut state = self.lock();
-        if !is_code && state.answers.get(without_query(&what)).is_some_and(|count| *count >= MOST_REPEATS) {
+        if !is_code && state.answers.get(without_query(&what)).is_some_and(|count| *count >= MAX_REPEATS) {
             return None;
         }
         state.count += 1;

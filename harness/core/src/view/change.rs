@@ -11,7 +11,7 @@ use super::outline::{Line, Style, outline};
 use super::{FOOTER, Options, View, count, snapshot, tokens};
 
 /// Lines that went, that changed out of view or that came under a cover are only counted when there are more than this.
-const MOST_ASIDES: usize = 4;
+const MAX_ASIDES: usize = 4;
 
 struct Side<'a> {
     tree: &'a Snapshot,
@@ -73,7 +73,7 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
     };
     // An overlay comes over many controls at once, and what it shows matters more than each of them.
     let mut overlaid: Vec<usize> = (0..new.lines.len()).filter(only_cover_changed).collect();
-    if overlaid.len() <= MOST_ASIDES {
+    if overlaid.len() <= MAX_ASIDES {
         overlaid.clear();
     }
     for (index, line) in new.lines.iter().enumerate().filter(|(index, _)| overlaid.binary_search(index).is_err()) {
@@ -105,7 +105,7 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
 
     let stays: HashSet<usize> = paired.into_iter().collect();
     let gone: Vec<usize> = (0..old.lines.len()).filter(|index| !stays.contains(index)).collect();
-    let named = if gone.len() > MOST_ASIDES { 1 } else { gone.len() };
+    let named = if gone.len() > MAX_ASIDES { 1 } else { gone.len() };
     gone[..named].iter().for_each(|index| view.add(0, &format!("- {}", old.write(*index, 40))));
     if gone.len() > named {
         view.add(0, &format!("- and {}", count(gone.len() - named, "more line")));
@@ -116,7 +116,7 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
         0 => {}
         lines => view.add(0, &format!("… {} scrolled out of view", count(lines, "line"))),
     }
-    if unseen.len() > MOST_ASIDES {
+    if unseen.len() > MAX_ASIDES {
         view.add(0, &format!("… {} changed out of view", count(unseen.len(), "line")));
         view.whole_change = false;
     } else {
@@ -131,7 +131,7 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
 
     let on_screen = (0..new.lines.len()).filter(|index| new.on_screen(*index)).count();
     let over_budget = options.budget.is_some_and(|budget| tokens(&view.text) + FOOTER > budget);
-    if over_budget || (gone.len() > MOST_ASIDES && listed * 4 >= on_screen * 3) {
+    if over_budget || (gone.len() > MAX_ASIDES && listed * 4 >= on_screen * 3) {
         let budget = options.budget.map(|budget| budget.saturating_sub(4));
         let screen = snapshot(after, &Options { budget, ..options.clone() });
         return View { text: format!("now showing:\n{}", screen.text), ..screen };

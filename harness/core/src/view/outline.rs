@@ -7,9 +7,9 @@ use crate::text::{fold, printable, quote, shorten, tidy};
 use crate::{Node, NodeId, Role, Snapshot};
 
 /// A row or list item with more nodes than this takes several lines.
-const MOST_NODES_IN_A_ROW: usize = 120;
+const MAX_NODES_IN_A_ROW: usize = 120;
 /// A line that has this many parts is continued on the next, so that a budget can cut between them.
-const MOST_PARTS: usize = 48;
+const MAX_PARTS: usize = 48;
 const DEEPEST_INDENT: usize = 12;
 
 /// One piece of a line.
@@ -261,7 +261,7 @@ impl Writer<'_> {
             let node = &self.tree[inner];
             node.unseen.is_none() && matches!(node.role, Role::Row | Role::ListItem | Role::Dialog | Role::Menu)
         };
-        inside.len() <= MOST_NODES_IN_A_ROW && !inside.any(nests)
+        inside.len() <= MAX_NODES_IN_A_ROW && !inside.any(nests)
     }
 
     fn has_ref(&self, at: usize, name: &str) -> bool {
@@ -293,7 +293,7 @@ impl Writer<'_> {
         let is_message = matches!(node.role, Role::Status | Role::Alert | Role::Tooltip | Role::Timer);
         let is_leaf = (node.is_control() || is_message || is_cell(node.role) || node.role == Role::Heading)
             && !holds_controls
-            && inside.len() <= MOST_NODES_IN_A_ROW;
+            && inside.len() <= MAX_NODES_IN_A_ROW;
         let label = match name {
             // The cells follow on the same line.
             _ if node.role == Role::Row && !inside.is_empty() => String::new(),
@@ -334,7 +334,7 @@ impl Writer<'_> {
 
     fn push(&mut self, part: Part) {
         let goes_on = self.flowing && (self.row.is_some() || !self.apart);
-        match self.lines.last_mut().filter(|line| goes_on && line.parts.len() < MOST_PARTS) {
+        match self.lines.last_mut().filter(|line| goes_on && line.parts.len() < MAX_PARTS) {
             Some(line) => line.parts.push(part),
             None => {
                 let parent = self.open.iter().rev().find_map(|open| open.line);

@@ -12,7 +12,7 @@ use crate::store::not_written;
 use crate::{Level, history, plain, video};
 
 /// How much of the end of the app's own output is kept.
-const MOST_APP_LINES: usize = 2000;
+const MAX_APP_LINES: usize = 2000;
 /// Encoding is our own work, and does not count against the time that the device is given.
 const ENCODING_TIME: Duration = Duration::from_secs(120);
 
@@ -116,7 +116,7 @@ impl Recording {
         let mut files = plain::files(&self.header, &steps.collect::<Vec<_>>(), &end, tree).to_vec();
         if let Some(output) = self.app_output.as_mut().map(|output| output()).filter(|output| !output.is_empty()) {
             let lines: Vec<&str> = output.lines().collect();
-            let clean = lock(&ALL_SECRETS).clean(&lines[lines.len().saturating_sub(MOST_APP_LINES)..].join("\n"));
+            let clean = lock(&ALL_SECRETS).clean(&lines[lines.len().saturating_sub(MAX_APP_LINES)..].join("\n"));
             files.push(("app.txt", plain::or_else(clean.lines().map(str::to_owned).collect(), "")));
         }
         files.iter().try_for_each(|(name, text)| self.archive.writer.put(name, text.as_bytes()))

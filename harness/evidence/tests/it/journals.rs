@@ -209,8 +209,14 @@ fn an_audit_without_its_pictures_is_inconclusive() {
 #[test]
 fn a_second_set_of_attachments_stays_together() {
     struct Attaches;
-    impl Eye for Attaches {
-        fn judge(&mut self, _: &Look, _: &mut dyn Camera, files: &mut Vec<Attachment>, _: Deadline) -> Result<()> {
+    impl VisualComparator for Attaches {
+        fn judge(
+            &mut self,
+            _: &VisualCheck,
+            _: &mut dyn Camera,
+            files: &mut Vec<Attachment>,
+            _: Deadline,
+        ) -> Result<()> {
             files.extend(
                 ["home.actual.png", "home.review.json"].map(|name| Attachment { name: name.into(), bytes: vec![1] }),
             );
@@ -218,9 +224,12 @@ fn a_second_set_of_attachments_stays_together() {
         }
     }
     let evidence = tempdir().unwrap();
-    let mut engine = Stage::new().open(evidence.path()).with_eye(Box::new(Attaches));
-    let look =
-        Command::Check(Check { clause: Clause::Ensure, condition: Condition::Looks(Look::default()), within: None });
+    let mut engine = Stage::new().open(evidence.path()).with_comparator(Box::new(Attaches));
+    let look = Command::Check(Check {
+        clause: Clause::Ensure,
+        condition: Condition::Looks(VisualCheck::default()),
+        within: None,
+    });
     (0..2).for_each(|_| drop(engine.run(&look, None).unwrap()));
     let run = journal(&engine.finish());
     assert_eq!(run.steps[1].attachments, ["home.actual.png", "home.review.json"]);

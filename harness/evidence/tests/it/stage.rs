@@ -73,7 +73,7 @@ impl Stage {
         let guard = Guard::new(policy, domains, &recording);
         let settings = Settings { check_time: Duration::ZERO, action_time: Duration::ZERO, ..Settings::default() };
         let engine = Engine::new(Box::new(self.clone()), settings);
-        let mut engine = engine.with_recorder(Box::new(recording)).with_gate(Box::new(guard));
+        let mut engine = engine.with_recorder(Box::new(recording)).with_policy(Box::new(guard));
         // Some tests are about a launch that cannot be recorded.
         let _ = engine.run(&Command::Act(Action::Device(Operation::Launch(None))), None);
         engine

@@ -11,7 +11,7 @@ use uiproof_core::{
 use uiproof_grammar::{Call, Word, looks_like_selector, parse_selector, parse_words};
 
 use super::{parse_platform, time};
-use crate::script::{Guard, MOST_REPEATS, Op, Script, Step, any_of, invalid, unsupported};
+use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, any_of, invalid, unsupported};
 
 /// agent-device's commands that have no counterpart here.
 const FOREIGN: &[&str] = &[
@@ -141,8 +141,8 @@ impl Line<'_> {
 
     fn count(&mut self) -> Result<usize> {
         let Some(count) = self.value("--count")? else { return Ok(1) };
-        let count = count.parse().ok().filter(|count| (1..=MOST_REPEATS as usize).contains(count));
-        count.ok_or_else(|| invalid("--count is out of range").hint(format!("give 1 to {MOST_REPEATS}")))
+        let count = count.parse().ok().filter(|count| (1..=MAX_REPEATS as usize).contains(count));
+        count.ok_or_else(|| invalid("--count is out of range").hint(format!("give 1 to {MAX_REPEATS}")))
     }
 
     /// Takes out the options that only pace input. The engine waits for the app to settle instead.
@@ -329,8 +329,8 @@ impl Line<'_> {
             self.words.remove(1);
         }
         let screens = amount.unwrap_or(1.0);
-        if !(screens > 0.0 && screens <= f64::from(MOST_REPEATS)) {
-            return Err(self.usage(&format!("DIRECTION [SCREENS, up to {MOST_REPEATS}]")));
+        if !(screens > 0.0 && screens <= f64::from(MAX_REPEATS)) {
+            return Err(self.usage(&format!("DIRECTION [SCREENS, up to {MAX_REPEATS}]")));
         }
         if self.value("--pixels")?.is_some() || screens.fract() != 0.0 {
             self.script.note(self.source, "the distance is rounded up to whole scrolls, each most of a screen");

@@ -7,7 +7,7 @@ use uiproof_core::{Code, Error, Platform, Result, Source, parse_duration_or_mill
 use uiproof_grammar::{Word, split_words};
 
 use crate::identity::{self, Identity};
-use crate::script::{Inputs, MOST_STEPS, Op, Problem, Script, Step, invalid, unsupported};
+use crate::script::{Inputs, MAX_STEPS, Op, Problem, Script, Step, invalid, unsupported};
 use crate::variables::{Variables, parse_variable, sounds_secret};
 
 struct Reader<'a> {
@@ -35,8 +35,8 @@ pub(crate) fn read(script: &mut Script, text: &str, inputs: &Inputs) -> Result<(
             reader.recorded = None;
             reader.script.problems.push(Problem { source, error });
         }
-        if reader.script.steps.len() > MOST_STEPS {
-            return Err(Error::new(Code::LimitExceeded, format!("the script has over {MOST_STEPS} steps"))
+        if reader.script.steps.len() > MAX_STEPS {
+            return Err(Error::new(Code::LimitExceeded, format!("the script has over {MAX_STEPS} steps"))
                 .hint("split it into several files"));
         }
     }

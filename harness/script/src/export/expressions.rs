@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use uiproof_core::{
-    Area, Check, Claim, Condition, Entry, Error, Filter, Locator, Look, Mask, Pattern, Result, Role, State, TreeSource,
+    Area, Check, Claim, Condition, Entry, Error, Filter, Locator, Mask, Pattern, Result, Role, State, TreeSource,
+    VisualCheck,
 };
 
 use crate::script::{showing, unsupported};
@@ -199,7 +200,7 @@ impl Expressions {
         })
     }
 
-    fn look(&mut self, look: &Look) -> Result<String> {
+    fn look(&mut self, look: &VisualCheck) -> Result<String> {
         let mut code = format!("{}({})", if look.design { "matches_design" } else { "looks_like" }, string(&look.name));
         code += &match &look.area {
             Area::Screen => String::new(),

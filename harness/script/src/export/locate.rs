@@ -6,7 +6,7 @@ use uiproof_core::{Filter, Locator, Pattern, Role, Snapshot};
 use super::volatile::{is_volatile, stable_part};
 
 /// Longer words are matched by their beginning.
-const MOST_CHARACTERS: usize = 80;
+const MAX_CHARACTERS: usize = 80;
 
 /// What a locator should lean on.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +21,7 @@ pub(crate) enum Prefer {
 pub(super) fn lasting(text: &str) -> Option<Pattern> {
     let text = tidy(text);
     let kept = if is_volatile(&text) { stable_part(&text)? } else { &text };
-    let kept = match kept.char_indices().nth(MOST_CHARACTERS) {
+    let kept = match kept.char_indices().nth(MAX_CHARACTERS) {
         Some((end, _)) => kept[..end].rsplit_once(' ').map_or(&kept[..end], |(words, _)| words),
         None => kept,
     };

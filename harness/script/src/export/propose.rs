@@ -5,7 +5,7 @@ use uiproof_core::{Change, Claim, Condition, Locator, Pattern, Role, Snapshot, S
 use super::locate::{Prefer, lasting, unique};
 use super::volatile::is_volatile;
 
-const MOST_ENSURES: usize = 3;
+const MAX_ENSURES: usize = 3;
 
 fn about(target: Locator, claim: Claim) -> Condition {
     Condition::Element { target, claim }
@@ -31,7 +31,7 @@ pub(super) fn ensures(before: &Snapshot, after: &Snapshot, acted_on: Option<u64>
     let mut told: Vec<usize> = Vec::new();
     for (rank, change) in changes.into_iter().take(60) {
         // Beside a telling change, the rest of a new page is only more that can drift.
-        if conditions.len() == MOST_ENSURES || (rank > 5 && !conditions.is_empty()) {
+        if conditions.len() == MAX_ENSURES || (rank > 5 && !conditions.is_empty()) {
             break;
         }
         let at = match change {

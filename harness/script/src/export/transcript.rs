@@ -15,7 +15,7 @@ use crate::identity::{self, Identity};
 use crate::script::{Op, Script, Step, invalid, unsupported};
 
 /// How many screens are kept for finding the element of a ref.
-const MOST_SCREENS: usize = 8;
+const MAX_SCREENS: usize = 8;
 
 /// What a session has done so far.
 pub struct Transcript {
@@ -63,7 +63,7 @@ impl Transcript {
     pub fn saw(&mut self, screen: &Arc<Snapshot>) {
         if self.screens.front() != Some(screen) {
             self.screens.push_front(screen.clone());
-            self.screens.truncate(MOST_SCREENS);
+            self.screens.truncate(MAX_SCREENS);
         }
     }
 
@@ -131,7 +131,7 @@ impl Transcript {
         if let (Command::Act(_), Some(screen)) = (&command, screen) {
             self.first.get_or_insert_with(|| screen.clone());
             self.beginnings.push_front((screen, element));
-            self.beginnings.truncate(MOST_SCREENS);
+            self.beginnings.truncate(MAX_SCREENS);
         }
         match identity {
             Some(identity) => Op::Recorded(command, identity),

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{
-    Action, Area, Button, Check, Claim, Clause, Command, Condition, Direction, Entry, Gesture, Locator, Look,
-    Operation, Orientation, Platform, Read, Result, Source,
+    Action, Area, Button, Check, Claim, Clause, Command, Condition, Direction, Entry, Gesture, Locator, Operation,
+    Orientation, Platform, Read, Result, Source, VisualCheck,
 };
 
 use super::Reader;
 use super::fields::Fields;
 use super::selector::{locator, nested, on_screen, spot};
-use crate::script::{MOST_REPEATS, Op, Spot, Step, any_of, unsupported};
+use crate::script::{MAX_REPEATS, Op, Spot, Step, any_of, unsupported};
 
 const LONG_PRESS: Duration = Duration::from_millis(800);
 const SWIPE: Duration = Duration::from_millis(400);
@@ -158,7 +158,7 @@ impl Reader<'_> {
                     file.set_extension("png");
                 }
                 let name = std::path::absolute(&file).unwrap_or(file).display().to_string();
-                let look = Look { name, design: true, area: area(fields)?, ..Look::default() };
+                let look = VisualCheck { name, design: true, area: area(fields)?, ..VisualCheck::default() };
                 Op::Run(Command::Check(Check {
                     clause: Clause::Ensure,
                     condition: Condition::Looks(look),
@@ -192,8 +192,8 @@ impl Reader<'_> {
     fn repeated(&self, times: u32, op: Op, fields: &Fields, source: &Source) -> Result<Op> {
         match times {
             1 => Ok(op),
-            0..=MOST_REPEATS => Ok(Op::Repeat(times, Vec::new(), vec![Step { source: source.clone(), op }])),
-            _ => Err(fields.wrong(&format!("can be repeated at most {MOST_REPEATS} times"))),
+            0..=MAX_REPEATS => Ok(Op::Repeat(times, Vec::new(), vec![Step { source: source.clone(), op }])),
+            _ => Err(fields.wrong(&format!("can be repeated at most {MAX_REPEATS} times"))),
         }
     }
 

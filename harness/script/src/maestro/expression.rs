@@ -7,7 +7,7 @@ use uiproof_core::{Error, Platform, Result};
 use crate::script::unsupported;
 use crate::variables::{Variables, is_name, replace};
 
-const MOST_LEVELS: usize = 32;
+const MAX_LEVELS: usize = 32;
 
 #[derive(Clone, PartialEq)]
 enum Value {
@@ -86,7 +86,7 @@ impl Parser<'_> {
 
     fn nested(&mut self, read: fn(&mut Self) -> Result<Value>, end: &str) -> Result<Value> {
         self.levels += 1;
-        let value = if self.levels > MOST_LEVELS { Err(self.refuse()) } else { read(self) }?;
+        let value = if self.levels > MAX_LEVELS { Err(self.refuse()) } else { read(self) }?;
         self.levels -= 1;
         if self.eat(end) { Ok(value) } else { Err(self.refuse()) }
     }

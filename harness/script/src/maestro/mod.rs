@@ -12,12 +12,12 @@ use uiproof_core::text::shorten;
 use uiproof_core::{Clause, Code, Command, Error, Platform, Result, Source};
 use uiproof_host::Config;
 
-use crate::script::{Guard, Inputs, MOST_REPEATS, MOST_STEPS, Op, Problem, Script, Step, invalid};
+use crate::script::{Guard, Inputs, MAX_REPEATS, MAX_STEPS, Op, Problem, Script, Step, invalid};
 use crate::variables::{Variables, sounds_secret};
 use fields::{Fields, Scope};
 use yaml::{Node, Value};
 
-const MOST_LEVELS: usize = 32;
+const MAX_LEVELS: usize = 32;
 
 struct Reader<'a> {
     script: &'a mut Script,
@@ -189,9 +189,9 @@ impl Reader<'_> {
         self.levels += 1;
         for item in items {
             self.commands += 1;
-            if self.commands > MOST_STEPS || self.levels > MOST_LEVELS {
+            if self.commands > MAX_STEPS || self.levels > MAX_LEVELS {
                 let message =
-                    format!("the flow has over {MOST_STEPS} commands or {MOST_LEVELS} levels, with its subflows");
+                    format!("the flow has over {MAX_STEPS} commands or {MAX_LEVELS} levels, with its subflows");
                 if self.script.problems.iter().all(|problem| problem.error.message != message) {
                     self.report(item.line, Error::new(Code::LimitExceeded, message).hint("split it"));
                 }
@@ -232,10 +232,10 @@ impl Reader<'_> {
                 let times = fields.number::<u32>("times")?;
                 let Some(guards) = conditions(fields.node("while"), scope)? else { return Ok(Vec::new()) };
                 let times = times
-                    .filter(|times| *times <= MOST_REPEATS)
+                    .filter(|times| *times <= MAX_REPEATS)
                     .or((times.is_none() && !guards.is_empty()).then_some(u32::MAX));
                 let times =
-                    times.ok_or_else(|| fields.wrong(&format!("needs `while`, or `times` up to {MOST_REPEATS}")))?;
+                    times.ok_or_else(|| fields.wrong(&format!("needs `while`, or `times` up to {MAX_REPEATS}")))?;
                 vec![step(Op::Repeat(times, guards, self.subflow(&mut fields)?))]
             }
             _ => self.plain(name, label, &mut fields, &source)?.into_iter().map(step).collect(),

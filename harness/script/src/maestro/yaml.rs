@@ -8,8 +8,8 @@ use uiproof_core::{Code, Error};
 
 use crate::script::invalid;
 
-const MOST_NODES: usize = 100_000;
-const MOST_LEVELS: usize = 64;
+const MAX_NODES: usize = 100_000;
+const MAX_LEVELS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(super) struct Node {
@@ -82,8 +82,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (u32, Error)> {
             }
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                 open.push(Open { line, anchor, items: Vec::new() });
-                if open.len() > MOST_LEVELS {
-                    return too_much(line, format!("{MOST_LEVELS} levels"));
+                if open.len() > MAX_LEVELS {
+                    return too_much(line, format!("{MAX_LEVELS} levels"));
                 }
                 continue;
             }
@@ -97,11 +97,11 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (u32, Error)> {
             }
             _ => continue,
         };
-        if total > MOST_NODES {
-            return too_much(line, format!("{MOST_NODES} nodes"));
+        if total > MAX_NODES {
+            return too_much(line, format!("{MAX_NODES} nodes"));
         }
-        if node.levels > MOST_LEVELS {
-            return too_much(line, format!("{MOST_LEVELS} levels"));
+        if node.levels > MAX_LEVELS {
+            return too_much(line, format!("{MAX_LEVELS} levels"));
         }
         if anchor != 0 {
             anchors.insert(anchor, node.clone());

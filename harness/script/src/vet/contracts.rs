@@ -11,7 +11,7 @@ use super::{Finding, outside_policy};
 use crate::script::invalid;
 use crate::variables::sounds_secret;
 
-const MOST_LEVELS: usize = 128;
+const MAX_LEVELS: usize = 128;
 
 pub(super) fn findings(file: &Path, host: &Host) -> Result<Vec<Finding>> {
     let tokens: TokenStream = crate::files::read_text(file)?.parse().map_err(|cause: proc_macro2::LexError| {
@@ -78,8 +78,8 @@ impl Reader<'_> {
     }
 
     fn read(&mut self, tokens: TokenStream, inside: Option<&str>, depth: usize) -> Result<()> {
-        if depth > MOST_LEVELS {
-            return Err(Error::new(Code::LimitExceeded, format!("the code is over {MOST_LEVELS} levels deep")));
+        if depth > MAX_LEVELS {
+            return Err(Error::new(Code::LimitExceeded, format!("the code is over {MAX_LEVELS} levels deep")));
         }
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
         let (mut attributes, mut function) = (Vec::<String>::new(), None::<String>);

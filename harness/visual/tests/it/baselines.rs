@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use uiproof_core::{Area, Code, Locator, Look, Role, Theme};
+use uiproof_core::{Area, Code, Locator, Role, Theme, VisualCheck};
 
 use crate::stage::*;
 
@@ -48,7 +48,7 @@ fn each_kind_of_difference_is_named() {
 fn tolerance_is_set_for_a_check() {
     let mut stage = Stage::accepting(&look("home"), &sign_in(BUTTON, BLUE));
     let mut code = |tolerance, blue| {
-        let look = Look { tolerance, ..look("home") };
+        let look = VisualCheck { tolerance, ..look("home") };
         stage.check(&look, &sign_in(BUTTON, [0x25, 0x63, blue, 255])).err().map(|error| error.code)
     };
     assert_eq!(code(None, 0xec), None);
@@ -67,7 +67,7 @@ fn a_small_change_on_a_tall_page_is_found_and_so_is_its_growth() {
         scene.viewport = rect([0, 0, 320, 240]);
         scene
     };
-    let look = Look { area: Area::Page, ..look("terms") };
+    let look = VisualCheck { area: Area::Page, ..look("terms") };
     let mut stage = Stage::accepting(&look, &page(6000));
     let dotted = page(6000).paint([30, 5905, 1, 1], WHITE);
     assert!(stage.check(&look, &dotted).unwrap_err().message.starts_with(r#"link "Imprint""#));
@@ -76,7 +76,7 @@ fn a_small_change_on_a_tall_page_is_found_and_so_is_its_growth() {
 
 #[test]
 fn an_element_is_compared_wherever_it_stands() {
-    let look = Look { area: Area::Element(Locator::named(Role::Button, "Sign in")), ..look("button") };
+    let look = VisualCheck { area: Area::Element(Locator::named(Role::Button, "Sign in")), ..look("button") };
     let mut stage = Stage::accepting(&look, &sign_in(BUTTON, BLUE));
     stage.check(&look, &sign_in([150, 170, 100, 40], BLUE)).unwrap();
     assert_eq!(

@@ -1,16 +1,16 @@
 //! Checks against a design: its placement, its nodes, and signing off a deviation.
 
 use serde_json::{Value, json};
-use uiproof_core::{Area, Code, Locator, Look, Platform, Role};
+use uiproof_core::{Area, Code, Locator, Platform, Role, VisualCheck};
 
 use crate::stage::*;
 
-fn design() -> Look {
-    Look { design: true, ..look("designs/home.png") }
+fn design() -> VisualCheck {
+    VisualCheck { design: true, ..look("designs/home.png") }
 }
 
-fn with_nodes() -> Look {
-    Look { design_nodes: Some("designs/home.json".into()), ..design() }
+fn with_nodes() -> VisualCheck {
+    VisualCheck { design_nodes: Some("designs/home.json".into()), ..design() }
 }
 
 /// The frame of [`sign_in`], exported with `margin` around it.
@@ -86,7 +86,7 @@ fn a_frame_of_another_size_is_a_condition_for_a_screen_and_a_difference_for_an_e
         (Code::CaptureMismatch, "the screen is 320×240, and the design's frame is 360×240")
     );
 
-    let look = Look { area: Area::Element(Locator::named(Role::Button, "Sign in")), ..design() };
+    let look = VisualCheck { area: Area::Element(Locator::named(Role::Button, "Sign in")), ..design() };
     let mut stage = stage_with(&Scene::new(120, 60, 2, [0, 0, 0, 30]).paint([10, 6, 100, 40], BLUE));
     stage.check(&look, &sign_in(BUTTON, BLUE)).unwrap();
     assert_eq!(

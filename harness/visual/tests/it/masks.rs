@@ -1,14 +1,14 @@
 //! What a mask hides, and what it must not.
 
-use uiproof_core::{Code, Locator, Look, Mask, Role};
+use uiproof_core::{Code, Locator, Mask, Role, VisualCheck};
 
 use crate::stage::*;
 
-fn masking(mask: Mask) -> Look {
-    Look { masks: vec![mask], ..look("home") }
+fn masking(mask: Mask) -> VisualCheck {
+    VisualCheck { masks: vec![mask], ..look("home") }
 }
 
-fn masking_the_clock() -> Look {
+fn masking_the_clock() -> VisualCheck {
     masking(Mask::Element(Locator::named(Role::Image, "Clock")))
 }
 

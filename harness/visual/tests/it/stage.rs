@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use uiproof_core::{Area, Camera, Deadline, DeviceInfo, Eye, Look, Node, Picture, Rect, Result, Role, Snapshot, Theme};
+use uiproof_core::{
+    Area, Camera, Deadline, DeviceInfo, Node, Picture, Rect, Result, Role, Snapshot, Theme, VisualCheck,
+    VisualComparator,
+};
 use uiproof_visual::{Baselines, Review};
 
 pub type Colour = [u8; 4];
@@ -71,8 +74,8 @@ pub fn sign_in(button: [usize; 4], colour: Colour) -> Scene {
 
 pub const BUTTON: [usize; 4] = [20, 100, 100, 40];
 
-pub fn look(name: &str) -> Look {
-    Look { name: name.to_owned(), ..Look::default() }
+pub fn look(name: &str) -> VisualCheck {
+    VisualCheck { name: name.to_owned(), ..VisualCheck::default() }
 }
 
 struct Film<'a> {
@@ -119,7 +122,7 @@ impl Stage {
     }
 
     /// A stage on which `scene` is the accepted baseline of `look`.
-    pub fn accepting(look: &Look, scene: &Scene) -> Stage {
+    pub fn accepting(look: &VisualCheck, scene: &Scene) -> Stage {
         let mut stage = Stage::new();
         stage.check(look, scene).unwrap_err();
         stage.accept("");
@@ -137,12 +140,12 @@ impl Stage {
         path
     }
 
-    pub fn check(&mut self, look: &Look, scene: &Scene) -> Result<()> {
+    pub fn check(&mut self, look: &VisualCheck, scene: &Scene) -> Result<()> {
         self.film(look, &mut || scene.clone())
     }
 
     /// Makes a check as a run of its own, and keeps its evidence.
-    pub fn film(&mut self, look: &Look, frames: &mut dyn FnMut() -> Scene) -> Result<()> {
+    pub fn film(&mut self, look: &VisualCheck, frames: &mut dyn FnMut() -> Scene) -> Result<()> {
         let (mut attachments, mut camera) = (Vec::new(), Film { device: &self.device, frames });
         let result = Baselines::new(self.root()).judge(look, &mut camera, &mut attachments, Deadline::after(self.time));
         let run = format!("evidence/runs/{:04}/{}/web", self.runs.len(), self.contract);

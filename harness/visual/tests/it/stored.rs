@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use uiproof_core::{Code, Locator, Look, Mask, Role};
+use uiproof_core::{Code, Locator, Mask, Role, VisualCheck};
 use uiproof_visual::State;
 
 use crate::stage::*;
@@ -24,12 +24,12 @@ fn stored() -> Stage {
     stage
 }
 
-fn home() -> Look {
-    Look { masks: vec![Mask::Element(Locator::named(Role::Image, "Avatar"))], ..look("home") }
+fn home() -> VisualCheck {
+    VisualCheck { masks: vec![Mask::Element(Locator::named(Role::Image, "Avatar"))], ..look("home") }
 }
 
-fn design() -> Look {
-    Look { design: true, ..look("designs/home.png") }
+fn design() -> VisualCheck {
+    VisualCheck { design: true, ..look("designs/home.png") }
 }
 
 /// The sign-in screen, with its button at `top` and an avatar at `left`.

@@ -33,10 +33,10 @@ fn till_runs(project: &Project) -> Vec<PathBuf> {
     std::fs::write(cut.join(JOURNAL), &journal[..journal.len() - 10]).unwrap();
 
     struct Differs;
-    impl core::Eye for Differs {
+    impl core::VisualComparator for Differs {
         fn judge(
             &mut self,
-            look: &core::Look,
+            look: &core::VisualCheck,
             camera: &mut dyn core::Camera,
             files: &mut Vec<core::Attachment>,
             _: core::Deadline,
@@ -48,7 +48,7 @@ fn till_runs(project: &Project) -> Vec<PathBuf> {
         }
     }
     let mut session = project.open(small("looks_right"));
-    session.engine = session.engine.with_eye(Box::new(Differs));
+    session.engine = session.engine.with_comparator(Box::new(Differs));
     let look = core::Check {
         clause: core::Clause::Ensure,
         condition: core::Condition::Looks(Default::default()),

@@ -1,6 +1,6 @@
 //! Steady pictures and masks, on a page with a spinner, a slow fade, a caret and a canvas that never rests.
 
-use uiproof_core::{Area, Code, Locator, Look, Mask, Role};
+use uiproof_core::{Area, Code, Locator, Mask, Role, VisualCheck};
 
 use crate::project::*;
 
@@ -16,8 +16,8 @@ fn open(project: &Project) -> Session {
     project.open("/", (640, 480))
 }
 
-fn without_radar(area: Area) -> Look {
-    Look { area, masks: vec![Mask::Element(Locator::named(Role::Image, "Radar"))], ..look("weather") }
+fn without_radar(area: Area) -> VisualCheck {
+    VisualCheck { area, masks: vec![Mask::Element(Locator::named(Role::Image, "Radar"))], ..look("weather") }
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn the_whole_page_is_compared_wherever_it_is_scrolled_to() {
 #[test]
 fn an_element_that_is_taller_than_the_screen_is_compared_to_its_end() {
     let (project, mut page) = restless();
-    let look = Look { area: Area::Element(Locator::named(Role::Article, "Forecast")), ..look("forecast") };
+    let look = VisualCheck { area: Area::Element(Locator::named(Role::Article, "Forecast")), ..look("forecast") };
     project.accept(open(&project), &look);
     page.finds(&look, &[("article { box-shadow: inset 0 -2px red }", "Forecast")]);
 }

@@ -1,11 +1,11 @@
 //! A page in the browser against its design, which another rasteriser drew (see `design/export.mjs`).
 
-use uiproof_core::{Area, Filter, Look};
+use uiproof_core::{Area, Filter, VisualCheck};
 
 use crate::project::*;
 
-fn design(name: &str, nodes: Option<&str>) -> Look {
-    Look {
+fn design(name: &str, nodes: Option<&str>) -> VisualCheck {
+    VisualCheck {
         design: true,
         design_nodes: nodes.map(|nodes| format!("design/{nodes}").into()),
         ..look(&format!("design/{name}"))
@@ -23,7 +23,8 @@ fn every_export_of_the_frame_passes() {
     }
     // This export is larger than its frame, by the card's shadow.
     for nodes in [None, Some("order.json")] {
-        let card = Look { area: Area::Element(Filter::TestId("order".into()).into()), ..design("order@2x.png", nodes) };
+        let card =
+            VisualCheck { area: Area::Element(Filter::TestId("order".into()).into()), ..design("order@2x.png", nodes) };
         page.finds(
             &card,
             &[("hr { visibility: hidden }", "missing"), ("section { height: 240px }", "the element is 8 px taller")],

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use uiproof_core::{Action, Check, Clause, Command, Condition, Look, Operation, Result};
+use uiproof_core::{Action, Check, Clause, Command, Condition, Operation, Result, VisualCheck};
 use uiproof_host::{Config, Host, Opened, Plan};
 use uiproof_visual::Baselines;
 
@@ -10,8 +10,8 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
 }
 
-pub fn look(name: &str) -> Look {
-    Look { name: name.to_owned(), ..Look::default() }
+pub fn look(name: &str) -> VisualCheck {
+    VisualCheck { name: name.to_owned(), ..VisualCheck::default() }
 }
 
 /// A folder with a `uiproof.toml` whose app has the line `source`.
@@ -57,7 +57,7 @@ impl Project {
     }
 
     /// Makes what `session` shows the baseline of `look`.
-    pub fn accept(&self, mut session: Session, look: &Look) {
+    pub fn accept(&self, mut session: Session, look: &VisualCheck) {
         assert_eq!(session.check(look).unwrap_err().code, uiproof_core::Code::BaselineMissing);
         let evidence = session.0.engine.finish().evidence.unwrap();
         let review = Baselines::new(&self.config.root).review(&evidence, &|_| false).unwrap();
@@ -75,7 +75,7 @@ impl Session {
         result.map(drop)
     }
 
-    pub fn check(&mut self, look: &Look) -> Result<()> {
+    pub fn check(&mut self, look: &VisualCheck) -> Result<()> {
         self.run(Command::Check(Check {
             clause: Clause::Ensure,
             condition: Condition::Looks(look.clone()),
@@ -88,7 +88,7 @@ impl Session {
     }
 
     /// The result of `look` while the page has a defect: a CSS rule, or `SELECTOR: old -> new` to change its words.
-    fn with_defect(&mut self, look: &Look, defect: &str) -> Result<()> {
+    fn with_defect(&mut self, look: &VisualCheck, defect: &str) -> Result<()> {
         self.evaluate(&format!(
             "({})({})",
             include_str!("plant.js").trim_end().trim_end_matches(';'),
@@ -100,7 +100,7 @@ impl Session {
     }
 
     /// Plants each defect in turn. The look must differ, and the message must have the words that are given with it.
-    pub fn finds(&mut self, look: &Look, defects: &[(&str, &str)]) {
+    pub fn finds(&mut self, look: &VisualCheck, defects: &[(&str, &str)]) {
         let mut missed = Vec::new();
         for (defect, wanted) in defects {
             match self.with_defect(look, defect) {

@@ -26,7 +26,7 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 /// WebKitGTK takes a press within this time of the last, and at its place, for more of the same click.
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(550);
 const WEBKIT_GTK: &[&str] = &["MiniBrowser", "Epiphany", "wry"];
-const MOST_FRAME_DEPTH: usize = 16;
+const MAX_FRAME_DEPTH: usize = 16;
 /// What the agent takes from `js/embed.js` in place of the page's own.
 const BUILT_INS: &str =
     "{Map, Set, WeakMap, WeakSet, Promise, MutationObserver, JSON, setTimeout, requestAnimationFrame, MessageChannel}";
@@ -189,7 +189,7 @@ impl Session {
             let number = self.dialogs;
             self.dialog =
                 message.map(|message| Dialog { kind: "alert".into(), message, preset: String::new(), number });
-            self.signals.push(Signal::Event(Event::Stir));
+            self.signals.push(Signal::Event(Event::Invalidated));
         }
         Ok(())
     }
@@ -250,7 +250,7 @@ impl Session {
         while let Some(path) = paths.pop().filter(|_| self.dialog.is_none()) {
             let state = self.visit(&path, None, deadline)?;
             whole &= state.is_some();
-            let frames = state.as_ref().filter(|_| path.len() < MOST_FRAME_DEPTH).map_or(0, |state| state.frames);
+            let frames = state.as_ref().filter(|_| path.len() < MAX_FRAME_DEPTH).map_or(0, |state| state.frames);
             seen.extend(state.map(|state| state.id.clone()));
             paths.extend((0..frames).map(|index| [&path[..], &[index]].concat()));
         }

@@ -42,7 +42,7 @@ pub enum Mask {
 
 /// A visual condition.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Look {
+pub struct VisualCheck {
     /// The baseline's name, or for a design the path of its PNG.
     pub name: String,
     /// Whether the baseline was drawn by a design tool.
@@ -77,11 +77,11 @@ pub trait Camera {
 }
 
 /// Judges visual conditions.
-pub trait Eye: Send {
+pub trait VisualComparator: Send {
     /// `Ok` when the look holds. Pictures for the evidence go into `attachments` either way.
     fn judge(
         &mut self,
-        look: &Look,
+        look: &VisualCheck,
         camera: &mut dyn Camera,
         attachments: &mut Vec<Attachment>,
         deadline: Deadline,
