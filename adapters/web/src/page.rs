@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use uiproof_core::text::quote;
 use uiproof_core::{
     Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Launch, Operation,
-    Picture, Rect, Result, Shot, Snapshot, Target, Window, Work,
+    Picture, Rect, Result, Shot, Snapshot, Stream, Target, Window, Work,
 };
 
 use crate::driver::{Answer, Driver, Signal};
@@ -104,14 +104,15 @@ impl Page {
                     Message::Hello { doc, top } => self.mirror.greet(doc, tab, realm, top),
                     Message::Input(receipt) => self.receipts.push(receipt),
                     Message::Mark => self.events.push(Event::Input),
-                    Message::Gap => {
-                        self.events.push(Event::Gap("the page changed faster than it could be read".into()))
-                    }
+                    Message::Gap => self.events.push(Event::Missed {
+                        what: Stream::Screen,
+                        why: "the page changed faster than it could be read".into(),
+                    }),
                     Message::Error { text } => self.events.push(Event::PageError(text)),
                     Message::Late { scripted } => {
                         let reason = || "a page could be watched only once it had loaded".to_owned();
-                        self.events.push(Event::Gap(reason()));
-                        self.events.extend(scripted.then(|| Event::PageErrorsMissed(reason())));
+                        self.events.push(Event::Sampled(reason()));
+                        self.events.extend(scripted.then(|| Event::Missed { what: Stream::PageErrors, why: reason() }));
                     }
                     Message::Stir => self.events.push(Event::Invalidated),
                     Message::Secret { value } => self.events.push(Event::Secret(value)),

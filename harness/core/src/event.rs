@@ -16,8 +16,15 @@ pub enum Event {
     Input,
     /// Something changed, so another look is worthwhile.
     Invalidated,
-    /// Some moments were not reported, for this reason.
-    Gap(String),
+    /// Some events of one kind were lost, so nothing can show that a certain one did not occur.
+    Missed {
+        /// The kind.
+        what: Stream,
+        /// The reason.
+        why: String,
+    },
+    /// This screen cannot be watched from its start, for this reason, so `never` is sampled as on a polled device.
+    Sampled(String),
     /// A line from the console, logcat or the app's output.
     Log(LogLine),
     /// An uncaught error in the page.
@@ -30,10 +37,18 @@ pub enum Event {
     Hang(String),
     /// A request to this URL was stopped, as [`Launch::domains`](crate::Launch) demands.
     Blocked(String),
-    /// Uncaught errors may have been missed, for this reason, so no check about them can hold any more.
-    PageErrorsMissed(String),
     /// A value, such as a cookie or an authorization header, that must appear in no output.
     Secret(String),
+}
+
+/// A kind of event that a check can be about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Stream {
+    Screen,
+    Logs,
+    Requests,
+    PageErrors,
 }
 
 /// One logged message.

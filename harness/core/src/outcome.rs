@@ -72,6 +72,8 @@ pub struct Step {
     pub before: Option<Arc<Snapshot>>,
     /// The latest tree at its end. An action returns on delivery, so its settled result is the next step's `before`.
     pub after: Option<Arc<Snapshot>>,
+    /// Where the trees are partial: what changed on the screen since the previous step, one line each.
+    pub changes: Option<Vec<String>>,
     /// What was logged since the previous step.
     pub logs: Vec<LogLine>,
     /// The requests that ended since the previous step.

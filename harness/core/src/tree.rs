@@ -173,6 +173,9 @@ pub struct Snapshot {
     pub title: String,
     /// The part of the coordinate space that is on screen.
     pub viewport: Rect,
+    /// Whether it holds only the part of the screen that one step asked about.
+    #[serde(skip_serializing_if = "is_default")]
+    pub partial: bool,
     nodes: Vec<Node>,
     #[serde(skip)]
     parents: Vec<Option<usize>>,
@@ -186,12 +189,14 @@ struct Stored {
     url: String,
     title: String,
     viewport: Rect,
+    partial: bool,
     nodes: Vec<Node>,
 }
 
 impl From<Stored> for Snapshot {
     fn from(stored: Stored) -> Self {
-        Snapshot { url: stored.url, title: stored.title, ..Snapshot::new(stored.viewport, stored.nodes) }
+        let Stored { url, title, viewport, partial, nodes } = stored;
+        Snapshot { url, title, partial, ..Snapshot::new(viewport, nodes) }
     }
 }
 
@@ -209,7 +214,7 @@ impl Snapshot {
             open.push((at, node.depth));
             node.depth = open.len() as u32 - 1;
         }
-        Self { url: String::new(), title: String::new(), viewport, nodes, parents, ends }
+        Self { url: String::new(), title: String::new(), viewport, partial: false, nodes, parents, ends }
     }
 
     /// Every node, parents first.

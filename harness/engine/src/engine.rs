@@ -224,6 +224,7 @@ impl Engine {
             error: result.as_ref().err().cloned(),
             before: draft.before,
             after: self.observer.last.clone(),
+            changes: None,
             logs: self.observer.happenings.logs_since(self.recorded_until),
             requests: self.observer.happenings.requests_since(self.recorded_until),
             attachments: draft.attachments,

@@ -200,8 +200,6 @@ impl Observer {
             }
             Event::Input => self.unspent = Trees::default(),
             Event::Invalidated => {}
-            Event::Gap(_) if self.watches.is_empty() => {}
-            Event::Gap(reason) => self.warn(format!("`never` was sampled at times: {reason}")),
             Event::Log(line) => self.happened(Happening::Log(line)),
             Event::Request(request) => self.happened(Happening::Request(request)),
             Event::PageError(text) => {
@@ -225,12 +223,16 @@ impl Observer {
                 let error = Error::new(Code::PolicyDenied, format!("the policy stopped a request to {}", quote(&url)));
                 self.fault(error.hint("a person can add its host to `domains` under [policy]"), None);
             }
-            Event::PageErrorsMissed(reason) => {
+            Event::Missed { what: uiproof_core::Stream::PageErrors, why: reason } => {
                 self.device.capabilities.retain(|capability| *capability != uiproof_core::Capability::PageErrors);
                 let is_watched = self.watches.iter().any(|watch| matches!(watch.condition, Condition::PageError));
                 if is_watched || self.settings.page_errors_fail {
                     self.fault(Error::unsupported(format!("observing uncaught errors here: {reason}")), None);
                 }
+            }
+            Event::Missed { .. } | Event::Sampled(_) if self.watches.is_empty() => {}
+            Event::Missed { why, .. } | Event::Sampled(why) => {
+                self.warn(format!("`never` was sampled at times: {why}"))
             }
             Event::Secret(secret) => self.secrets.push(secret),
         }

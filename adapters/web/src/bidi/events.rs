@@ -238,11 +238,14 @@ impl World {
         self.signals.retain(|signal| match signal {
             Signal::Message { json, .. } => json.starts_with(r#"{"type":"hello""#),
             Signal::Event(Event::Request(request)) => request.is_error(),
-            Signal::Event(event) => !matches!(event, Event::Log(_) | Event::Invalidated | Event::Gap(_)),
+            Signal::Event(event) => !matches!(event, Event::Log(_) | Event::Invalidated | Event::Missed { .. }),
             Signal::Gone(_) => true,
         });
         self.signals.truncate(MAX_SIGNALS / 2);
-        self.report(Event::Gap("the page reported more than could be kept between two steps".into()));
+        self.report(Event::Missed {
+            what: uiproof_core::Stream::Screen,
+            why: "the page reported more than could be kept between two steps".into(),
+        });
     }
 
     fn hear(&mut self, id: &str, realm: &str, json: String) {

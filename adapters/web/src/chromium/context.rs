@@ -123,15 +123,16 @@ impl Context {
                     event,
                     Event::Log(_)
                         | Event::Invalidated
-                        | Event::Gap(_)
+                        | Event::Missed { .. }
                         | Event::Request(uiproof_core::Request { status: Some(..400), .. })
                 ),
                 Signal::Gone(_) => true,
             });
             self.signals.truncate(MAX_SIGNALS / 2);
-            self.signals.push_back(Signal::Event(Event::Gap(
-                "the page reported more than could be kept between two steps".into(),
-            )));
+            self.signals.push_back(Signal::Event(Event::Missed {
+                what: uiproof_core::Stream::Screen,
+                why: "the page reported more than could be kept between two steps".into(),
+            }));
         }
         self.signals.push_back(signal);
     }

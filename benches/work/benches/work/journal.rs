@@ -23,6 +23,7 @@ pub fn write(bencher: &mut Bencher<'_>, tree: &Arc<Snapshot>) {
         error: None,
         before: Some(tree.clone()),
         after: Some(tree.clone()),
+        changes: None,
         logs: Vec::new(),
         requests: Vec::new(),
         attachments: Vec::new(),
