@@ -44,7 +44,7 @@ enum Message {
     Late {
         scripted: bool,
     },
-    Invalidated,
+    Stir,
     Secret {
         value: String,
     },
