@@ -9,7 +9,7 @@ use uiproof_core::text::{printable, quote};
 use uiproof_core::{Adapter, Capability, Code, Deadline, DeviceInfo, Error, Finding, Launch, Lease, Platform, Result};
 use uiproof_phone::{Appium, Phone, Pin, check_app_id, lease_one, refuse_viewport, share, variable};
 use uiproof_support::Lock;
-use uiproof_w3c::Client;
+use uiproof_support::webdriver::Client;
 
 use crate::adb::{Adb, Shell};
 use crate::android::Android;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_phone::{Entering, Screen, driver, malformed};
-use uiproof_w3c::{Client, Session};
+use uiproof_support::webdriver::{Client, Session};
 
 use crate::adb::{Running, Shell};
 use crate::{apps, tree};

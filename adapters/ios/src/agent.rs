@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use uiproof_core::text::{printable, quote};
 use uiproof_core::{Chord, Code, Deadline, Error, Key, Platform, Rect, Result, Role};
 use uiproof_phone::{Dialect, Entering, Screen, driver, malformed};
+use uiproof_support::webdriver::{Client, Reply, Session};
 use uiproof_support::{Process, free_port};
-use uiproof_w3c::{Client, Reply, Session};
 
 use crate::tree;
 use crate::xcrun::{Unit, Xcrun};

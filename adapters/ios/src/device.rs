@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use uiproof_core::text::printable;
 use uiproof_core::{Adapter, Code, Deadline, DeviceInfo, Error, Finding, Launch, Lease, Platform, Result};
 use uiproof_phone::{Appium, Phone, Pin, check_app_id, lease_one, refuse_viewport, share, trouble, variable};
+use uiproof_support::webdriver::Client;
 use uiproof_support::{Lock, Process, find_program};
-use uiproof_w3c::Client;
 
 use crate::agent::{self, DIALECT};
 use crate::ios::Ios;
@@ -150,7 +150,7 @@ fn no_agent() -> Error {
 /// A WebDriverAgent that runs, and what it says of its device.
 fn running_agent(url: &str, deadline: Deadline) -> Result<(Client, serde_json::Value)> {
     let client = Client::new(url)?;
-    let unavailable = |fault: uiproof_w3c::Fault| {
+    let unavailable = |fault: uiproof_support::webdriver::Fault| {
         Error::new(Code::DeviceUnavailable, fault.to_string()).hint("start WebDriverAgent, or correct UIPROOF_WDA")
     };
     let mut about = client.get("/wda/device/info", deadline).map_err(unavailable)?;

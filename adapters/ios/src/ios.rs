@@ -11,7 +11,7 @@ use uiproof_core::{
     Theme,
 };
 use uiproof_phone::{Cover, Entering, Handset, Screen, Touch, driver};
-use uiproof_w3c::{Fault, Session};
+use uiproof_support::webdriver::{Fault, Session};
 
 use crate::device::Local;
 use crate::simulator::{self, Log, Recording};

@@ -7,7 +7,7 @@ use uiproof_core::{
     Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Finding, Launch, Operation, Orientation, Platform,
     Result, Route,
 };
-use uiproof_w3c::{Client, Fault, Session};
+use uiproof_support::webdriver::{Client, Fault, Session};
 
 use crate::{Entering, Handset, Pin, Screen, Touch, driver, trouble};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use base64::Engine;
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Delivery, Error, Obstacle, Point, Result, Route};
-use uiproof_w3c::{Fault, Reply, Session, decode_base64, element_id};
+use uiproof_support::webdriver::{Fault, Reply, Session, decode_base64, element_id};
 
 use crate::{Entering, Touch, refuse_untypable};
 

@@ -1,4 +1,5 @@
-//! Process supervision for the adapters. This crate is internal: depend on `uiproof` instead.
+//! What the adapters share: child processes, locks, temporary folders and a WebDriver client.
+//! This crate is internal: depend on `uiproof` instead.
 //!
 //! What is started or made here goes away with its owner, even when the owner is killed.
 
@@ -7,6 +8,7 @@ mod lock;
 mod process;
 mod program;
 mod scratch;
+pub mod webdriver;
 
 pub use lock::{Lock, file_name, runtime_folder};
 pub use process::{Lines, Process, run};

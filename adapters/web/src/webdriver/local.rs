@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Result, Theme};
+use uiproof_support::webdriver::Client;
 use uiproof_support::{Process, Scratch, free_port};
-use uiproof_w3c::Client;
 
 use super::relay::Relay;
 use super::session::{Session, capabilities, product};
@@ -45,7 +45,7 @@ pub(crate) fn open_safari(wanted: &Wanted<'_>) -> Result<Opened> {
 }
 
 fn finish(
-    session: uiproof_w3c::Session,
+    session: uiproof_support::webdriver::Session,
     relayed: Option<Traffic>,
     owned: impl Send + 'static,
     wanted: &Wanted<'_>,
@@ -59,7 +59,7 @@ fn finish(
     ))
 }
 
-fn start_webkit(wanted: &Wanted<'_>, own: Value) -> Result<(uiproof_w3c::Session, impl Send + use<>)> {
+fn start_webkit(wanted: &Wanted<'_>, own: Value) -> Result<(uiproof_support::webdriver::Session, impl Send + use<>)> {
     let (program, home, launch) = (webkit_driver()?, Scratch::new()?, wanted.launch);
     let mut command = Command::new(&program);
     let display =
@@ -86,7 +86,7 @@ fn serve(
     mut command: Command,
     own: Value,
     deadline: Deadline,
-) -> Result<(uiproof_w3c::Session, Process)> {
+) -> Result<(uiproof_support::webdriver::Session, Process)> {
     let port = free_port()?;
     command.args(["-p", &port.to_string()]);
     let mut server = Process::spawn_collecting(command)?;

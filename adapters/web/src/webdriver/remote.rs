@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Result};
-use uiproof_w3c::{Client, Fault};
+use uiproof_support::webdriver::{Client, Fault};
 
 use super::session::{Session, capabilities, product};
 use crate::bidi;
@@ -50,7 +50,7 @@ fn read_capabilities(text: &str) -> Result<Value> {
 }
 
 /// Asks for a session until one is free.
-fn queue(client: Client, mut asked: Value, deadline: Deadline) -> Result<uiproof_w3c::Session> {
+fn queue(client: Client, mut asked: Value, deadline: Deadline) -> Result<uiproof_support::webdriver::Session> {
     let busy = |cause: &dyn std::fmt::Display| {
         Error::new(Code::DeviceUnavailable, format!("no remote browser came free in time: {cause}"))
             .hint("run fewer contracts at once, or add browsers to the grid")
@@ -66,7 +66,7 @@ fn queue(client: Client, mut asked: Value, deadline: Deadline) -> Result<uiproof
         let (client, wanted) = (client.clone(), asked.clone());
         let longer = Deadline::after(deadline.left() + Duration::from_secs(600));
         std::thread::spawn(move || {
-            drop(tell.send(client.session(wanted, longer).map(uiproof_w3c::Session::ended_on_death)))
+            drop(tell.send(client.session(wanted, longer).map(uiproof_support::webdriver::Session::ended_on_death)))
         });
         let fault = match told.recv_timeout(deadline.left()).map_err(|_| busy(&"the request was still in its queue"))? {
             Ok(session) => return Ok(session),

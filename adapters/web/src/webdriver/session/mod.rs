@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use uiproof_core::text::quote;
 use uiproof_core::{Button, Code, Deadline, Error, Event, Operation, Point, Rect, Result, Window, Work};
-use uiproof_w3c::{Fault, Reply, element_id};
+use uiproof_support::webdriver::{Fault, Reply, element_id};
 
 use super::traffic::Traffic;
 use crate::actions::{Step, standard_call, steps};
@@ -47,7 +47,7 @@ pub(super) fn capabilities(mut own: Value) -> Value {
 }
 
 /// The browser's name and version.
-pub(super) fn product(session: &uiproof_w3c::Session) -> String {
+pub(super) fn product(session: &uiproof_support::webdriver::Session) -> String {
     ["browserName", "browserVersion"].map(|key| session.capabilities()[key].as_str().unwrap_or("unknown")).join(" ")
 }
 
@@ -64,7 +64,7 @@ struct State {
 }
 
 pub(super) struct Session {
-    remote: uiproof_w3c::Session,
+    remote: uiproof_support::webdriver::Session,
     scripts: Scripts,
     /// Whether the browser shares our files.
     local: bool,
@@ -90,7 +90,7 @@ pub(super) struct Session {
 
 impl Session {
     pub fn open(
-        remote: uiproof_w3c::Session,
+        remote: uiproof_support::webdriver::Session,
         owned: impl Send + 'static,
         local: bool,
         wanted: &Wanted<'_>,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::{Code, Deadline, Error, Operation, Result};
-use uiproof_w3c::Fault;
+use uiproof_support::webdriver::Fault;
 
 use super::{LEAST_PATIENCE, PAUSE, Session};
 use crate::actions::standard_call;

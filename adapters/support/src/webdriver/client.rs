@@ -10,7 +10,7 @@ use uiproof_core::{Code, Deadline, Error, Result};
 use ureq::http::{Method, Request, Uri};
 use ureq::{Agent, Timeout};
 
-use crate::{Fault, Reply, Session};
+use super::{Fault, Reply, Session};
 
 /// The largest answer that is read.
 const MAX_BYTES: u64 = 128 << 20;

@@ -1,4 +1,4 @@
-//! A small synchronous client for W3C WebDriver servers. This crate is internal: depend on `uiproof` instead.
+//! A small synchronous client for W3C WebDriver servers.
 //!
 //! It sends each request once, and a [`Fault`] says whether the server can have received it.
 

@@ -7,7 +7,7 @@ use base64::Engine;
 use serde_json::{Value, json};
 use uiproof_core::Deadline;
 
-use crate::{Client, Fault, Reply};
+use super::{Client, Fault, Reply};
 
 const ELEMENT_KEY: &str = "element-6066-11e4-a52e-4f735466cecf";
 
