@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use uiproof_agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Reach, Request, Sessions, save, save_new};
+use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Reach, Request, Sessions, save, save_new};
 use uiproof_core::{Code, Error, Result};
 
 use crate::daemon::Home;

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::agent::{Reach, Sessions};
 use serde::{Deserialize, Serialize};
-use uiproof_agent::{Reach, Sessions};
 use uiproof_core::{Deadline, Result};
 
 use crate::http::{Server, fresh_token, idle_time, unavailable, write_private};

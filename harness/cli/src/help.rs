@@ -1,9 +1,9 @@
 //! Help, the guide for agents and the reference page, all made from the table of verbs.
 
 use clap::{Arg, ArgAction};
+use uiproof_core::grammar::{CONDITIONS, Form, Group, SELECTOR_HELP, VERBS, Verb, verb_named};
 use uiproof_core::text::{quote, suggest};
 use uiproof_core::{Code, Error, Platform, Result};
-use uiproof_grammar::{CONDITIONS, Form, Group, SELECTOR_HELP, VERBS, Verb, verb_named};
 
 const ABOUT: &str = "uiproof drives and checks web, desktop, Android and iOS apps.";
 

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN};
 use hyper::{Method, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use uiproof_agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions};
 use uiproof_core::{Code, Error, Result, parse_duration};
 
 pub const COMMAND_PATH: &str = "/v1/command";

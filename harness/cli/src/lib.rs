@@ -1,7 +1,8 @@
-//! The `uiproof` command: a door to the engine for people and coding agents.
+//! The `uiproof` command, for people and coding agents.
 //!
-//! This library is internal: it lets the tests of other packages build the command.
+//! This library is internal. The C library is built on its `agent` module.
 
+pub mod agent;
 mod client;
 mod daemon;
 mod help;
@@ -12,7 +13,7 @@ mod verbs;
 use std::io::Write;
 use std::process::ExitCode;
 
-use uiproof_agent::Envelope;
+use crate::agent::Envelope;
 use uiproof_core::{Code, Error, Result};
 
 /// Prints a line. A reader that has gone away, as `head` does, is no error.

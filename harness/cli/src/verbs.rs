@@ -2,9 +2,9 @@
 
 use std::io::{IsTerminal, Read};
 
-use uiproof_agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request};
+use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request};
+use uiproof_core::grammar::{Call, Word, split_words, verb_named};
 use uiproof_core::{Code, Error, Result};
-use uiproof_grammar::{Call, Word, split_words, verb_named};
 
 use crate::client::Door;
 use crate::help;

@@ -11,6 +11,7 @@ mod diff;
 mod error;
 mod event;
 mod geometry;
+pub mod grammar;
 mod keys;
 mod locator;
 mod matching;

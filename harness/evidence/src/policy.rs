@@ -115,7 +115,7 @@ fn time<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error
 
 fn selectors<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Locator>, D::Error> {
     let read = |text: &String| {
-        let locator = uiproof_grammar::parse_selector(text)?;
+        let locator = uiproof_core::grammar::parse_selector(text)?;
         // Such a selector would never match, and so would guard nothing.
         let is_blind = |filter: &&uiproof_core::Filter| {
             matches!(filter, uiproof_core::Filter::Css(_) | uiproof_core::Filter::Node(_))

@@ -5,7 +5,7 @@
 use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use uiproof_agent::{Envelope, Reach, Sessions};
+use uiproof_cli::agent::{Envelope, Reach, Sessions};
 use uiproof_core::{Code, Error};
 
 /// The library's version. The caller does not free it.

@@ -1,9 +1,9 @@
 //! What a recorded step was aimed at, whether it is still there, and what comes closest when it is not.
 
 use serde::{Deserialize, Serialize};
+use uiproof_core::grammar::to_selector;
 use uiproof_core::text::{fold, likeness, printable, quote, shorten};
 use uiproof_core::{Action, Code, Command, Error, Gesture, Locator, Result, Role, Snapshot};
-use uiproof_grammar::to_selector;
 
 use crate::export::{Prefer, locator_for, row_key};
 use crate::script::invalid;

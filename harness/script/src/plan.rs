@@ -1,8 +1,8 @@
 //! Which app and platform a script is for. What `open` names is an app or a start, and only the config can tell.
 
+use uiproof_core::grammar::verb_named;
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{Command, Condition, Error, Filter, Gesture, Locator, Operation, Platform, Role};
-use uiproof_grammar::verb_named;
 use uiproof_host::{Config, Host, Plan};
 
 use crate::script::{Op, Problem, Script, Step, unsupported};

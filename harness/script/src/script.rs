@@ -251,7 +251,7 @@ impl Script {
             return Err(invalid(format!("{wanted} is not an action on an element"))
                 .hint("give the line that the divergence names"));
         };
-        *target = uiproof_grammar::parse_selector(selector)?;
+        *target = uiproof_core::grammar::parse_selector(selector)?;
         step.op = command.map_or(step.op.clone(), Op::Run);
         self.note(&wanted, &format!("aimed at {selector} for this run, and not as the file says"));
         Ok(())

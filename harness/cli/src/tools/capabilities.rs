@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
+use crate::agent::Envelope;
 use serde_json::json;
-use uiproof_agent::Envelope;
 use uiproof_core::Result;
-use uiproof_grammar::{CONDITIONS, VERBS, Verb};
+use uiproof_core::grammar::{CONDITIONS, VERBS, Verb};
 
 use crate::help;
 

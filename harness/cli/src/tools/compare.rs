@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use uiproof_agent::Envelope;
+use crate::agent::Envelope;
 use uiproof_core::{Code, Error, Rect, Result};
 use uiproof_visual::{Options, compare_files, summary};
 

@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::agent::Envelope;
 use serde_json::json;
-use uiproof_agent::Envelope;
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Deadline, Error, Platform, Result};
 use uiproof_host::Config;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use uiproof_agent::Envelope;
+use crate::agent::Envelope;
 use uiproof_core::{Result, parse_duration};
 use uiproof_evidence::History;
 

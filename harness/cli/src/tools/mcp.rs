@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::agent::{Envelope, Reach, Request, Sessions};
 use base64::Engine;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -12,9 +13,8 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value, json};
-use uiproof_agent::{Envelope, Reach, Request, Sessions};
 use uiproof_core::Result;
-use uiproof_grammar::{CONDITIONS, Form, Group, SELECTOR_HELP, VERBS, Verb};
+use uiproof_core::grammar::{CONDITIONS, Form, Group, SELECTOR_HELP, VERBS, Verb};
 
 use crate::client::{Door, Endpoint};
 use crate::help::synopses;
@@ -112,7 +112,7 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let verbs = TOOLS.iter().copied().filter_map(uiproof_grammar::verb_named);
+        let verbs = TOOLS.iter().copied().filter_map(uiproof_core::grammar::verb_named);
         Ok(ListToolsResult::with_all_items(verbs.map(definition).collect()))
     }
 

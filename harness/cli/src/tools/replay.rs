@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use uiproof_agent::Envelope;
+use crate::agent::Envelope;
+use uiproof_core::grammar::quote_word;
 use uiproof_core::{Code, Error, Outcome, Result, parse_duration_or_millis};
-use uiproof_grammar::quote_word;
 use uiproof_host::{Config, Host, Plan, describe_outcome};
 use uiproof_script::{Inputs, Script, parse_platform, parse_variable};
 

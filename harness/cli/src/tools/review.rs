@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::agent::Envelope;
 use serde_json::json;
-use uiproof_agent::Envelope;
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Result, Verdict};
 use uiproof_evidence::{Decision, JOURNAL, Journal};

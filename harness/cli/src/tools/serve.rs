@@ -3,7 +3,7 @@
 use std::net::{SocketAddr, TcpListener};
 use std::process::ExitCode;
 
-use uiproof_agent::{Reach, Sessions};
+use crate::agent::{Reach, Sessions};
 use uiproof_core::{Code, Error, Result};
 
 use crate::daemon::Home;

@@ -15,7 +15,7 @@ fn help() {
     let project = Project::web();
     let overview = project.text("help");
     let tools = overview.split("Tools:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let verbs = uiproof_grammar::VERBS.iter().chain(uiproof_grammar::CONDITIONS).map(|verb| verb.name);
+    let verbs = uiproof_core::grammar::VERBS.iter().chain(uiproof_core::grammar::CONDITIONS).map(|verb| verb.name);
     let topics = verbs.chain(["selectors"]).chain(tools.map(|line| line.split_whitespace().next().unwrap()));
     let inner = ["journal push", "review accept", "review reject"];
     let lines = topics.map(|topic| format!("help {topic}")).chain(inner.map(|tool| format!("{tool} --help")));
@@ -121,7 +121,7 @@ fn a_verb_and_the_method_of_its_name_have_the_same_platforms() {
     let others =
         [("dialog", "accept_dialog"), ("type", "type_text"), ("network", "requests"), ("get", "one"), ("find", "all")];
     let for_agents = ["open", "close", "batch", "export", "sessions", "devices", "diff"];
-    for verb in uiproof_grammar::VERBS.iter().filter(|verb| !for_agents.contains(&verb.name)) {
+    for verb in uiproof_core::grammar::VERBS.iter().filter(|verb| !for_agents.contains(&verb.name)) {
         let name = others
             .iter()
             .find(|(word, _)| *word == verb.name)

@@ -11,4 +11,5 @@ mod project;
 mod refs;
 mod serve;
 mod tools;
+mod views;
 mod web;

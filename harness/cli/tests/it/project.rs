@@ -111,7 +111,7 @@ impl Project {
     /// `uiproof` with the words of a line as its arguments.
     pub fn command(&self, line: &str) -> Command {
         let mut command = self.program(UIPROOF);
-        command.args(uiproof_grammar::split_words(line).unwrap().into_iter().map(|word| word.text));
+        command.args(uiproof_core::grammar::split_words(line).unwrap().into_iter().map(|word| word.text));
         command
     }
 

@@ -13,7 +13,7 @@ fn the_reference_page_is_what_the_table_gives() {
 fn help_the_guide_and_completions_name_every_verb() {
     let project = Project::web();
     for page in ["help", "skills", "capabilities", "completions bash"].map(|line| project.text(line)) {
-        assert!(uiproof_grammar::VERBS.iter().all(|verb| page.contains(verb.name)), "{page}");
+        assert!(uiproof_core::grammar::VERBS.iter().all(|verb| page.contains(verb.name)), "{page}");
     }
     assert!(project.text("fill --help").contains("--secret VARIABLE"));
     assert!(project.text("help serve").contains("--listen"));
@@ -26,7 +26,7 @@ fn the_lines_in_the_guide_parse() {
         guide.lines().filter_map(|line| line.strip_prefix("uiproof ")?.split("   #").next()).collect();
     assert!(lines.len() >= 5);
     for line in lines {
-        uiproof_grammar::Call::from_words(&uiproof_grammar::split_words(line).unwrap()).unwrap();
+        uiproof_core::grammar::Call::from_words(&uiproof_core::grammar::split_words(line).unwrap()).unwrap();
     }
 }
 

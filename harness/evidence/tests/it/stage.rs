@@ -153,7 +153,7 @@ pub fn run(name: &str) -> Run {
 
 /// Runs one line of a script.
 pub fn play(engine: &mut Engine, line: &str) -> Result<Output> {
-    let command = uiproof_grammar::parse_line(line).unwrap().unwrap();
+    let command = uiproof_core::grammar::parse_line(line).unwrap().unwrap();
     engine.run(&command, Some(Source { file: "case.rs".into(), line: 7 }))
 }
 

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use uiproof_core::grammar::{Call, Word, looks_like_selector, parse_selector, parse_words};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{
     Area, Claim, Clause, Command, Entry, Filter, Gesture, Locator, Operation, Pattern, Point, Read, Result, Role,
     Source, State,
 };
-use uiproof_grammar::{Call, Word, looks_like_selector, parse_selector, parse_words};
 
 use super::{parse_platform, time};
 use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, any_of, invalid, unsupported};

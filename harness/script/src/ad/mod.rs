@@ -2,9 +2,9 @@
 
 mod dialect;
 
+use uiproof_core::grammar::{Word, split_words};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{Code, Error, Platform, Result, Source, parse_duration_or_millis as time};
-use uiproof_grammar::{Word, split_words};
 
 use crate::identity::{self, Identity};
 use crate::script::{Inputs, MAX_STEPS, Op, Problem, Script, Step, invalid, unsupported};

@@ -1,8 +1,8 @@
 //! A session as a `.ad` script.
 
 use uiproof_core::Platform;
+use uiproof_core::grammar::{quote_word, to_line};
 use uiproof_core::text::{printable, quote};
-use uiproof_grammar::{quote_word, to_line};
 
 use crate::script::{Op, Problem, Script, unsupported};
 

@@ -35,7 +35,7 @@ pub fn plan(name: &str) -> Plan {
 
 /// Runs one line of a script.
 pub fn play(session: &mut Opened, line: &str) -> Result<Output> {
-    session.engine.run(&uiproof_grammar::parse_line(line).unwrap().unwrap(), None)
+    session.engine.run(&uiproof_core::grammar::parse_line(line).unwrap().unwrap(), None)
 }
 
 pub fn files(folder: &Path) -> Vec<PathBuf> {

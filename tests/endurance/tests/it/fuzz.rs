@@ -18,7 +18,7 @@ use uiproof_support::Scratch;
 use crate::chance::Chance;
 
 const ANDROID: &str = include_str!("../../seeds/android.xml");
-const LINES: &str = include_str!("../../../../harness/grammar/tests/it/every-verb.ad");
+const LINES: &str = include_str!("../../../../harness/core/tests/it/every-verb.ad");
 /// What parsers tend to trip over, apart by `¦`.
 const SPLINTERS: &str = "\"¦'¦\\¦(¦)¦[¦]¦{¦}¦<¦>¦/¦\n¦\r\n¦\t¦ ¦\0¦\u{feff}¦é¦İ¦👩‍👩‍👧¦\u{202e}¦\\u¦\\ud800¦&#x¦&amp;¦${¦||¦>>¦=¦--¦-¦#¦: ¦*a¦\
     0¦-1¦1e999¦NaN¦0.0000001¦2147483648¦-9223372036854775808¦18446744073709551615¦99999999999999999999h¦null";
@@ -120,14 +120,16 @@ fn selectors_and_lines() {
     let screen = uiproof_android::parse_dump(ANDROID.as_bytes()).unwrap();
     let seeds: Vec<&str> = LINES.lines().filter(|line| !line.starts_with('#')).collect();
     fuzz("selectors and lines", &seeds, 3_000, |bytes| {
-        let Ok(Some(command)) = uiproof_grammar::parse_line(&String::from_utf8_lossy(bytes)) else { return false };
+        let Ok(Some(command)) = uiproof_core::grammar::parse_line(&String::from_utf8_lossy(bytes)) else {
+            return false;
+        };
         for locator in command.locators() {
             drop((screen.find(locator), screen.nearest(locator, 3)));
         }
         assert!(!command.to_string().contains(['\n', '\u{1b}']), "a command is shown on one line");
-        if let Ok(line) = uiproof_grammar::to_line(&command) {
-            let again = uiproof_grammar::parse_line(&line).unwrap().unwrap();
-            assert_eq!(uiproof_grammar::to_line(&again).unwrap(), line);
+        if let Ok(line) = uiproof_core::grammar::to_line(&command) {
+            let again = uiproof_core::grammar::parse_line(&line).unwrap().unwrap();
+            assert_eq!(uiproof_core::grammar::to_line(&again).unwrap(), line);
         }
         true
     });
@@ -187,7 +189,7 @@ fn journals() {
     let recording = Recording::start(evidence.path(), &Default::default(), &Default::default(), run).unwrap();
     let mut engine = Still::engine().with_recorder(Box::new(recording));
     for line in ["ensure visible label=Save", "ensure absent label=Save --within 0s"] {
-        drop(engine.run(&uiproof_grammar::parse_line(line).unwrap().unwrap(), None));
+        drop(engine.run(&uiproof_core::grammar::parse_line(line).unwrap().unwrap(), None));
     }
     let file = engine.finish().evidence.unwrap().join(JOURNAL);
     let (sound, head) = (fs::read_to_string(&file).unwrap(), Journal::verify(&file).unwrap().head);

@@ -161,7 +161,7 @@ fn any_app_text_stays_a_string() {
 #[test]
 fn every_verb_converts_to_code_that_compiles() {
     let project = Project::new("");
-    let every = crate::project::repository().join("harness/grammar/tests/it/every-verb.ad");
+    let every = crate::project::repository().join("harness/core/tests/it/every-verb.ad");
     let every = std::fs::read_to_string(every).unwrap();
     let lines: Vec<&str> = every.lines().filter(|line| !line.starts_with('#')).collect();
     let (mut modules, mut converted) = (String::new(), vec![false; lines.len()]);

@@ -92,7 +92,7 @@ fn flow(file: &str) -> String {
 
 #[test]
 fn no_script_makes_the_parser_panic() {
-    let every = std::fs::read_to_string(repository().join("harness/grammar/tests/it/every-verb.ad")).unwrap();
+    let every = std::fs::read_to_string(repository().join("harness/core/tests/it/every-verb.ad")).unwrap();
     let samples = [every, FOREIGN_SCRIPT.to_owned(), flow("web/search.ad"), flow("phone/sign-in.ad")];
     let (sound, refused) = read_damaged("a.ad", &samples, 1);
     assert!(sound > 50 && refused > 50, "{sound} sound, {refused} refused");

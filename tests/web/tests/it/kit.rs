@@ -32,7 +32,8 @@ impl Browser {
     }
 
     pub fn attempt(&mut self, line: &str) -> Result<Output> {
-        let command = uiproof_grammar::parse_line(line).unwrap_or_else(|error| panic!("{line}: {error}")).unwrap();
+        let command =
+            uiproof_core::grammar::parse_line(line).unwrap_or_else(|error| panic!("{line}: {error}")).unwrap();
         self.0.run(&command, None)
     }
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde_json::json;
+use uiproof_core::grammar::{Call, Ref, Resolve, parse_selector_with};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{Code, Command, Error, Filter, Output, Read, Result, Role, Snapshot};
-use uiproof_grammar::{Call, Ref, Resolve, parse_selector_with};
 
-use crate::reach::Bounds;
-use crate::session::{Session, budget};
-use crate::view::{self, Options, count, tokens};
-use crate::{Envelope, save};
+use super::reach::Bounds;
+use super::session::{Session, budget};
+use super::{Envelope, save};
+use uiproof_core::view::{self, Options, count, tokens};
 
 const MAX_BYTES_IN_A_DUMP: u64 = 16 << 20;
 

@@ -3,16 +3,16 @@
 use std::path::Path;
 use std::time::Duration;
 
-use uiproof_core::text::quote;
-use uiproof_core::{
+use crate::text::quote;
+use crate::{
     Action, Area, Button, Claim, Command, Condition, Entry, Filter, Gesture, Locator, Mask, Operation, Pattern, Point,
     Read, Result, State, TreeSource,
 };
 
-use crate::build::{DIRECTIONS, LONG_PRESS, ORIENTATIONS, SWIPE, WAIVERS};
-use crate::selector::{SIDES, STATES};
-use crate::words::is_plain;
-use crate::{invalid, quote_word};
+use super::build::{DIRECTIONS, LONG_PRESS, ORIENTATIONS, SWIPE, WAIVERS};
+use super::selector::{SIDES, STATES};
+use super::words::is_plain;
+use super::{invalid, quote_word};
 
 /// The selector for a locator. One that holds a ref's element has none.
 pub fn to_selector(locator: &Locator) -> Result<String> {

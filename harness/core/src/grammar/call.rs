@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use crate::text::{quote, shorten, suggest};
+use crate::{Error, Result};
 use serde_json::{Map, Value};
-use uiproof_core::text::{quote, shorten, suggest};
-use uiproof_core::{Error, Result};
 
-use crate::{CONDITIONS, Form, Param, VERBS, Verb, Word, invalid, looks_like_selector, quote_word, split_words};
+use super::{CONDITIONS, Form, Param, VERBS, Verb, Word, invalid, looks_like_selector, quote_word, split_words};
 
 /// A verb whose arguments are all known to the table, and none of which is missing.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +28,7 @@ fn unknown(kind: &str, name: &str, known: &'static [Verb]) -> Error {
 }
 
 fn verb(name: &str) -> Result<&'static Verb> {
-    crate::verb_named(name).ok_or_else(|| unknown("command", name, VERBS))
+    super::verb_named(name).ok_or_else(|| unknown("command", name, VERBS))
 }
 
 fn option_name(word: &Word) -> Option<(String, Option<&str>)> {

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use uiproof_core::text::{quote, shorten};
-use uiproof_core::{
+use crate::text::{quote, shorten};
+use crate::{
     Action, Area, Button, Check, Claim, Clause, Command, Condition, Direction, Entry, Filter, Gesture, Locator, Mask,
     Operation, Orientation, Pattern, Point, Read, Rect, Reply, Result, Theme, TreeSource, VisualCheck, Waiver,
     parse_duration_or_millis,
 };
 
-use crate::selector::{STATES, refuse_ref};
-use crate::{Call, Group, Resolve, invalid, looks_like_selector, parse_selector_with};
+use super::selector::{STATES, refuse_ref};
+use super::{Call, Group, Resolve, invalid, looks_like_selector, parse_selector_with};
 
 pub(crate) const WAIVERS: &[(&str, Waiver)] = &[
     ("visible", Waiver::Visible),
@@ -184,7 +184,7 @@ impl Builder<'_, '_> {
         Ok(Action::Element { target: self.locator("target")?, gesture, waive: call.choice("waive", WAIVERS)? })
     }
 
-    fn no_step(&self) -> uiproof_core::Error {
+    fn no_step(&self) -> crate::Error {
         invalid(format!("`{}` is not a step", self.call.verb.name)).hint("run it on its own, from the command line")
     }
 

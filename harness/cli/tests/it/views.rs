@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use uiproof_agent::view::{self, Options};
+use uiproof_core::view::{self, Options};
 use uiproof_core::{Checked, Node, Rect, Role, Snapshot, Unseen};
 
 fn o200k(text: &str) -> usize {
@@ -189,4 +189,11 @@ fn the_whole_view_says_that_some_of_it_cannot_be_seen() {
     let page = tree(vec![Node { unseen: Some(Unseen::Behind("div.splash".into())), ..text(0, "Saved") }]);
     let footer = "… behind \"div.splash\": 0 controls, 1 text (listed, but not visible)";
     assert_eq!(view::snapshot(&page, &Options::all(7)).text, format!("\"Saved\"\n{footer}"));
+}
+
+#[test]
+fn an_error_of_several_lines_is_printed_as_indented_lines() {
+    let error = uiproof_core::Error::new(uiproof_core::Code::CheckFailed, "another tree\n- heading\u{1b}");
+    let text = uiproof_cli::agent::Envelope::new("ensure").failed(&error).error_text().unwrap();
+    assert!(text.starts_with("CHECK_FAILED: another tree\n  - heading") && !text.contains('\u{1b}'), "{text}");
 }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use uiproof_core::text::{quote, shorten, suggest};
-use uiproof_core::{Code, Direction, Error, Filter, Locator, NodeId, Pattern, ROLES, Result, Role, State, role_named};
+use crate::text::{quote, shorten, suggest};
+use crate::{Code, Direction, Error, Filter, Locator, NodeId, Pattern, ROLES, Result, Role, State, role_named};
 
-use crate::invalid;
-use crate::words::read_quoted;
+use super::invalid;
+use super::words::read_quoted;
 
 /// The selector grammar, in the few lines that help and tool descriptions print.
 pub const SELECTOR_HELP: &str = "\

@@ -1,6 +1,4 @@
-//! What every door for agents shares: named sessions, refs, compact views and one envelope.
-//!
-//! This crate is internal: use the `uiproof` command or the C library instead.
+//! What the CLI, MCP, HTTP and the C library share: named sessions, refs, compact views and the reply envelope.
 
 mod envelope;
 mod files;
@@ -14,4 +12,3 @@ pub use envelope::{Artifact, Envelope, Failure, MAX_BYTES_IN_A_REQUEST, Request,
 pub use files::{save, save_new};
 pub use reach::Reach;
 pub use sessions::Sessions;
-pub use uiproof_core::view;

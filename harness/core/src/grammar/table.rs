@@ -1,6 +1,6 @@
 //! The one table of verbs. Parsing, help, tool schemas, `capabilities` and the docs are all made from it.
 
-use uiproof_core::Platform::{self, Android, Desktop, Ios, Web};
+use crate::Platform::{self, Android, Desktop, Ios, Web};
 
 /// A command or a condition, and what it takes.
 #[derive(Debug, PartialEq)]

@@ -1,11 +1,9 @@
 //! Commands as text: one table of verbs, and the ways between a line and a [`Command`].
 //!
-//! This crate is internal: depend on `uiproof` instead.
-//!
 //! ```
-//! let command = uiproof_grammar::parse_line(r#"click 'role=button label="Sign in"'"#)?.unwrap();
+//! let command = uiproof_core::grammar::parse_line(r#"click 'role=button label="Sign in"'"#)?.unwrap();
 //! assert_eq!(command.to_string(), r#"click button "Sign in""#);
-//! assert_eq!(uiproof_grammar::to_line(&command)?, r#"click 'role=button label="Sign in"'"#);
+//! assert_eq!(uiproof_core::grammar::to_line(&command)?, r#"click 'role=button label="Sign in"'"#);
 //! # Ok::<(), uiproof_core::Error>(())
 //! ```
 
@@ -16,7 +14,7 @@ mod table;
 mod words;
 mod write;
 
-use uiproof_core::{Code, Command, Error, Result};
+use crate::{Code, Command, Error, Result};
 
 pub use call::Call;
 pub use selector::{Ref, Resolve, SELECTOR_HELP, looks_like_selector, parse_selector, parse_selector_with};

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use uiproof_core::grammar::Ref;
 use uiproof_core::text::{quote, shorten, tidy};
 use uiproof_core::{Code, Error, NodeId, Result, Snapshot};
-use uiproof_grammar::Ref;
 
 /// How many snapshots since the last action refs may still name.
 const MAX_LIVE_FRAMES: usize = 32;

@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use uiproof_core::grammar::{Call, Group};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{Action, Code, Command, Error, Filter, Locator, Operation, Outcome, Output, Read, Result, Snapshot};
-use uiproof_grammar::{Call, Group};
 use uiproof_host::{Host, Opened, Plan};
 use uiproof_script::{Format, Transcript};
 
-use crate::frames::{Counter, Frames};
-use crate::reach::Bounds;
-use crate::view::{self, Options, View};
-use crate::{Envelope, Request, State, save_new};
+use super::frames::{Counter, Frames};
+use super::reach::Bounds;
+use super::{Envelope, Request, State, save_new};
+use uiproof_core::view::{self, Options, View};
 
 /// The smallest budget that has room for a line and the counts of the rest.
 const LEAST_BUDGET: usize = 200;

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
+use uiproof_core::grammar::{Call, split_words};
 use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::{Code, Deadline, Error, Outcome, Platform, Result};
-use uiproof_grammar::{Call, split_words};
 use uiproof_host::{Config, Host, Plan};
 
-use crate::frames::Counter;
-use crate::reach::{Bounds, denied};
-use crate::session::{Session, budget};
-use crate::view::count;
-use crate::{Envelope, Reach, Request, reads};
+use super::frames::Counter;
+use super::reach::{Bounds, denied};
+use super::session::{Session, budget};
+use super::{Envelope, Reach, Request, reads};
+use uiproof_core::view::count;
 
 const MAX_SESSIONS: usize = 32;
 const MAX_LINES_IN_A_BATCH: usize = 200;
@@ -121,7 +121,7 @@ impl Sessions {
     }
 
     fn dispatch(&self, request: &Request, reply: &mut Envelope) -> Result<()> {
-        let verb = request.command.split_whitespace().next().and_then(uiproof_grammar::verb_named);
+        let verb = request.command.split_whitespace().next().and_then(uiproof_core::grammar::verb_named);
         reply.command = verb.map(|verb| verb.name.to_owned()).unwrap_or_default();
         let (call, folder) = (request.call()?, self.folder(request)?);
         match (call.verb.name, call.get("from")) {
@@ -205,7 +205,8 @@ impl Sessions {
                 error.delivered |= delivered;
                 return Err(at_line(*number, error));
             }
-            delivered |= !matches!(call.verb.group, uiproof_grammar::Group::Read | uiproof_grammar::Group::Check);
+            delivered |=
+                !matches!(call.verb.group, uiproof_core::grammar::Group::Read | uiproof_core::grammar::Group::Check);
         }
         reply.put("done", calls.len());
         Ok(())
@@ -258,7 +259,7 @@ impl Sessions {
         for (name, slot) in slots {
             let state = match slot.try_lock() {
                 Ok(slot) => slot.0.as_ref().map(Session::state),
-                Err(_) => Some(crate::State { session: Some(name.clone()), ..Default::default() }),
+                Err(_) => Some(super::State { session: Some(name.clone()), ..Default::default() }),
             };
             let Some(state) = state else { continue };
             let url = quote(&shorten(state.url.as_deref().unwrap_or_default(), 100));
@@ -288,7 +289,7 @@ fn session_name(request: &Request) -> Result<&str> {
 }
 
 /// A line of a batch, checked as far as it can be before any line runs.
-fn batch_line(words: &[uiproof_grammar::Word]) -> Result<Call> {
+fn batch_line(words: &[uiproof_core::grammar::Word]) -> Result<Call> {
     let call = Call::from_words(words)?;
     match call.verb.name {
         "close" | "export" => {}

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use uiproof_core::text::quote;
 use uiproof_core::{Action, Code, Command, Condition, Entry, Error, Gesture, Operation, Result, TreeSource};
 
-use crate::Request;
+use super::Request;
 
 /// How far a door's callers are trusted. The project's policy applies to all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use uiproof_core::grammar::{Call, split_words};
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Outcome, Platform, Result, Verdict};
-use uiproof_grammar::{Call, split_words};
 
 const VERSION: u32 = 1;
 

@@ -1,7 +1,7 @@
 //! Lines, selectors and the table, from the outside.
 
+use uiproof_core::grammar::*;
 use uiproof_core::{Action, Code, Command, Entry, Filter, Gesture, Locator, Pattern, Role};
-use uiproof_grammar::*;
 
 fn lines() -> impl Iterator<Item = &'static str> {
     include_str!("every-verb.ad").lines().skip(1)

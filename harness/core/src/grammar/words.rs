@@ -1,9 +1,9 @@
 //! Splitting a line into words, and quoting a word so that it splits back.
 
-use uiproof_core::text::{printable, quote};
-use uiproof_core::{Code, Error, Result};
+use crate::text::{printable, quote};
+use crate::{Code, Error, Result};
 
-use crate::invalid;
+use super::invalid;
 
 /// The longest line that is read.
 pub const MAX_BYTES_IN_A_LINE: usize = 1 << 20;
