@@ -1,11 +1,14 @@
 //! Serves a folder of static files on loopback, for `dir = ".."`.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
+
+use uiproof_core::address::{is_loopback, split_port};
 
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 
@@ -70,6 +73,10 @@ impl Folder {
             let found = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
             found.and_then(|header| std::str::from_utf8(header.value).ok()).unwrap_or_default()
         };
+        // A web page can point a name of its own at 127.0.0.1, and would then be allowed to read the answers.
+        if !is_loopback(split_port(&header("host").to_ascii_lowercase()).0) {
+            return refuse(stream, "421 Misdirected Request");
+        }
         if !matches!(request.method, Some("GET" | "HEAD")) {
             return refuse(stream, "405 Method Not Allowed");
         }
@@ -107,7 +114,7 @@ impl Folder {
         Ok(())
     }
 
-    /// The place that a URL path names, if it stays inside the folder.
+    /// The place that a URL path names, if it stays inside the folder and is not hidden, as `.env` and `.git` are.
     fn locate(&self, path: &str) -> Option<PathBuf> {
         let mut pieces = path.split('%');
         let mut bytes = pieces.next()?.as_bytes().to_vec();
@@ -117,7 +124,11 @@ impl Folder {
         }
         let path = String::from_utf8(bytes).ok()?;
         let inside = Path::new(path.trim_start_matches('/'));
-        inside.components().all(|part| matches!(part, Component::Normal(_))).then(|| self.root.join(inside))
+        let is_public = |name: &OsStr| name == ".well-known" || !name.as_encoded_bytes().starts_with(b".");
+        inside
+            .components()
+            .all(|part| matches!(part, Component::Normal(name) if is_public(name)))
+            .then(|| self.root.join(inside))
     }
 }
 

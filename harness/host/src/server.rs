@@ -277,8 +277,12 @@ mod tests {
     use super::*;
 
     fn get(server: &Server, target: &str, headers: &str) -> String {
+        get_from(server, "localhost:1", target, headers)
+    }
+
+    fn get_from(server: &Server, host: &str, target: &str, headers: &str) -> String {
         let mut stream = Address::of(&server.base_url).unwrap().connect().unwrap();
-        stream.write_all(format!("GET {target} HTTP/1.1\r\n{headers}\r\n").as_bytes()).unwrap();
+        stream.write_all(format!("GET {target} HTTP/1.1\r\nHost: {host}\r\n{headers}\r\n").as_bytes()).unwrap();
         std::io::read_to_string(stream).unwrap()
     }
 
@@ -298,6 +302,28 @@ mod tests {
         assert!(get(&server, "/orders/7", "Accept: text/html\r\n").ends_with("index"));
         for missing in ["/app.js", "/../private", "/%2e%2e/private", "/sub/..%2f..%2fprivate", "/%"] {
             assert!(get(&server, missing, "").starts_with("HTTP/1.1 404"), "{missing}");
+        }
+    }
+
+    #[test]
+    fn dot_files_and_foreign_hosts_are_refused() {
+        let root = Scratch::new().unwrap();
+        let site = root.path().join(".output");
+        for file in ["index.html", ".env", ".git/config", "sub/.npmrc", ".well-known/keys", ".well-known/.env"] {
+            std::fs::create_dir_all(site.join(file).parent().unwrap()).unwrap();
+            std::fs::write(site.join(file), "content").unwrap();
+        }
+        let site = Site { dir: Some(".output".into()), fallback: Some("index.html".into()), ..Site::default() };
+        let server = Server::start(&site, root.path(), Duration::ZERO).unwrap();
+        assert!(get(&server, "/.well-known/keys", "").ends_with("content"));
+        for hidden in ["/.env", "/%2Eenv", "//.env", "/.git", "/.git/config", "/sub%2f.npmrc", "/.well-known/.env"] {
+            assert!(get(&server, hidden, "Accept: text/html\r\n").starts_with("HTTP/1.1 404"), "{hidden}");
+        }
+        for own in ["127.0.0.1:80", "LOCALHOST", "shop.localhost:80", "[::1]:80"] {
+            assert!(get_from(&server, own, "/", "").ends_with("content"), "{own}");
+        }
+        for foreign in ["shop.test", "localhost.shop.test:80", "127.0.0.1.shop.test", ""] {
+            assert!(get_from(&server, foreign, "/", "").starts_with("HTTP/1.1 421"), "{foreign}");
         }
     }
 
