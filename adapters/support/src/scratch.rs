@@ -15,12 +15,22 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Makes one in the system's temporary folder. Its name is short, to leave room for socket paths.
+    /// Makes one in the system's temporary folder.
     pub fn new() -> Result<Scratch> {
-        let temp = std::env::temp_dir();
+        Self::inside(&std::env::temp_dir())
+    }
+
+    /// Makes one that a program can create Unix sockets in. The path of a socket has at most 103 bytes, so this
+    /// uses `/tmp` when the path of the system's temporary folder leaves too little of that.
+    pub fn for_sockets() -> Result<Scratch> {
+        let is_long = cfg!(unix) && std::path::absolute(std::env::temp_dir()).is_ok_and(|it| it.as_os_str().len() > 32);
+        if is_long { Self::inside(Path::new("/tmp")).or_else(|_| Self::new()) } else { Self::new() }
+    }
+
+    fn inside(temp: &Path) -> Result<Scratch> {
         let make = || {
             let path =
-                std::path::absolute(&temp)?.join(format!("uiproof-{:012x}", RandomState::new().hash_one(0) >> 16));
+                std::path::absolute(temp)?.join(format!("uiproof-{:012x}", RandomState::new().hash_one(0) >> 16));
             private_folder(&path)?;
             let guardian = Guardian::of_folder(&path, None).inspect_err(|_| drop(std::fs::remove_dir(&path)))?;
             Ok(Scratch { path, _guardian: guardian })

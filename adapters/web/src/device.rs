@@ -147,7 +147,9 @@ impl Device {
         let shown = |program: Result<PathBuf>| program.ok().map(|program| program.display().to_string());
         let set = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(|_| name.to_owned());
         match self.kind {
-            Kind::Chromium => shown(chromium::find_program(false)).zip(Some(CHROMIUM_OBSERVES)),
+            Kind::Chromium => {
+                shown(chromium::find_programs(false).map(|mut all| all.remove(0))).zip(Some(CHROMIUM_OBSERVES))
+            }
             Kind::Firefox => shown(firefox::find_program()).zip(Some(bidi::OBSERVES)),
             Kind::Attached => set(chromium::ATTACH).zip(Some(SHELL_OBSERVES)),
             _ if !cfg!(feature = "webdriver") => None,

@@ -15,7 +15,9 @@ mod operate;
 mod page;
 mod program;
 mod script;
+mod signals;
 mod state;
+mod stubs;
 #[cfg(feature = "webdriver")]
 mod webdriver;
 mod websocket;

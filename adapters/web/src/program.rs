@@ -1,25 +1,36 @@
 //! What finding and starting any browser or driver program has in common.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use uiproof_core::text::{printable, quote};
+use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::{Lock, Process, find_program};
 
 /// The program that `variable` names, or else the first of `names` that is installed.
 pub(crate) fn find(what: &str, variable: &str, names: &[impl AsRef<Path>], package: &str) -> Result<PathBuf> {
-    match std::env::var_os(variable).filter(|given| !given.is_empty()) {
-        Some(given) => find_program(&[&given]).ok_or_else(|| {
+    find_all(what, variable, names, package).map(|mut all| all.remove(0))
+}
+
+/// The program that `variable` names, or else each of `names` that is installed. Never empty.
+pub(crate) fn find_all(what: &str, variable: &str, names: &[impl AsRef<Path>], package: &str) -> Result<Vec<PathBuf>> {
+    if let Some(given) = std::env::var_os(variable).filter(|given| !given.is_empty()) {
+        return find_program(&[&given]).map(|program| vec![program]).ok_or_else(|| {
             let given = quote(&given.to_string_lossy());
             Error::new(Code::DeviceUnavailable, format!("{variable} names {given}, which is not a program"))
                 .hint(format!("set it to the path of {what}, or unset it"))
-        }),
-        None => find_program(names).ok_or_else(|| {
-            Error::new(Code::DeviceUnavailable, format!("no {what} was found"))
-                .hint(format!("install one (on Debian: apt install {package}), or name it in {variable}"))
-        }),
+        });
     }
+    // Several names are often links to one program.
+    let mut seen = HashSet::new();
+    let installed = names.iter().filter_map(|name| find_program(&[name]));
+    let found: Vec<_> = installed.filter(|path| seen.insert(path.canonicalize().unwrap_or(path.clone()))).collect();
+    if found.is_empty() {
+        return Err(Error::new(Code::DeviceUnavailable, format!("no {what} was found"))
+            .hint(format!("install one (on Debian: apt install {package}), or name it in {variable}")));
+    }
+    Ok(found)
 }
 
 /// The program and arguments that the config gives under `key`. A relative path starts at the project's folder.
@@ -60,11 +71,19 @@ pub(crate) fn announced(process: &mut Process, opening: &str, deadline: Deadline
     await_line(process, deadline, |line| Some(line.strip_prefix(opening)?.trim().to_owned()))
 }
 
-/// The error for a program that did not get ready, with the last that it printed.
+/// The error for a program that did not get ready, with the cause that it printed.
 pub(crate) fn did_not_start(program: &Path, process: &mut Process, cause: &Error) -> Error {
     let ended = process.wait(Deadline::after(Duration::from_millis(300)));
     let ended = ended.map_or(cause.message.clone(), |status| status.to_string());
-    let output = printable(&process.last_words(3));
+    let last = process.last_words(3);
+    // Chromium follows the cause of an abort with a long stack trace.
+    let fatal = process
+        .lines()
+        .since(&mut 0)
+        .into_iter()
+        .find(|line| line.contains(":FATAL:") || line.contains("No usable sandbox"));
+    let output =
+        printable(&fatal.map_or(last, |line| shorten(line.split_once("] ").map_or(&line, |(_, cause)| cause), 300)));
     Error::new(Code::DeviceUnavailable, format!("{} did not start ({ended}) {output}", program.display()).trim_end())
         .hint("run it by hand to see why; if it is only slow, allow more time")
 }

@@ -6,17 +6,17 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use uiproof_core::text::shorten;
-use uiproof_core::{Domains, Event, LogLine, Reply, Request, Work};
+use uiproof_core::{Domains, Event, LogLine, Request, Work};
 
 use super::connection::Outbox;
 use crate::driver::{Dialog, Realm, Signal, Tab};
-use crate::script::{Scripts, glob_fits};
+use crate::script::Scripts;
+use crate::signals::Signals;
 use crate::state::SHORTEST_SECRET_COOKIE;
+use crate::stubs::{Outgoing, Stubbed, Stubs};
 
 /// How a message starts that says where the document is about to go.
 pub(super) const LEAVING: &str = "leaving ";
-/// A session that nobody reads from keeps no more signals than this.
-const MAX_SIGNALS: usize = 20_000;
 /// A navigation that a page asks for and the browser never begins, as for `mailto:`, is not awaited longer.
 const LONGEST_REQUEST_TO_NAVIGATE: Duration = Duration::from_millis(1500);
 const REQUESTS_REMEMBERED: usize = 100;
@@ -63,6 +63,7 @@ struct InFlight {
     url: String,
     began: Instant,
     answered: bool,
+    is_preflight: bool,
     /// Whether it is awaited, and if so, whether as an action's own work.
     own: Option<bool>,
 }
@@ -77,8 +78,8 @@ pub(super) struct World {
     pub tabs: Vec<String>,
     /// The tab that is being driven, unless it has closed.
     pub chosen: String,
-    pub signals: VecDeque<Signal>,
-    pub stubs: Vec<(String, Option<Reply>)>,
+    pub signals: Signals,
+    pub stubs: Stubs,
     pub files_to_choose: Option<Vec<PathBuf>>,
     /// Whether a guard has stopped the input of this action.
     pub stopped: bool,
@@ -104,7 +105,7 @@ impl World {
     }
 
     pub fn report(&mut self, event: Event) {
-        self.signals.push_back(Signal::Event(event));
+        self.signals.push(Signal::Event(event));
     }
 
     /// The tab that is being driven. When that closes, the one opened last takes its place.
@@ -167,9 +168,6 @@ impl World {
     }
 
     pub fn take_in(&mut self, outbox: &mut Outbox, method: &str, mut params: Value) {
-        if self.signals.len() >= MAX_SIGNALS {
-            self.shed();
-        }
         if method == "log.entryAdded" && self.is_repeated(&params) {
             return;
         }
@@ -233,21 +231,6 @@ impl World {
         console.repeats_until > 0.0 && time <= console.repeats_until
     }
 
-    /// Drops what matters least. A lost tree is noticed by its number, and asked for again.
-    fn shed(&mut self) {
-        self.signals.retain(|signal| match signal {
-            Signal::Message { json, .. } => json.starts_with(r#"{"type":"hello""#),
-            Signal::Event(Event::Request(request)) => request.is_error(),
-            Signal::Event(event) => !matches!(event, Event::Log(_) | Event::Invalidated | Event::Missed { .. }),
-            Signal::Gone(_) => true,
-        });
-        self.signals.truncate(MAX_SIGNALS / 2);
-        self.report(Event::Missed {
-            what: uiproof_core::Stream::Screen,
-            why: "the page reported more than could be kept between two steps".into(),
-        });
-    }
-
     fn hear(&mut self, id: &str, realm: &str, json: String) {
         if let Some(url) = json.strip_prefix(LEAVING) {
             return self.leave(id, url, None);
@@ -257,7 +240,7 @@ impl World {
             self.signals.extend(frame.realm.replace(realm.to_owned()).filter(|old| old != realm).map(Signal::Gone));
         }
         self.stopped |= json.starts_with(r#"{"type":"input""#) && json.contains(r#""outcome":"stopped""#);
-        self.signals.push_back(Signal::Message { tab: frame.tab.clone(), realm: realm.to_owned(), json });
+        self.signals.push(Signal::Message { tab: frame.tab.clone(), realm: realm.to_owned(), json });
     }
 
     fn frame_event(&mut self, id: &str, event: &str, params: &Value) {
@@ -355,7 +338,8 @@ impl World {
             let (method, url) = (text(&request["method"]).to_owned(), url.to_owned());
             self.latest.drain(..self.latest.len().saturating_sub(REQUESTS_REMEMBERED));
             self.latest.push_back((method.clone(), url.clone()));
-            self.requests.insert(id, InFlight { frame, method, url, began: Instant::now(), answered: false, own });
+            let (began, is_preflight) = (Instant::now(), outgoing(request).is_preflight());
+            self.requests.insert(id, InFlight { frame, method, url, began, answered: false, is_preflight, own });
             return;
         }
         let Some(flight) = self.requests.get_mut(&id) else { return };
@@ -368,8 +352,8 @@ impl World {
                 let count = self.successes.entry(without_query(&ended.url).to_owned()).or_default();
                 *count = if ended.is_error() { 0 } else { *count + 1 };
             }
-            // The browser asks for an icon by itself, so its absence is no fault of the app.
-            if !ended.url.ends_with("/favicon.ico") {
+            // The browser sends these by itself. A preflight's 204 must not pass for the answer to the real request.
+            if !ended.url.ends_with("/favicon.ico") && (!flight.is_preflight || ended.is_error()) {
                 self.report(Event::Request(ended));
             }
         }
@@ -400,22 +384,27 @@ impl World {
         }
     }
 
-    /// Answers, fails or lets through a paused request. The stub that was set last wins.
+    /// Answers, fails or lets through a paused request.
     fn decide(&self, outbox: &mut Outbox, request: &Value) {
         let id = &request["request"];
         let string = |value: &str| json!({ "type": "string", "value": value });
-        match self.stubs.iter().rfind(|(glob, _)| glob_fits(glob, text(&request["url"]))) {
-            Some((_, Some(reply))) => {
-                let headers = [("Content-Type", reply.content_type.as_str()), ("Access-Control-Allow-Origin", "*")]
-                    .map(|(name, value)| json!({ "name": name, "value": string(value) }));
-                let (status, body) = (reply.status, string(&reply.body));
-                let params = json!({ "request": id, "statusCode": status, "headers": headers, "body": body });
+        match self.stubs.answer(&outgoing(request)) {
+            Some(Stubbed::Respond { status, headers, body }) => {
+                let headers: Value =
+                    headers.iter().map(|(name, value)| json!({ "name": name, "value": string(value) })).collect();
+                let params = json!({ "request": id, "statusCode": status, "headers": headers, "body": string(body) });
                 outbox.send("network.provideResponse", params)
             }
-            Some((_, None)) => outbox.send("network.failRequest", json!({ "request": id })),
+            Some(Stubbed::Fail) => outbox.send("network.failRequest", json!({ "request": id })),
             None => outbox.send("network.continueRequest", json!({ "request": id })),
         };
     }
+}
+
+fn outgoing(request: &Value) -> Outgoing<'_> {
+    let headers = request["headers"].as_array().into_iter().flatten();
+    let headers = headers.map(|header| (text(&header["name"]), text(&header["value"]["value"]))).collect();
+    Outgoing { method: text(&request["method"]), url: text(&request["url"]), headers }
 }
 
 fn without_query(url: &str) -> &str {

@@ -52,7 +52,7 @@ impl Session {
             }
             Stub { url, reply } => {
                 self.intercept(deadline)?;
-                self.with_world(|world| world.stubs.push((url.clone(), reply.clone())));
+                self.with_world(|world| world.stubs.add(url, reply.as_ref()));
             }
             SetClock(time) => self.add_prelude(&page_call("fixClock", &json!([time])), deadline)?,
             SaveState(file) => self.save_state(file, deadline)?,

@@ -250,8 +250,7 @@ fn closed_roots(root: &Value) -> Vec<Value> {
 
 impl Driver for Session {
     fn signals(&mut self, wait: Duration) -> Result<Vec<Signal>> {
-        let take = |world: &mut World| (!world.signals.is_empty()).then(|| world.signals.drain(..).collect());
-        Ok(self.wait(Deadline::after(wait), take)?.unwrap_or_default())
+        Ok(self.wait(Deadline::after(wait), |world| world.signals.take())?.unwrap_or_default())
     }
 
     fn tab(&mut self) -> Result<Tab> {

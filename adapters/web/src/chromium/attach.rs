@@ -52,7 +52,7 @@ pub(crate) fn attach(screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
 /// Starts an app with a debugging port, for this session alone.
 pub(crate) fn open_shell(words: &[String], screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
     let (program, arguments) = own_program("electron", words, &wanted.launch.root)?;
-    let profile = Scratch::new()?;
+    let profile = Scratch::for_sockets()?;
     let mut command = Command::new(&program);
     command.args(arguments).arg("--remote-debugging-port=0");
     command.arg(format!("--user-data-dir={}", profile.path().display())).args(is_root().then_some("--no-sandbox"));

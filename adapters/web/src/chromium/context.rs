@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use uiproof_core::{Event, Launch, Reply, Work};
+use uiproof_core::{Event, Launch, Work};
 
 use super::connection::Outbox;
 use crate::device::Screen;
 use crate::driver::{Dialog, Signal, Tab};
 use crate::script::Scripts;
+use crate::signals::Signals;
+use crate::stubs::Stubs;
 
 /// The name of the isolated world, and of the function that the agent sends its messages with.
 pub(super) const WORLD: &str = "uiproof";
 const POST: &str = "uiproofPost";
-/// A session that nobody reads from keeps no more signals than this.
-const MAX_SIGNALS: usize = 20_000;
 /// A navigation that a page asks for and the browser never begins, as for `mailto:`, is not awaited longer.
 const LONGEST_REQUEST_TO_NAVIGATE: Duration = Duration::from_millis(1500);
 
@@ -58,6 +58,7 @@ pub(super) struct InFlight {
     pub url: String,
     pub began: Instant,
     pub answered: bool,
+    pub is_preflight: bool,
     /// The tab that awaits it, and whether as an action's own work.
     pub awaited: Option<(String, bool)>,
 }
@@ -71,7 +72,7 @@ pub(super) struct Context {
     pub tabs: Vec<TabState>,
     /// The tab that is being driven, unless it has closed.
     pub chosen: String,
-    pub signals: VecDeque<Signal>,
+    pub signals: Signals,
     /// By the id of the frame.
     pub navigations: HashMap<String, Navigation>,
     pub requests: HashMap<String, InFlight>,
@@ -79,7 +80,7 @@ pub(super) struct Context {
     pub worker_successes: HashMap<String, u32>,
     pub dialogs: u64,
     pub secrets: HashSet<String>,
-    pub stubs: Vec<(String, Option<Reply>)>,
+    pub stubs: Stubs,
     /// Scripts that run in the page's world of every new document.
     pub preludes: Vec<String>,
     /// The data of a drag that a page has begun.
@@ -99,13 +100,13 @@ impl Context {
             attached: HashMap::new(),
             tabs: Vec::new(),
             chosen: String::new(),
-            signals: VecDeque::new(),
+            signals: Signals::default(),
             navigations: HashMap::new(),
             requests: HashMap::new(),
             worker_successes: HashMap::new(),
             dialogs: 0,
             secrets: HashSet::new(),
-            stubs: Vec::new(),
+            stubs: Stubs::default(),
             preludes: Vec::new(),
             drag: None,
             files_to_choose: None,
@@ -114,31 +115,8 @@ impl Context {
         }
     }
 
-    pub fn signal(&mut self, signal: Signal) {
-        if self.signals.len() >= MAX_SIGNALS {
-            // A lost tree is noticed by its number, and asked for again.
-            self.signals.retain(|old| match old {
-                Signal::Message { json, .. } => json.starts_with(r#"{"type":"hello""#),
-                Signal::Event(event) => !matches!(
-                    event,
-                    Event::Log(_)
-                        | Event::Invalidated
-                        | Event::Missed { .. }
-                        | Event::Request(uiproof_core::Request { status: Some(..400), .. })
-                ),
-                Signal::Gone(_) => true,
-            });
-            self.signals.truncate(MAX_SIGNALS / 2);
-            self.signals.push_back(Signal::Event(Event::Missed {
-                what: uiproof_core::Stream::Screen,
-                why: "the page reported more than could be kept between two steps".into(),
-            }));
-        }
-        self.signals.push_back(signal);
-    }
-
     pub fn report(&mut self, event: Event) {
-        self.signal(Signal::Event(event));
+        self.signals.push(Signal::Event(event));
     }
 
     /// The tab that is being driven. When that closes, the one opened last takes its place.

@@ -11,7 +11,7 @@ use uiproof_core::{Event, LogLine, Request};
 use super::connection::{Outbox, State};
 use super::context::{Attached, Context, InFlight, Navigation, TabState};
 use crate::driver::{Dialog, Signal};
-use crate::script::glob_fits;
+use crate::stubs::{Outgoing, Stubbed};
 
 /// A shorter cookie is a setting, such as `dark`, and hiding it would garble the evidence.
 const SHORTEST_SECRET_COOKIE: usize = 8;
@@ -84,7 +84,7 @@ impl Context {
 
     fn leave_documents(&mut self, session: &str) {
         let agents = self.attached.get_mut(session).map(|attached| std::mem::take(&mut attached.agents));
-        agents.into_iter().flatten().for_each(|id| self.signal(Signal::Gone(format!("{session}/{id}"))));
+        agents.into_iter().flatten().for_each(|id| self.signals.push(Signal::Gone(format!("{session}/{id}"))));
     }
 
     fn take_in(&mut self, outbox: &mut Outbox, session: &str, method: &str, mut params: Value) {
@@ -97,11 +97,11 @@ impl Context {
                     return;
                 };
                 attached.agents.insert(id);
-                self.signal(Signal::Message { tab, realm: format!("{session}/{id}"), json });
+                self.signals.push(Signal::Message { tab, realm: format!("{session}/{id}"), json });
             }
             "Runtime.executionContextDestroyed" => {
                 if let Some(id) = params["executionContextId"].as_u64().filter(|id| attached.agents.remove(id)) {
-                    self.signal(Signal::Gone(format!("{session}/{id}")));
+                    self.signals.push(Signal::Gone(format!("{session}/{id}")));
                 }
             }
             "Runtime.executionContextsCleared" => self.leave_documents(session),
@@ -242,6 +242,7 @@ impl Context {
                     url,
                     began: Instant::now(),
                     answered: false,
+                    is_preflight: outgoing(request).is_preflight(),
                     awaited: awaited.then_some((tab, own)),
                 };
                 self.requests.insert(id.to_owned(), request);
@@ -278,8 +279,8 @@ impl Context {
             let count = self.worker_successes.entry(without_query(&request.url).to_owned()).or_default();
             *count = if request.is_error() { 0 } else { *count + 1 };
         }
-        // The browser asks for an icon by itself, so its absence is no fault of the app.
-        if !request.url.ends_with("/favicon.ico") {
+        // The browser sends these by itself. A preflight's 204 must not pass for the answer to the real request.
+        if !request.url.ends_with("/favicon.ico") && (!self.requests[id].is_preflight || request.is_error()) {
             self.report(Event::Request(request));
         }
     }
@@ -306,29 +307,22 @@ impl Context {
         }
     }
 
-    /// Stops, answers or lets through a paused request. The stub that was set last wins.
+    /// Stops, answers or lets through a paused request.
     fn decide(&mut self, outbox: &mut Outbox, session: &str, params: &Value) {
         let (id, url) = (&params["requestId"], text(&params["request"]["url"]));
-        let stub = self.stubs.iter().rfind(|(glob, _)| glob_fits(glob, url)).map(|(_, reply)| reply);
         let forbidden = params["resourceType"] == "Document"
             && self.launch.domains.as_ref().is_some_and(|domains| !domains.allows(url));
-        let (method, params) = match stub {
-            Some(Some(reply)) => {
-                // A page may call another origin, whose stand-in must then allow that.
-                let asked = &params["request"]["headers"];
-                let headers = [
-                    ("Content-Type", reply.content_type.as_str()),
-                    ("Access-Control-Allow-Origin", asked["Origin"].as_str().unwrap_or("*")),
-                    ("Access-Control-Allow-Credentials", "true"),
-                ];
-                let headers = headers.map(|(name, value)| json!({ "name": name, "value": value }));
-                let body = BASE64_STANDARD.encode(&reply.body);
+        let (method, params) = match self.stubs.answer(&outgoing(&params["request"])) {
+            Some(Stubbed::Respond { status, headers, body }) => {
+                let headers: Value =
+                    headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+                let body = BASE64_STANDARD.encode(body);
                 (
                     "Fetch.fulfillRequest",
-                    json!({ "requestId": id, "responseCode": reply.status, "responseHeaders": headers, "body": body }),
+                    json!({ "requestId": id, "responseCode": status, "responseHeaders": headers, "body": body }),
                 )
             }
-            Some(None) => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "ConnectionFailed" })),
+            Some(Stubbed::Fail) => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "ConnectionFailed" })),
             None if forbidden => {
                 self.report(Event::Blocked(url.to_owned()));
                 ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }))
@@ -337,6 +331,12 @@ impl Context {
         };
         outbox.send(session, method, params);
     }
+}
+
+fn outgoing(request: &Value) -> Outgoing<'_> {
+    let headers = request["headers"].as_object().into_iter().flatten();
+    let headers = headers.map(|(name, value)| (name.as_str(), text(value))).collect();
+    Outgoing { method: text(&request["method"]), url: text(&request["url"]), headers }
 }
 
 fn without_query(url: &str) -> &str {

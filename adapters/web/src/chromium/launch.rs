@@ -1,7 +1,7 @@
 //! Finding and starting the browser. One process serves all the sessions of ours.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -11,7 +11,7 @@ use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::{Lock, Process, Scratch};
 
 use super::connection::Connection;
-use crate::program::{announced, did_not_start, find};
+use crate::program::{announced, did_not_start, find_all};
 use crate::websocket;
 
 /// A browser that takes longer to say its name is given up.
@@ -31,6 +31,9 @@ const BROWSERS: &[&str] = &[
 /// Where Windows keeps them, under the folder that one of [`WINDOWS_FOLDERS`] names.
 const WINDOWS_BROWSERS: &[&str] = &[r"Google\Chrome\Application\chrome.exe", r"Microsoft\Edge\Application\msedge.exe"];
 const WINDOWS_FOLDERS: &[&str] = &["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"];
+
+const NO_SANDBOX: &str = "this system does not let that browser create its sandbox (Ubuntu's AppArmor rules do this): \
+    install Google Chrome, which they allow, or name another browser in UIPROOF_BROWSER";
 
 const FLAGS: &[&str] = &[
     // The browser talks to nobody by itself.
@@ -57,6 +60,8 @@ const FLAGS: &[&str] = &[
     "--allow-pre-commit-input",
     "--disable-back-forward-cache",
     "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,Prerender2,HttpsUpgrades",
+    // A headless browser reports no mouse, so `(hover: hover)` would be false. Touch emulation overrides this.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     // Pictures are the same from run to run.
     "--force-color-profile=srgb",
     "--disable-lcd-text",
@@ -68,12 +73,12 @@ const FLAGS: &[&str] = &[
     "--disable-dev-shm-usage",
 ];
 
-/// The browser to start: `UIPROOF_BROWSER`, or the first that is installed.
-pub(crate) fn find_program(headed: bool) -> Result<PathBuf> {
+/// The browsers to try, best first: the one in `UIPROOF_BROWSER`, or else all that are installed. Never empty.
+pub(crate) fn find_programs(headed: bool) -> Result<Vec<PathBuf>> {
     let folders = WINDOWS_FOLDERS.iter().filter_map(std::env::var_os).map(PathBuf::from);
     let on_windows = folders.flat_map(|folder| WINDOWS_BROWSERS.iter().map(move |browser| folder.join(browser)));
     let names = HEADLESS_SHELLS.iter().filter(|_| !headed).chain(BROWSERS).map(PathBuf::from);
-    find(
+    find_all(
         "Chrome, Edge or Chromium",
         "UIPROOF_BROWSER",
         &names.chain(on_windows).collect::<Vec<_>>(),
@@ -107,23 +112,39 @@ impl Browser {
     }
 
     /// A folder that goes when the browser does.
-    pub fn folder(&self) -> &std::path::Path {
+    pub fn folder(&self) -> &Path {
         self.owned.1.path()
     }
 
+    /// Starts the first installed browser that works. If none does, the error gives the cause for each.
     fn start(headed: bool, deadline: Deadline) -> Result<Browser> {
-        let program = find_program(headed)?;
-        let profile = Scratch::new()?;
+        let programs = find_programs(headed)?;
+        let mut causes = Vec::new();
+        for program in &programs {
+            // One that hangs must leave time for the next.
+            let share = if Some(program) == programs.last() { deadline } else { deadline.capped(deadline.left() / 2) };
+            match Self::start_program(program, headed, share) {
+                Ok(browser) => return Ok(browser),
+                Err(error) => causes.push(error),
+            }
+        }
+        let message = causes.iter().map(|cause| cause.message.as_str()).collect::<Vec<_>>().join("\n");
+        let hint = if message.contains("No usable sandbox") { NO_SANDBOX } else { causes[0].hint.as_str() };
+        Err(Error::new(Code::DeviceUnavailable, message).hint(hint))
+    }
+
+    fn start_program(program: &Path, headed: bool, deadline: Deadline) -> Result<Browser> {
+        let profile = Scratch::for_sockets()?;
         let mut command = if cfg!(unix) {
             // The browser takes its commands on descriptors 3 and 4, which only a shell can set without unsafe code.
             let mut shell = Command::new("/bin/sh");
             shell
                 .args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null 1>&2"#])
-                .arg(&program)
+                .arg(program)
                 .arg("--remote-debugging-pipe");
             shell
         } else {
-            let mut direct = Command::new(&program);
+            let mut direct = Command::new(program);
             direct.arg("--remote-debugging-port=0");
             direct
         };
@@ -151,7 +172,7 @@ impl Browser {
         };
         let started = connection.and_then(|connection| Ok((greet(&connection, deadline)?, connection)));
         let (product, connection) = started.map_err(|error| {
-            did_not_start(&program, &mut process, &error)
+            did_not_start(program, &mut process, &error)
                 .hint("run it by hand to see why, or name another browser in UIPROOF_BROWSER")
         })?;
         Ok(Browser { connection, product, borrowed: false, owned: (Some(process), profile, None) })

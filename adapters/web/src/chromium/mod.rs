@@ -12,5 +12,5 @@ mod session;
 
 pub(crate) use attach::{ATTACH, attach, open_shell};
 pub(crate) use connection::parse;
-pub(crate) use launch::find_program;
+pub(crate) use launch::find_programs;
 pub(crate) use session::open;

@@ -62,7 +62,7 @@ impl Session {
                 self.run(&page_call("useClipboard", &json!([text])), deadline)?;
             }
             Stub { url, reply } => {
-                self.with_context(|context| context.stubs.push((url.clone(), reply.clone())))?;
+                self.with_context(|context| context.stubs.add(url, reply.as_ref()))?;
                 self.tell_all(
                     |context, _| {
                         context.interception().map(|patterns| ("Fetch.enable", patterns)).into_iter().collect()

@@ -196,8 +196,7 @@ fn closed_roots(root: &Value) -> Vec<&Value> {
 
 impl Driver for Session {
     fn signals(&mut self, wait: Duration) -> Result<Vec<Signal>> {
-        let take = |context: &mut Context| (!context.signals.is_empty()).then(|| context.signals.drain(..).collect());
-        Ok(self.wait(Deadline::after(wait), take)?.unwrap_or_default())
+        Ok(self.wait(Deadline::after(wait), |context| context.signals.take())?.unwrap_or_default())
     }
 
     fn tab(&mut self) -> Result<Tab> {

@@ -1,7 +1,9 @@
 //! What the gauntlet leaves out: each kind of input, tabs, conditions, and the refusal of what an engine lacks.
 
+use std::time::Duration;
+
 use serde_json::json;
-use uiproof_core::{Code, Domains, Launch, Operation, Output, Theme, Verdict};
+use uiproof_core::{Code, Domains, Event, Launch, Lease, Operation, Output, Stream, Theme, Verdict};
 use uiproof_web::{App, Device};
 
 use crate::kit::{Browser, patiently, refusal, served};
@@ -114,6 +116,59 @@ pub fn requests_logs_and_errors(device: &str) {
     assert_eq!(page.evaluate(facts), json!([1_700_000_000_000_i64, "granted"]));
 }
 
+/// The gauntlet's server allows no other origin, so only the stub can have answered the preflight.
+pub fn stubs_answer_other_origins(device: &str) {
+    let mut page = Browser::open(device, "/kitchen.html");
+    let call = |options: &str| {
+        format!(
+            "fetch(otherOrigin + '/api/save', {options}).then(async it => [it.status, await it.text()], () => 'failed')"
+        )
+    };
+    let preflighted =
+        call("{ method: 'DELETE', credentials: 'include', headers: { 'X-Trace': '1', 'Content-Type': 'a/b' } }");
+    page.run("stub /api/save --status 500 --body Down");
+    for script in [&preflighted, &call("{ credentials: 'include' }"), &call("{ method: 'OPTIONS' }")] {
+        assert_eq!(page.evaluate(script), json!([500, "Down"]), "{script}");
+    }
+    page.run("ensure response /api/save --status 500\nstub /api/save --fail");
+    assert_eq!(page.evaluate(&preflighted), "failed");
+    assert_eq!(page.refuse("ensure response /api/save --status 204 --within 100ms").code, Code::CheckFailed);
+}
+
+/// The script ends before anything is read, so the queue overflows.
+fn dropped_logs_are_reported_and_cost_no_page_error(device: &str) {
+    let device = Device::lease(Some(device), patiently()).unwrap();
+    let mut page = device.open(&App::default(), &served(), patiently()).unwrap();
+    page.operate(&Operation::Launch(Some("/kitchen.html".into())), patiently()).unwrap();
+    let flood = "setTimeout(() => null.boom); new Promise(done => setTimeout(() => { \
+        for (let line = 0; line < 21000; line++) console.log(line); setTimeout(done, 500) }))";
+    page.operate(&Operation::Evaluate(flood.into()), patiently()).unwrap();
+    let events = page.events(Duration::ZERO, patiently()).unwrap();
+    let missed = events.iter().filter_map(|it| if let Event::Missed { what, .. } = it { Some(*what) } else { None });
+    assert_eq!(missed.collect::<Vec<_>>(), [Stream::Logs]);
+    assert!(events.iter().any(|event| matches!(event, Event::PageError(_))));
+}
+
+const POINTER: &str = "['hover: hover', 'any-hover: hover', 'pointer: fine', 'any-pointer: fine', 'pointer: coarse']\
+    .map(feature => matchMedia(`(${feature})`).matches)";
+
+fn a_desktop_has_a_mouse(device: &str) {
+    assert_eq!(Browser::open(device, "/kitchen.html").evaluate(POINTER), json!([true, true, true, true, false]));
+}
+
+#[test]
+fn a_phone_and_a_tablet_have_no_mouse() {
+    for device in ["phone", "tablet"] {
+        let mut page = Browser::open(device, "/kitchen.html");
+        // Another site gets another process, which starts from the browser's flags again.
+        let other_site = format!("goto {}/kitchen.html", uiproof_tests_web::server().replace("127.0.0.1", "localhost"));
+        for line in ["reload", &other_site, "screenshot", "rotate landscape-left", "new-window /kitchen.html"] {
+            page.run(line);
+            assert_eq!(page.evaluate(POINTER), json!([false, false, false, false, true]), "{device} after {line}");
+        }
+    }
+}
+
 /// The page does all that these ask about, so neither a pass nor a fail could come from not looking.
 pub fn what_cannot_be_observed_is_inconclusive(device: &str) {
     let mut page = Browser::open(device, "/kitchen.html");
@@ -142,11 +197,12 @@ fn a_watch_for_errors_cannot_hold_past_a_late_page(device: &str) {
     assert_eq!((outcome.verdict, outcome.error.unwrap().code), (Verdict::Inconclusive, Code::Unsupported));
 }
 
+/// A module with a test for each function, on one device.
 macro_rules! on {
-    ($device:ident, $needs:literal: $($test:ident),*) => {
+    ($device:ident, #[$attribute:meta] $($test:ident),*) => {
         mod $device {
             $(#[test]
-            #[ignore = $needs]
+            #[$attribute]
             fn $test() {
                 super::$test(stringify!($device));
             })*
@@ -154,11 +210,38 @@ macro_rules! on {
     };
 }
 
-on!(firefox, "needs Firefox; scripts/test runs it": input, tabs_and_history, conditions_and_pictures,
-    files_go_up_and_sessions_share_nothing, requests_logs_and_errors, downloads_and_saved_state, an_agent_is_kept_at_home);
-on!(webkit, "needs WebKitWebDriver and Xvfb; scripts/test runs it": input, tabs_and_history, conditions_and_pictures,
-    files_go_up_and_sessions_share_nothing, what_cannot_be_observed_is_inconclusive,
-    a_watch_for_errors_cannot_hold_past_a_late_page);
+on!(
+    chromium,
+    #[cfg(test)]
+    stubs_answer_other_origins,
+    dropped_logs_are_reported_and_cost_no_page_error,
+    a_desktop_has_a_mouse
+);
+on!(
+    firefox,
+    #[ignore = "needs Firefox; scripts/test runs it"]
+    input,
+    tabs_and_history,
+    conditions_and_pictures,
+    files_go_up_and_sessions_share_nothing,
+    requests_logs_and_errors,
+    downloads_and_saved_state,
+    an_agent_is_kept_at_home,
+    stubs_answer_other_origins,
+    dropped_logs_are_reported_and_cost_no_page_error,
+    a_desktop_has_a_mouse
+);
+on!(
+    webkit,
+    #[ignore = "needs WebKitWebDriver and Xvfb; scripts/test runs it"]
+    input,
+    tabs_and_history,
+    conditions_and_pictures,
+    files_go_up_and_sessions_share_nothing,
+    what_cannot_be_observed_is_inconclusive,
+    a_watch_for_errors_cannot_hold_past_a_late_page,
+    a_desktop_has_a_mouse
+);
 
 fn downloads_and_saved_state(device: &str) {
     let folder = tempfile::tempdir().unwrap();

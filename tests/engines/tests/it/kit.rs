@@ -77,7 +77,8 @@ impl Browser {
 }
 
 /// The flags with which a test starts a whole Chromium, which then talks to nobody by itself.
-pub const CHROMIUM_FLAGS: [&str; 8] = [
+pub const CHROMIUM_FLAGS: [&str; 9] = [
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     "--headless",
     "--disable-gpu",
     "--disable-quic",

@@ -1,9 +1,10 @@
-//! The browsers other than our own Chromium, each the real one.
+//! Each way of starting and driving a browser, on the real one.
 #![cfg_attr(not(target_os = "linux"), allow(unused_imports, dead_code, reason = "some tests are for Linux alone"))]
 
 mod features;
 mod gauntlet;
 mod grid;
 mod kit;
+mod launch;
 mod remote;
 mod shells;

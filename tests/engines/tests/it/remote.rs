@@ -30,8 +30,9 @@ fn bidi_is_used_where_it_is_offered() {
         features::input("remote");
         features::tabs_and_history("remote");
         features::requests_logs_and_errors("remote");
+        features::stubs_answer_other_origins("remote");
     });
-    assert!(counts.is_none_or(|counts| counts == (3, 3)), "{counts:?}");
+    assert!(counts.is_none_or(|counts| counts == (4, 4)), "{counts:?}");
 }
 
 #[test]
