@@ -1,29 +1,15 @@
-//! Where to put a finger.
+//! Choosing the point to tap, and the swipe that scrolls an element into view.
 
 use std::time::Duration;
 
 use uiproof_core::{Direction, Point, Rect, Snapshot};
 
-use crate::{Cover, Touch};
+use crate::cover::{Cover, uncovered};
+use crate::driver::Touch;
 
-/// The largest part of `area` that `covers` leave, cutting one away at a time.
-pub(crate) fn uncovered(area: Rect, covers: impl IntoIterator<Item = Rect>) -> Option<Rect> {
-    covers.into_iter().try_fold(area, |area, cover| {
-        let Some(lost) = area.intersection(&cover) else { return Some(area) };
-        let sides = [
-            Rect { height: lost.y - area.y, ..area },
-            Rect { y: lost.bottom(), height: area.bottom() - lost.bottom(), ..area },
-            Rect { width: lost.x - area.x, ..area },
-            Rect { x: lost.right(), width: area.right() - lost.right(), ..area },
-        ];
-        let sides = sides.into_iter().filter(|side| side.width >= 2.0 && side.height >= 2.0);
-        sides.max_by(|a, b| (a.width * a.height).total_cmp(&(b.width * b.height)))
-    })
-}
-
-/// A point of a node that no cover takes. It keeps off the controls that come later in the tree, and so may lie
-/// on top, where it can. Where it cannot, the overlap proves nothing: a frame may be far larger than its paint.
-pub(crate) fn point_of(snapshot: &Snapshot, at: usize, covers: &[Cover]) -> Option<Point> {
+/// A point of a node that is under no system window. Controls that come later in the tree may be drawn on top, so
+/// they are avoided if possible. If not, the tap goes ahead, since a frame may be far larger than what it draws.
+pub(crate) fn tap_point(snapshot: &Snapshot, at: usize, covers: &[Cover]) -> Option<Point> {
     // A SwiftUI toggle's frame is its whole row, and only the switch within it takes the tap.
     let is_knob = |inner: &usize| {
         let (outer, inner) = (&snapshot[at], &snapshot[*inner]);
@@ -31,10 +17,11 @@ pub(crate) fn point_of(snapshot: &Snapshot, at: usize, covers: &[Cover]) -> Opti
     };
     let at = snapshot.descendants(at).find(is_knob).unwrap_or(at);
     let free = uncovered(snapshot[at].bounds?, covers.iter().map(|cover| cover.area))?;
-    let rivals =
+    let later_controls =
         snapshot.nodes()[at + 1..].iter().filter(|node| node.is_control() && node.is_on_screen() && !node.inert);
-    let clear =
-        rivals.filter_map(|node| node.bounds).fold(free, |area, rival| uncovered(area, [rival]).unwrap_or(area));
+    let clear = later_controls
+        .filter_map(|node| node.bounds)
+        .fold(free, |area, control| uncovered(area, [control]).unwrap_or(area));
     Some(clear.center())
 }
 
@@ -44,9 +31,9 @@ pub(crate) fn main_scroller(snapshot: &Snapshot) -> Option<Rect> {
     scrollers.filter_map(|node| node.bounds).max_by(|a, b| (a.width * a.height).total_cmp(&(b.width * b.height)))
 }
 
-/// The stroke that brings what lies in `direction` into `area`, by `distance` or by most of the area.
+/// The swipe that brings what lies in `direction` into `area`, by `distance` or by most of the area.
 /// It keeps away from the edges, where the system has gestures of its own, and is slow enough not to fling.
-pub(crate) fn stroke(area: Rect, direction: Direction, distance: f64) -> Touch {
+pub(crate) fn scroll_swipe(area: Rect, direction: Direction, distance: f64) -> Touch {
     let (x, y) = (distance.min(area.width * 0.6) / 2.0, distance.min(area.height * 0.6) / 2.0);
     let (x, y) = match direction {
         Direction::Down => (0.0, y),
@@ -60,7 +47,7 @@ pub(crate) fn stroke(area: Rect, direction: Direction, distance: f64) -> Touch {
 }
 
 /// Which way `target` lies from `area`, and how far its middle is from the area's.
-pub(crate) fn way_to(target: Point, area: Rect) -> Option<(Direction, f64)> {
+pub(crate) fn direction_to(target: Point, area: Rect) -> Option<(Direction, f64)> {
     let (x, y) = (target.x - area.center().x, target.y - area.center().y);
     if y.abs() >= area.height / 2.0 {
         Some((if y > 0.0 { Direction::Down } else { Direction::Up }, y.abs()))
@@ -83,7 +70,7 @@ mod tests {
             let checked = lands_on_part.then_some(Checked::Off);
             let node = |depth, role, bounds| Node { depth, role, checked, bounds: Some(bounds), ..Node::default() };
             let snapshot = Snapshot::new(row, vec![node(0, outer, row), node(1, inner, part)]);
-            assert_eq!(part.contains(point_of(&snapshot, 0, &[]).unwrap()), lands_on_part);
+            assert_eq!(part.contains(tap_point(&snapshot, 0, &[]).unwrap()), lands_on_part);
         }
     }
 }

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use uiproof_core::{
-    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Finding, Launch, Operation, Orientation, Platform,
-    Result, Route,
+    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, Operation, Orientation, Platform, Result, Route,
 };
 use uiproof_support::webdriver::{Client, Fault, Session};
 
-use crate::{Entering, Handset, Pin, Screen, Touch, driver, trouble};
+use crate::driver::{Driver, TextEntry, Touch};
+use crate::lease::Pin;
+use crate::screen::Screen;
+use crate::webdriver;
 
-/// What differs between Appium's drivers.
+/// What differs between Appium's Android and iOS drivers.
 pub struct Dialect {
     /// The platform.
     pub platform: Platform,
@@ -22,9 +24,9 @@ pub struct Dialect {
     /// Accepts or dismisses the dialog that is open, after entering any text in it.
     pub answer: fn(&Session, bool, Option<&str>, Deadline) -> Result<Delivery>,
     /// Refuses text that the driver would not enter as it is.
-    pub admit_text: fn(Entering<'_>) -> Result<()>,
+    pub check_text: fn(TextEntry<'_>) -> Result<()>,
     /// Refuses a key that the driver does not have.
-    pub admit_key: fn(&Chord) -> Result<()>,
+    pub check_key: fn(&Chord) -> Result<()>,
     /// Presses a key.
     pub press: fn(&Session, &Chord, Deadline) -> Result<()>,
 }
@@ -50,30 +52,13 @@ impl Appium {
         }
     }
 
-    /// Whether the server at `url` answers.
-    pub fn doctor(url: &str, deadline: Deadline) -> Finding {
-        match Client::new(url)
-            .and_then(|client| Ok(client.get("/status", deadline).map(|_| client.url().to_owned())?))
-        {
-            Ok(detail) => Finding { subject: "Appium server".into(), detail, fix: None },
-            Err(error) => trouble("Appium server", &error),
-        }
-    }
-
-    /// Refuses the first config key that is set, of those that only a phone on this machine can honour.
-    pub fn refuse_local_keys(keys: &[(&str, bool)]) -> Result<()> {
-        let Some((key, _)) = keys.iter().find(|(_, set)| *set) else { return Ok(()) };
-        Err(Error::new(Code::InvalidConfig, format!("`{key}` does not reach a remote Appium server"))
-            .hint("ask the server for it in `capabilities`, such as `appium:app` or `appium:autoGrantPermissions`"))
-    }
-
     /// Stops the app, and wipes its data.
     pub fn clear_data(&mut self, deadline: Deadline) -> Result<()> {
         self.operate(&Operation::Terminate, deadline)?;
         self.run("clearApp", self.app(), deadline)
     }
 
-    /// Asks the server for a phone, and checks that the one it grants fits `pin`. `extra` has the last word.
+    /// Asks the server for a phone, and checks that the one it grants fits `pin`. `extra` overrides our capabilities.
     pub fn open(
         client: &Client,
         dialect: &'static Dialect,
@@ -165,7 +150,7 @@ impl Drop for Appium {
     }
 }
 
-impl Handset for Appium {
+impl Driver for Appium {
     fn device(&self) -> &DeviceInfo {
         &self.device
     }
@@ -174,8 +159,8 @@ impl Handset for Appium {
         (self.dialect.read)(&self.session, deadline)
     }
 
-    fn quiet(&self) -> Duration {
-        driver::QUIET
+    fn settle_time(&self) -> Duration {
+        webdriver::SETTLE_TIME
     }
 
     fn poll(&mut self, deadline: Deadline) -> Result<Vec<Event>> {
@@ -189,19 +174,19 @@ impl Handset for Appium {
     }
 
     fn touch(&mut self, touch: Touch, deadline: Deadline) -> Result<()> {
-        driver::touch(&self.session, touch, deadline)
+        webdriver::touch(&self.session, touch, deadline)
     }
 
-    fn admit_text(&self, entering: Entering<'_>) -> Result<()> {
-        (self.dialect.admit_text)(entering)
+    fn check_text(&self, entry: TextEntry<'_>) -> Result<()> {
+        (self.dialect.check_text)(entry)
     }
 
-    fn enter(&mut self, entering: Entering<'_>, deadline: Deadline) -> Result<()> {
-        driver::enter(&self.session, entering, deadline)
+    fn enter(&mut self, entry: TextEntry<'_>, deadline: Deadline) -> Result<()> {
+        webdriver::enter(&self.session, entry, deadline)
     }
 
-    fn admit_key(&self, chord: &Chord) -> Result<()> {
-        (self.dialect.admit_key)(chord)
+    fn check_key(&self, chord: &Chord) -> Result<()> {
+        (self.dialect.check_key)(chord)
     }
 
     fn press(&mut self, chord: &Chord, deadline: Deadline) -> Result<()> {
@@ -227,21 +212,21 @@ impl Handset for Appium {
                 self.run("terminateApp", self.app(), deadline)?;
             }
             Operation::ClearData => self.clear_data(deadline)?,
-            Operation::Back if self.android() => driver::send(&self.session, "/back", json!({}), deadline)?,
+            Operation::Back if self.android() => webdriver::send(&self.session, "/back", json!({}), deadline)?,
             Operation::Home if self.android() => self.run("pressKey", json!({"keycode": 3}), deadline)?,
             Operation::Home => self.run("pressButton", json!({"name": "home"}), deadline)?,
             Operation::HideKeyboard => {
-                let keys = if self.android() { json!({}) } else { json!({"keys": driver::CLOSING_KEYS}) };
-                driver::keyboard_hidden(self.session.execute("mobile: hideKeyboard", json!([keys]), deadline))?;
+                let keys = if self.android() { json!({}) } else { json!({"keys": webdriver::CLOSING_KEYS}) };
+                webdriver::keyboard_hidden(self.session.execute("mobile: hideKeyboard", json!([keys]), deadline))?;
             }
             Operation::Answer { accept, text } => {
                 return (self.dialect.answer)(&self.session, *accept, text.as_deref(), deadline);
             }
             Operation::Rotate(to @ (Orientation::Portrait | Orientation::LandscapeLeft)) => {
                 let name = if *to == Orientation::Portrait { "PORTRAIT" } else { "LANDSCAPE" };
-                driver::send(&self.session, "/orientation", json!({"orientation": name}), deadline)?;
+                webdriver::send(&self.session, "/orientation", json!({"orientation": name}), deadline)?;
             }
-            Operation::SetClipboard(text) => self.run("setClipboard", driver::clipboard_body(text), deadline)?,
+            Operation::SetClipboard(text) => self.run("setClipboard", webdriver::clipboard_body(text), deadline)?,
             _ => return Err(Error::unsupported(format!("this `{}` through Appium", operation.words().0))),
         }
         Ok(Delivery::Sent(Route::Direct))
@@ -252,6 +237,6 @@ impl Handset for Appium {
     }
 
     fn clipboard(&mut self, deadline: Deadline) -> Result<String> {
-        driver::clipboard_text(&self.session.execute("mobile: getClipboard", json!([{}]), deadline)?)
+        webdriver::clipboard_text(&self.session.execute("mobile: getClipboard", json!([{}]), deadline)?)
     }
 }

@@ -1,116 +1,108 @@
-//! Commands that WebDriverAgent, the UiAutomator2 server and Appium all take in the same form.
+//! The interface to one app on one phone, which adb, WebDriverAgent and Appium each implement.
 
+use std::path::Path;
 use std::time::Duration;
 
-use base64::Engine;
-use serde_json::{Value, json};
-use uiproof_core::{Code, Deadline, Delivery, Error, Obstacle, Point, Result, Route};
-use uiproof_support::webdriver::{Fault, Reply, Session, decode_base64, element_id};
+use uiproof_core::{Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Node, Operation, Point, Result};
 
-use crate::{Entering, Touch, refuse_untypable};
+use crate::screen::Screen;
 
-/// How long a tree from a server must stay the same to count as settled.
-pub const QUIET: Duration = Duration::from_millis(400);
-
-/// Posts a command that changes something.
-pub fn send(session: &Session, path: &str, body: Value, deadline: Deadline) -> Result<()> {
-    session.post(path, &body, deadline).map(drop).map_err(Fault::of_input)
+/// What one finger does, in the units of the tree.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Touch {
+    Tap {
+        at: Point,
+        count: u8,
+    },
+    Hold {
+        at: Point,
+        time: Duration,
+    },
+    Swipe {
+        from: Point,
+        to: Point,
+        time: Duration,
+    },
+    /// A long press that then moves.
+    Drag {
+        from: Point,
+        to: Point,
+    },
 }
 
-/// Moves a finger.
-pub fn touch(session: &Session, touch: Touch, deadline: Deadline) -> Result<()> {
-    let go = |to: Point, millis: u128| json!({"type": "pointerMove", "origin": "viewport", "duration": millis as u64, "x": to.x.floor() as i64, "y": to.y.floor() as i64});
-    let pause = |millis: u128| json!({"type": "pause", "duration": millis as u64});
-    let (down, up) = (|| json!({"type": "pointerDown", "button": 0}), || json!({"type": "pointerUp", "button": 0}));
-    let actions = match touch {
-        Touch::Tap { at, count } => {
-            let mut taps = vec![go(at, 0), down(), pause(50), up()];
-            (1..count).for_each(|_| taps.extend([pause(80), down(), pause(50), up()]));
-            taps
-        }
-        Touch::Hold { at, time } => vec![go(at, 0), down(), pause(time.as_millis()), up()],
-        Touch::Swipe { from, to, time } => vec![go(from, 0), down(), go(to, time.as_millis()), up()],
-        Touch::Drag { from, to } => vec![go(from, 0), down(), pause(800), go(to, 600), pause(200), up()],
-    };
-    let finger = json!({"type": "pointer", "id": "finger", "parameters": {"pointerType": "touch"}, "actions": actions});
-    send(session, "/actions", json!({"actions": [finger]}), deadline)
+/// Text on its way to the field that has the focus.
+#[derive(Clone, Copy)]
+pub struct TextEntry<'a> {
+    /// The text, which may be a secret: no error may quote any of it.
+    pub text: &'a str,
+    /// The field as it was last read, if one is known to have the focus.
+    pub field: Option<&'a Node>,
+    /// Whether the text takes the place of what the field holds.
+    pub replace: bool,
 }
 
-/// The path of the element that has the keyboard, if one has.
-pub fn focused(session: &Session, deadline: Deadline) -> Result<Option<String>> {
-    match session.get("/element/active", deadline) {
-        Ok(reference) => Ok(element_id(&reference).map(|id| format!("/element/{id}"))),
-        Err(fault) if fault.is("no such element") => Ok(None),
-        Err(fault) => Err(fault.into()),
+impl TextEntry<'_> {
+    /// What the field holds.
+    pub fn current(&self) -> &str {
+        self.field.and_then(|field| field.value.as_deref()).unwrap_or_default()
     }
 }
 
-/// Refuses control characters, and the code points that WebDriver servers take for keys.
-pub fn admit_text(text: &str) -> Result<()> {
-    let typable = |c: char| c == '\n' || !(c.is_control() || ('\u{e000}'..='\u{e05d}').contains(&c));
-    refuse_untypable(text, typable, "press keys such as Tab in a step of their own")
-}
+/// One app on one phone. Input is sent at most once. If it may or may not have arrived, the error is
+/// `DELIVERY_UNKNOWN`.
+pub trait Driver: Send {
+    /// The phone.
+    fn device(&self) -> &DeviceInfo;
 
-/// Enters text in the element that has the keyboard.
-pub fn enter(session: &Session, entering: Entering<'_>, deadline: Deadline) -> Result<()> {
-    let field = focused(session, deadline)?.ok_or_else(|| {
-        Error::new(Code::TargetMissing, "no field has the keyboard").hint("fill or click the field first")
-    })?;
-    let clears = entering.replace && !entering.held().is_empty();
-    if clears {
-        send(session, &format!("{field}/clear"), json!({}), deadline)?;
-    }
-    if entering.text.is_empty() {
-        return Ok(());
-    }
-    let body = json!({"text": entering.text, "replace": entering.replace});
-    // The server's own words are dropped: they may quote a part of a secret, which redaction would not know.
-    let sent = session.post(&format!("{field}/value"), &body, deadline).map_err(|fault| match fault {
-        Fault::Refused { error, .. } => Fault::Refused { error, message: "the text was not entered".into() }.of_input(),
-        fault => fault.of_input(),
-    });
-    sent.map(drop).map_err(|error| if clears { error.delivered() } else { error })
-}
+    /// The screen as it is now.
+    fn read(&mut self, deadline: Deadline) -> Result<Screen>;
 
-/// Answers the alert that is open.
-pub fn answer(session: &Session, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<Delivery> {
-    if let Err(fault) = session.get("/alert/text", deadline) {
-        return if fault.is("no such alert") { Ok(no_dialog()) } else { Err(fault.into()) };
-    }
-    if let Some(text) = text {
-        admit_text(text)?;
-        // The standard calls it `text`, and WebDriverAgent `value`.
-        send(session, "/alert/text", json!({"text": text, "value": text}), deadline)?;
-    }
-    send(session, if accept { "/alert/accept" } else { "/alert/dismiss" }, json!({}), deadline)?;
-    Ok(Delivery::Sent(Route::Touch))
-}
+    /// How long the tree must stay the same to count as settled. Zero when reading itself waits for quiet.
+    fn settle_time(&self) -> Duration;
 
-/// The keys by which iOS is asked to close its keyboard. Return, Go and Search would also submit the form.
-pub const CLOSING_KEYS: [&str; 3] = ["Done", "done", "Hide keyboard"];
+    /// The app's log lines, crashes and hangs since the last call.
+    fn poll(&mut self, deadline: Deadline) -> Result<Vec<Event>>;
 
-/// The outcome of a command that hides the keyboard.
-pub fn keyboard_hidden(reply: Reply) -> Result<()> {
-    match reply {
-        Err(fault) if fault.is("invalid element state") => {
-            Err(Error::unsupported("hiding a keyboard that has no Done key")
-                .hint("press Enter, or tap what the app closes it by"))
-        }
-        sent => sent.map(drop).map_err(Fault::of_input),
+    /// Moves a finger.
+    fn touch(&mut self, touch: Touch, deadline: Deadline) -> Result<()>;
+
+    /// Refuses text that [`Driver::enter`] could not deliver whole. It sends nothing.
+    fn check_text(&self, entry: TextEntry<'_>) -> Result<()>;
+
+    /// Enters text that [`Driver::check_text`] has accepted.
+    fn enter(&mut self, entry: TextEntry<'_>, deadline: Deadline) -> Result<()>;
+
+    /// Refuses a key that [`Driver::press`] does not have. It sends nothing.
+    fn check_key(&self, chord: &Chord) -> Result<()>;
+
+    /// Presses a key.
+    fn press(&mut self, chord: &Chord, deadline: Deadline) -> Result<()>;
+
+    /// Carries out an operation that is not a touch, a key or text, or answers `UNSUPPORTED`.
+    fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Delivery>;
+
+    /// The screen, as a PNG file.
+    fn png(&mut self, deadline: Deadline) -> Result<Vec<u8>>;
+
+    /// The text on the clipboard.
+    fn clipboard(&mut self, _deadline: Deadline) -> Result<String> {
+        Err(Error::unsupported("reading the clipboard"))
+    }
+
+    /// Starts recording the screen.
+    fn start_video(&mut self, _deadline: Deadline) -> Result<()> {
+        Err(Error::unsupported("screen recording"))
+    }
+
+    /// Ends the recording, and writes it to `file`.
+    fn stop_video(&mut self, _file: &Path, _deadline: Deadline) -> Result<()> {
+        Err(Error::unsupported("screen recording"))
     }
 }
 
-/// The delivery of an answer when nothing has asked.
-pub fn no_dialog() -> Delivery {
-    Delivery::Withheld(Obstacle::Missing("a dialog to answer".into()))
-}
-
-/// The body of a command that sets the clipboard.
-pub fn clipboard_body(text: &str) -> Value {
-    json!({"content": base64::engine::general_purpose::STANDARD.encode(text), "contentType": "plaintext"})
-}
-
-/// The text in the reply of a command that reads the clipboard.
-pub fn clipboard_text(reply: &Value) -> Result<String> {
-    Ok(String::from_utf8_lossy(&decode_base64(reply)?).into_owned())
+/// Refuses text with a character that `typable` rejects. The error gives its place, as the text may be a secret.
+pub fn refuse_untypable(text: &str, typable: impl Fn(char) -> bool, hint: &str) -> Result<()> {
+    let Some(at) = text.chars().position(|c| !typable(c)) else { return Ok(()) };
+    let message = format!("character {} of the text cannot be typed on this device, so nothing was sent", at + 1);
+    Err(Error::new(Code::Unsupported, message).hint(hint))
 }

@@ -1,10 +1,9 @@
-//! Choosing a phone, and holding it against other threads and processes.
+//! Choosing a phone, and locking it so that no other thread or process uses it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use uiproof_core::text::{fold, printable, quote};
-use uiproof_core::{Code, Deadline, DeviceInfo, Error, Finding, Launch, Result};
+use uiproof_core::{Code, Deadline, DeviceInfo, Error, Result};
 use uiproof_support::Lock;
 
 /// What a contract asks of a phone: `Pixel 8`, a serial, `Android 14`, or `Pixel 8, Android 14`.
@@ -52,47 +51,6 @@ pub fn lease_one(devices: &[DeviceInfo], pin: Pin<'_>, deadline: Deadline) -> Re
                 .hint("connect more devices, run fewer tests at once, or allow more time"));
         }
         std::thread::sleep(deadline.left().min(Duration::from_millis(50)));
-    }
-}
-
-/// A session's hold on a leased phone, which keeps the lock until the session has cleaned up.
-pub fn share<T>(lock: &Arc<T>) -> Result<Arc<T>> {
-    let hold = Arc::clone(lock);
-    if Arc::strong_count(lock) > 2 {
-        return Err(Error::new(
-            Code::DeviceUnavailable,
-            "this phone already has a session, and shows one app at a time",
-        )
-        .hint("close that session first, or lease a second phone"));
-    }
-    Ok(hold)
-}
-
-/// An error as a line of `uiproof doctor`.
-pub fn trouble(subject: &str, error: &Error) -> Finding {
-    Finding { subject: subject.into(), detail: error.message.clone(), fix: Some(error.hint.clone()) }
-}
-
-/// An environment variable that is set and not blank.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-/// Refuses a package name or bundle id that no app can have. `key` is its name in the config.
-pub fn check_app_id(key: &str, id: &str) -> Result<()> {
-    let plain = id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'));
-    if plain && id.starts_with(|c: char| c.is_ascii_alphanumeric()) {
-        return Ok(());
-    }
-    Err(Error::new(Code::InvalidConfig, format!("{} is not a {key} id", quote(id)))
-        .hint(format!("write it as {key} = \"com.example.shop\"")))
-}
-
-/// A phone's screen has the size that it has.
-pub fn refuse_viewport(launch: &Launch) -> Result<()> {
-    match launch.viewport {
-        Some(_) => Err(Error::unsupported("setting the viewport").hint("pin a device of that size instead")),
-        None => Ok(()),
     }
 }
 

@@ -1,22 +1,28 @@
-//! What the Android and iOS adapters share. This crate is internal: depend on `uiproof` instead.
+//! The Android and iOS adapters. This crate is internal: depend on `uiproof` instead.
 //!
-//! A platform implements [`Handset`]: it reads a [`Screen`], and delivers touches and keys. [`Phone`] makes an
-//! adapter of that. It folds labels, clips bounds, numbers the elements, aims, and sees that a field has the focus
-//! before text is sent.
+//! Each platform implements two traits. A [`Backend`] finds and leases phones. A `Driver` reads one phone's screen,
+//! and delivers touches and keys. The rest is shared: `adapter` turns a driver into the engine's `Adapter`, `screen`
+//! turns a dump into a tree, and `appium` is the driver for phones behind a remote Appium server.
+#![cfg_attr(
+    not(all(feature = "android", feature = "ios")),
+    allow(dead_code, reason = "some of it serves one platform")
+)]
 
+mod adapter;
 mod aim;
+#[cfg(feature = "android")]
+pub mod android;
 mod appium;
-pub mod driver;
-mod fold;
-mod handset;
+mod cover;
+mod device;
+mod driver;
+mod ids;
+#[cfg(feature = "ios")]
+pub mod ios;
+mod labels;
 mod lease;
-mod numbers;
-mod phone;
 mod screen;
+mod webdriver;
 pub mod xml;
 
-pub use appium::{Appium, Dialect};
-pub use handset::{Entering, Handset, Touch, refuse_untypable};
-pub use lease::{Pin, check_app_id, lease_one, refuse_viewport, share, trouble, variable};
-pub use phone::Phone;
-pub use screen::{Cover, Element, MAX_BYTES, MAX_DEPTH, Screen, bullets, check_size, malformed};
+pub use device::{Backend, Device, Source};

@@ -2,16 +2,16 @@
 
 use uiproof_core::{Code, Error, Node, Rect, Result, Role, Snapshot, Unseen};
 
-use crate::aim::uncovered;
-use crate::fold::fold;
-use crate::numbers::Numbers;
+use crate::cover::{Cover, uncovered};
+use crate::ids::Ids;
+use crate::labels;
 
 /// The largest dump that is read.
 pub const MAX_BYTES: usize = 16 << 20;
 /// The deepest nesting that is read.
 pub const MAX_DEPTH: usize = 200;
 
-/// One element, before folding and clipping.
+/// One element as the platform reports it, before labels are normalised and bounds are clipped.
 #[derive(Clone, Debug, Default)]
 pub struct Element {
     /// What the platform says of it. `unseen` is `Hidden` where the platform calls it invisible.
@@ -31,7 +31,7 @@ impl Element {
         self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
-    /// An attribute, or nothing.
+    /// An attribute, or the empty string.
     pub fn text(&self, name: &str) -> &str {
         self.get(name).unwrap_or_default()
     }
@@ -40,34 +40,6 @@ impl Element {
     pub fn flag(&self, name: &str) -> Option<bool> {
         let value = self.get(name).filter(|value| !value.is_empty())?;
         Some(value == "1" || value.eq_ignore_ascii_case("true"))
-    }
-}
-
-/// A part of the screen that the system takes from the app.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cover {
-    /// What it is, such as `the keyboard`.
-    pub name: &'static str,
-    /// Where it is.
-    pub area: Rect,
-    /// Whether it hides what lies under it. A system bar may be transparent, and only takes the touches.
-    pub opaque: bool,
-}
-
-impl Cover {
-    /// The soft keyboard.
-    pub fn keyboard(area: Rect) -> Self {
-        Cover { name: "the keyboard", area, opaque: true }
-    }
-
-    /// The status bar.
-    pub fn status_bar(area: Rect) -> Self {
-        Cover { name: "the status bar", area, opaque: false }
-    }
-
-    /// The navigation bar.
-    pub fn navigation_bar(area: Rect) -> Self {
-        Cover { name: "the navigation bar", area, opaque: false }
     }
 }
 
@@ -85,20 +57,20 @@ pub struct Screen {
 }
 
 impl Screen {
-    /// The tree of a screen that stands alone, as one in a file does.
+    /// The tree, with new ids. It is for a screen with no earlier reading, such as a saved dump.
     pub fn snapshot(&self) -> Snapshot {
-        self.numbered(&mut Numbers::default())
+        self.snapshot_with(&mut Ids::default())
     }
 
-    /// The tree, in which each element keeps its position.
-    pub(crate) fn numbered(&self, numbers: &mut Numbers) -> Snapshot {
+    /// The tree, with ids that continue those of earlier readings. Its nodes are in the order of `elements`.
+    pub(crate) fn snapshot_with(&self, ids: &mut Ids) -> Snapshot {
         let mut nodes: Vec<Node> = self.elements.iter().map(|element| element.node.clone()).collect();
         let bare = nodes.iter().map(|node| Node { depth: node.depth, ..Node::default() }).collect();
         let shape = Snapshot::new(self.viewport, bare);
-        let labels = fold(&mut nodes, &shape);
+        let labels = labels::normalize(&mut nodes, &shape);
         self.clip(&mut nodes, &shape);
-        shut_off(&mut nodes, &shape);
-        numbers.assign(&mut nodes, &shape);
+        mark_unusable(&mut nodes, &shape);
+        ids.assign(&mut nodes, &shape);
         for (label, control) in labels {
             nodes[label].label_for = Some(nodes[control].id);
         }
@@ -118,21 +90,21 @@ impl Screen {
             if let Some(bounds) = node.bounds {
                 shown = window.and_then(|window| window.intersection(&bounds));
                 node.bounds = shown.or(node.bounds);
-                let hider = shown.and_then(|shown| self.cover_of(shown, |cover| cover.opaque));
-                let taker = shown.and_then(|shown| self.cover_of(shown, |_| true));
+                let hidden_by = shown.and_then(|shown| self.cover_of(shown, |cover| cover.opaque));
+                let blocked_by = shown.and_then(|shown| self.cover_of(shown, |_| true));
                 if node.role == Role::Keyboard {
-                    // It is not behind itself.
+                    // The keyboard's own node is not hidden by the keyboard's cover.
                 } else if bounds.is_empty() {
                     node.unseen = Some(Unseen::Clipped);
-                } else if scrolls && (shown.is_none() || hider.is_some()) {
+                } else if scrolls && (shown.is_none() || hidden_by.is_some()) {
                     // Platforms call these invisible too, but scrolling would bring them out.
                     (node.unseen, node.scrolled_out) = (None, true);
                 } else if shown.is_none() {
                     node.unseen.get_or_insert(Unseen::OffScreen);
-                } else if let Some(cover) = hider {
+                } else if let Some(cover) = hidden_by {
                     node.unseen = Some(Unseen::Behind(cover.name.to_owned()));
                 } else if !scrolls {
-                    node.covered_by = taker.map(|cover| cover.name.to_owned());
+                    node.covered_by = blocked_by.map(|cover| cover.name.to_owned());
                 }
             }
             windows.push(if node.scrollable { (shown, node.unseen.is_none()) } else { (window, scrolls) });
@@ -147,7 +119,7 @@ impl Screen {
         }
     }
 
-    /// The cover that leaves nothing of `area`, alone or together with others that count.
+    /// If the covers that `counts` accepts hide all of `area`, the one over its centre.
     pub(crate) fn cover_of(&self, area: Rect, counts: impl Fn(&Cover) -> bool) -> Option<&Cover> {
         let covers = || self.covers.iter().filter(|cover| counts(cover));
         let over = covers().find(|cover| cover.area.contains(area.center()))?;
@@ -155,8 +127,8 @@ impl Screen {
     }
 }
 
-/// Hands `disabled` down from controls, and makes all that lies outside the topmost modal dialog inert.
-fn shut_off(nodes: &mut [Node], shape: &Snapshot) {
+/// Passes `disabled` down to the parts of a control, and makes all that lies outside the topmost modal dialog inert.
+fn mark_unusable(nodes: &mut [Node], shape: &Snapshot) {
     for at in 0..nodes.len() {
         // A disabled container does not disable a control in it, on either platform.
         if !nodes[at].is_control() && shape.parent(at).is_some_and(|parent| nodes[parent].disabled) {

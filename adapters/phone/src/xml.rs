@@ -4,8 +4,7 @@ use roxmltree::Document;
 pub use roxmltree::Node as Tag;
 use uiproof_core::Result;
 
-use crate::screen::{check_depth, check_size};
-use crate::{Element, malformed};
+use crate::screen::{Element, check_depth, check_size, malformed};
 
 /// Parses the XML in `bytes`, and gives its root to `read`. Text before and after the document is left out.
 pub fn read<T>(bytes: &[u8], read: impl FnOnce(Tag<'_, '_>) -> Result<T>) -> Result<T> {
@@ -34,7 +33,7 @@ pub fn element(tag: Tag<'_, '_>, depth: u32) -> Element {
 
 /// How deep tags nest. The parser recurses, so this must be known before it runs.
 fn deepest(xml: &str) -> usize {
-    let (mut depth, mut most, mut rest) = (0usize, 0, xml);
+    let (mut depth, mut max, mut rest) = (0usize, 0, xml);
     while let Some((_, tag)) = rest.split_once('<') {
         let skipped = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")].into_iter();
         if let Some((inner, close)) = skipped.filter_map(|(open, close)| Some((tag.strip_prefix(open)?, close))).next()
@@ -56,11 +55,11 @@ fn deepest(xml: &str) -> usize {
             depth = depth.saturating_sub(1);
         } else if !tag[..end].ends_with('/') {
             depth += 1;
-            most = most.max(depth);
+            max = max.max(depth);
         }
         rest = &tag[end..];
     }
-    most
+    max
 }
 
 #[cfg(test)]
@@ -68,9 +67,10 @@ mod tests {
     use uiproof_core::Code;
 
     use super::*;
+    use crate::screen::MAX_DEPTH;
 
     #[test]
-    fn deep_nesting_is_refused_however_it_is_dressed() {
+    fn deep_nesting_is_refused_even_with_false_closing_tags() {
         for open in ["<a>", "<a b='/>'>", "<a><!-- </a> -->", "<a><![CDATA[</a>]]>"] {
             assert_eq!(read(open.repeat(50_000).as_bytes(), |_| Ok(())).unwrap_err().code, Code::LimitExceeded);
         }
@@ -78,8 +78,8 @@ mod tests {
 
     #[test]
     fn the_deepest_dump_allowed_fits_the_stack() {
-        let xml = "<a>".repeat(crate::MAX_DEPTH) + &"</a>".repeat(crate::MAX_DEPTH);
-        assert_eq!(read(xml.as_bytes(), |root| Ok(walk(root).count())), Ok(crate::MAX_DEPTH - 1));
+        let xml = "<a>".repeat(MAX_DEPTH) + &"</a>".repeat(MAX_DEPTH);
+        assert_eq!(read(xml.as_bytes(), |root| Ok(walk(root).count())), Ok(MAX_DEPTH - 1));
     }
 
     #[test]

@@ -6,6 +6,10 @@ use serde_json::json;
 #[allow(unused_imports, reason = "unused when no platform is compiled in")]
 use uiproof_core::Lease;
 use uiproof_core::{Adapter, Code, Deadline, DeviceInfo, Error, Finding, Launch, Platform, Result};
+#[cfg(feature = "android")]
+use uiproof_phone::android;
+#[cfg(feature = "ios")]
+use uiproof_phone::ios;
 
 use crate::config::Part;
 
@@ -90,8 +94,8 @@ macro_rules! platforms {
 platforms! {
     Web "web" uiproof_web,
     Desktop "desktop" uiproof_desktop,
-    Android "android" uiproof_android,
-    Ios "ios" uiproof_ios,
+    Android "android" android,
+    Ios "ios" ios,
 }
 
 fn left_out(platform: Platform) -> Error {

@@ -29,10 +29,14 @@ fn main() -> ExitCode {
         }
     };
     let checked = if route == "ios" {
-        check::<uiproof_ios::Device>(&uiproof_ios::App { bundle: app.into(), ..Default::default() }, label)
+        check::<uiproof_phone::ios::Device>(
+            &uiproof_phone::ios::App { bundle: app.into(), ..Default::default() },
+            label,
+        )
     } else {
-        let app = uiproof_android::App { package: app.into(), uiautomator2: route != "android", ..Default::default() };
-        check::<uiproof_android::Device>(&app, label)
+        let app =
+            uiproof_phone::android::App { package: app.into(), uiautomator2: route != "android", ..Default::default() };
+        check::<uiproof_phone::android::Device>(&app, label)
     };
     if checked.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

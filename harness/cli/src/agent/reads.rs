@@ -58,7 +58,8 @@ pub(crate) fn show_dump(call: &Call, file: &Path, reply: &mut Envelope) -> Resul
     let bytes = std::fs::read(file).map_err(|cause| unreadable(&cause))?;
     // Without its zero bytes, UTF-16 is told apart as well.
     let is_android = String::from_utf8_lossy(&bytes).replace('\0', "").contains("<hierarchy");
-    let tree = if is_android { uiproof_android::parse_dump(&bytes)? } else { uiproof_ios::parse_dump(&bytes)? };
+    let tree =
+        if is_android { uiproof_phone::android::parse_dump(&bytes)? } else { uiproof_phone::ios::parse_dump(&bytes)? };
     let view = view::snapshot(&tree, &options(call, &tree, &mut |reference| Ok(Filter::Node(reference.element)))?);
     reply.say(format!("@s0 saved {} dump\n{}", if is_android { "Android" } else { "iOS" }, view.text));
     reply.put("left_out", view.left_out);

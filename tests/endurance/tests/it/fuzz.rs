@@ -80,7 +80,7 @@ struct Still(DeviceInfo, Snapshot);
 
 impl Still {
     fn engine() -> Engine {
-        let screen = uiproof_android::parse_dump(ANDROID.as_bytes()).unwrap();
+        let screen = uiproof_phone::android::parse_dump(ANDROID.as_bytes()).unwrap();
         Engine::new(Box::new(Still(DeviceInfo::default(), screen)), Settings::default())
     }
 }
@@ -117,7 +117,7 @@ impl Adapter for Still {
 
 #[test]
 fn selectors_and_lines() {
-    let screen = uiproof_android::parse_dump(ANDROID.as_bytes()).unwrap();
+    let screen = uiproof_phone::android::parse_dump(ANDROID.as_bytes()).unwrap();
     let seeds: Vec<&str> = LINES.lines().filter(|line| !line.starts_with('#')).collect();
     fuzz("selectors and lines", &seeds, 3_000, |bytes| {
         let Ok(Some(command)) = uiproof_core::grammar::parse_line(&String::from_utf8_lossy(bytes)) else {
@@ -177,7 +177,7 @@ fn tree_patterns() {
 fn dumps() {
     let seeds = [ANDROID, include_str!("../../seeds/ios.json"), include_str!("../../seeds/ios.xml")];
     fuzz("dumps", &seeds, 1_000, |bytes| {
-        let trees = [uiproof_android::parse_dump(bytes), uiproof_ios::parse_dump(bytes)];
+        let trees = [uiproof_phone::android::parse_dump(bytes), uiproof_phone::ios::parse_dump(bytes)];
         trees.iter().flatten().inspect(|tree| assert!(!tree.render().contains('\u{1b}'))).count() > 0
     });
 }

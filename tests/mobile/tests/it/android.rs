@@ -1,8 +1,8 @@
 //! What is Android's alone.
 
-use uiproof_android::App;
 use uiproof_conformance::steps::{Steps, button, textbox};
 use uiproof_core::{Claim, Code, Command, Launch, Lease, Operation, Orientation, Output, Read, Theme};
+use uiproof_phone::android::App;
 use uiproof_phones::{Android, Fault, LAB, SHOP};
 use uiproof_support::Scratch;
 

@@ -33,7 +33,11 @@ fn is_dump(name: &str) -> bool {
 }
 
 fn parse(name: &str, bytes: &[u8]) -> Result<Snapshot> {
-    if name.starts_with("android") { uiproof_android::parse_dump(bytes) } else { uiproof_ios::parse_dump(bytes) }
+    if name.starts_with("android") {
+        uiproof_phone::android::parse_dump(bytes)
+    } else {
+        uiproof_phone::ios::parse_dump(bytes)
+    }
 }
 
 /// The label and the middle of each thing that the raw XML calls clickable, read without the adapters.
@@ -159,7 +163,7 @@ fn a_damaged_dump_is_inconclusive_and_never_panics() {
 #[test]
 fn lists_of_simulators_and_logs_are_read() {
     for (name, bytes) in captures(|name| name.contains("simctl-devices")) {
-        let devices = uiproof_ios::parse_simulators(&bytes).unwrap();
+        let devices = uiproof_phone::ios::parse_simulators(&bytes).unwrap();
         assert!(devices.iter().any(|device| device.os == "iOS 12.1"), "{name}");
         assert!(devices.iter().all(|device| device.name.starts_with("iP")), "{name}");
     }
@@ -167,7 +171,7 @@ fn lists_of_simulators_and_logs_are_read() {
         let log = String::from_utf8_lossy(&bytes);
         let entries = log.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("-----")).count();
         assert_eq!(
-            uiproof_android::parse_log(&log).len(),
+            uiproof_phone::android::parse_log(&log).len(),
             if name.contains("threadtime") { entries } else { 0 },
             "{name}"
         );

@@ -4,7 +4,8 @@ use uiproof_conformance::steps::{Steps, button, textbox};
 use uiproof_core::{
     Check, Claim, Clause, Code, Command, Condition, Gesture, Launch, Lease, Operation, Orientation, Pattern, Theme,
 };
-use uiproof_ios::{Agent, App, Source};
+use uiproof_phone::Source;
+use uiproof_phone::ios::{App, Wda, Xcode};
 use uiproof_phones::{Fault, Iphone, LAB, SHOP};
 use uiproof_support::Scratch;
 
@@ -58,7 +59,7 @@ fn a_lease_boots_the_simulator_and_runs_the_agent() {
     let kept = iphone.data_container().join("Documents/cart.json");
     std::fs::create_dir_all(kept.parent().unwrap()).and_then(|()| std::fs::write(&kept, "{}")).unwrap();
 
-    let source = Source::Xcode { xcrun: iphone.xcrun(), agent: Some(Agent::Project(scratch.path().into())) };
+    let source = Source::Local(Xcode { xcrun: iphone.xcrun(), wda: Some(Wda::Project(scratch.path().into())) });
     let device = source.lease(None, soon()).unwrap();
     assert!(iphone.phone.state().settings["xcodebuild"].contains("USE_IP=127.0.0.1"));
     let (config, launch) = built(&scratch);
@@ -96,9 +97,9 @@ fn a_real_device_goes_through_devicectl() {
 fn an_agent_on_another_device_is_not_used() {
     let (listed, other) = (Iphone::start(), Iphone::start());
     other.phone.state().settings.insert("hardware".into(), "yes".into());
-    let source = Source::Xcode { xcrun: listed.xcrun(), agent: Some(Agent::Running(other.agent_url())) };
+    let source = Source::Local(Xcode { xcrun: listed.xcrun(), wda: Some(Wda::Running(other.agent_url())) });
     assert_eq!(code(source.lease(None, soon())), Code::DeviceUnavailable);
-    let findings = Source::Xcode { xcrun: listed.xcrun(), agent: None }.doctor(soon());
+    let findings = Source::Local(Xcode { xcrun: listed.xcrun(), wda: None }).doctor(soon());
     assert!(findings[0].fix.is_none() && findings[1].fix.as_ref().unwrap().contains("UIPROOF_WDA"));
 }
 

@@ -3,8 +3,9 @@
 use std::process::Command;
 use std::time::Duration;
 
-use uiproof_android::App;
 use uiproof_core::{Code, Deadline, Launch, Lease, Platform};
+use uiproof_phone::Source;
+use uiproof_phone::android::{Adb, App};
 use uiproof_phones::{Android, Farm, Iphone, REFERENCE, SHOP};
 use uiproof_support::{Process, run};
 
@@ -31,7 +32,7 @@ fn a_pin_that_no_device_fits_is_inconclusive() {
 #[test]
 fn a_farm_that_grants_another_device_is_inconclusive() {
     let farm = Farm::start(Platform::Android);
-    let source = uiproof_android::Source::Appium(format!("http://{}", farm.address()));
+    let source = Source::<Adb>::Appium(format!("http://{}", farm.address()));
     let open = |pin, app| source.lease(Some(pin), soon()).unwrap().open(&app, &Launch::default(), soon());
     assert_eq!(code(open("Android 13", shop())), Code::DeviceUnavailable);
     assert_eq!(code(open("Pixel 8", App { apk: Some("a.apk".into()), ..shop() })), Code::InvalidConfig);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use uiproof_conformance::steps::Steps;
 use uiproof_core::{Adapter, Code, Deadline, Launch, Lease, Operation, Platform, Result};
 use uiproof_engine::{Engine, Settings};
+use uiproof_phone::{Source, android, ios};
 use uiproof_phones::{Android, Farm, Iphone, Phone};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,12 +53,12 @@ pub fn code<T>(result: Result<T>) -> Code {
     result.err().expect("an error").code
 }
 
-pub fn adb(android: &Android) -> uiproof_android::Source {
-    uiproof_android::Source::Adb(android.address())
+pub fn adb(android: &Android) -> Source<android::Adb> {
+    Source::Local(android::Adb(android.address()))
 }
 
-pub fn xcode(iphone: &Iphone) -> uiproof_ios::Source {
-    uiproof_ios::Source::Xcode { xcrun: iphone.xcrun(), agent: Some(uiproof_ios::Agent::Running(iphone.agent_url())) }
+pub fn xcode(iphone: &Iphone) -> Source<ios::Xcode> {
+    Source::Local(ios::Xcode { xcrun: iphone.xcrun(), wda: Some(ios::Wda::Running(iphone.agent_url())) })
 }
 
 pub fn engine(adapter: Box<dyn Adapter>) -> Engine {
@@ -76,8 +77,8 @@ impl Dice {
 }
 
 enum Leased {
-    Android(uiproof_android::Device),
-    Ios(uiproof_ios::Device),
+    Android(android::Device),
+    Ios(ios::Device),
 }
 
 pub struct Rig {
@@ -89,8 +90,8 @@ pub struct Rig {
 
 impl Rig {
     pub fn start(route: Route) -> Rig {
-        let android = |source: uiproof_android::Source| Leased::Android(source.lease(None, soon()).unwrap());
-        let ios = |source: uiproof_ios::Source| Leased::Ios(source.lease(None, soon()).unwrap());
+        let android = |source: Source<android::Adb>| Leased::Android(source.lease(None, soon()).unwrap());
+        let ios = |source: Source<ios::Xcode>| Leased::Ios(source.lease(None, soon()).unwrap());
         let (phone, device, stand_in): (_, _, Box<dyn Any>) = match route {
             Route::Dump | Route::Server => {
                 let stand_in = Android::start();
@@ -106,19 +107,11 @@ impl Rig {
             }
             Route::AndroidFarm => {
                 let farm = Farm::start(Platform::Android);
-                (
-                    farm.phone.clone(),
-                    android(uiproof_android::Source::Appium(format!("http://{}", farm.address()))),
-                    Box::new(farm),
-                )
+                (farm.phone.clone(), android(Source::Appium(format!("http://{}", farm.address()))), Box::new(farm))
             }
             Route::IosFarm => {
                 let farm = Farm::start(Platform::Ios);
-                (
-                    farm.phone.clone(),
-                    ios(uiproof_ios::Source::Appium(format!("http://{}", farm.address()))),
-                    Box::new(farm),
-                )
+                (farm.phone.clone(), ios(Source::Appium(format!("http://{}", farm.address()))), Box::new(farm))
             }
         };
         Rig { route, phone, device, _stand_in: stand_in }
@@ -136,15 +129,9 @@ impl Rig {
         match &self.device {
             Leased::Android(device) => {
                 let uiautomator2 = self.route == Route::Server;
-                device.open(
-                    &uiproof_android::App { package: id.into(), uiautomator2, ..Default::default() },
-                    launch,
-                    soon(),
-                )
+                device.open(&android::App { package: id.into(), uiautomator2, ..Default::default() }, launch, soon())
             }
-            Leased::Ios(device) => {
-                device.open(&uiproof_ios::App { bundle: id.into(), ..Default::default() }, launch, soon())
-            }
+            Leased::Ios(device) => device.open(&ios::App { bundle: id.into(), ..Default::default() }, launch, soon()),
         }
     }
 

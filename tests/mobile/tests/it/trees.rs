@@ -8,7 +8,7 @@ use crate::rig::code;
 
 fn android(nodes: &str) -> Snapshot {
     let xml = format!("<hierarchy><node class='FrameLayout' bounds='[0,0][400,800]'>{nodes}</node></hierarchy>");
-    uiproof_android::parse_dump(xml.as_bytes()).unwrap()
+    uiproof_phone::android::parse_dump(xml.as_bytes()).unwrap()
 }
 
 fn element(kind: &str, label: &str, [y, height]: [i32; 2], children: Value) -> Value {
@@ -18,7 +18,7 @@ fn element(kind: &str, label: &str, [y, height]: [i32; 2], children: Value) -> V
 
 fn ios(children: Value) -> Snapshot {
     let source = format!("\u{feff}{}\r\n", json!({"value": element("Application", "", [0, 800], children)}));
-    uiproof_ios::parse_dump(source.as_bytes()).unwrap()
+    uiproof_phone::ios::parse_dump(source.as_bytes()).unwrap()
 }
 
 #[track_caller]
@@ -84,7 +84,7 @@ fn what_could_not_be_read_is_marked() {
 
 #[test]
 fn what_is_not_a_dump_is_refused() {
-    for parse in [uiproof_android::parse_dump, uiproof_ios::parse_dump] {
+    for parse in [uiproof_phone::android::parse_dump, uiproof_phone::ios::parse_dump] {
         let entities = "<!DOCTYPE a [<!ENTITY e 'x'>]><hierarchy>&e;</hierarchy>";
         for text in ["", "ERROR: could not get idle state.", "<html/>", "{}", "><", entities, &"{\"a\":".repeat(9000)] {
             assert_eq!(code(parse(text.as_bytes())), Code::PartialSnapshot, "{text}");
@@ -92,7 +92,7 @@ fn what_is_not_a_dump_is_refused() {
         assert_eq!(code(parse(&vec![b' '; 17 << 20])), Code::LimitExceeded);
     }
     assert_eq!(
-        code(uiproof_android::parse_dump(b"<hierarchy><node bounds='[0,0][1]'/></hierarchy>")),
+        code(uiproof_phone::android::parse_dump(b"<hierarchy><node bounds='[0,0][1]'/></hierarchy>")),
         Code::PartialSnapshot
     );
 }
@@ -102,7 +102,9 @@ fn the_systems_windows_alone_are_an_empty_screen() {
     let bar = "<a package='com.android.systemui' bounds='[0,0][400,24]'><b class='TextView' text='9:41'/></a>";
     for windows in [bar.to_owned(), format!("{bar}<c class='android.widget.Toast' text='Saved'/>")] {
         assert!(
-            uiproof_android::parse_dump(format!("<hierarchy>{windows}</hierarchy>").as_bytes()).unwrap().is_blank()
+            uiproof_phone::android::parse_dump(format!("<hierarchy>{windows}</hierarchy>").as_bytes())
+                .unwrap()
+                .is_blank()
         );
     }
 }

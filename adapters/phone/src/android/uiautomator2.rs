@@ -5,16 +5,34 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use uiproof_core::{Code, Deadline, Error, Result};
-use uiproof_phone::{Entering, Screen, driver, malformed};
+use uiproof_core::{Code, Deadline, Error, Platform, Result};
 use uiproof_support::webdriver::{Client, Session};
 
-use crate::adb::{Running, Shell};
-use crate::{apps, tree};
+use super::adb::{Running, Shell};
+use super::input::KeyPress;
+use super::{apps, tree};
+use crate::appium::Dialect;
+use crate::driver::TextEntry;
+use crate::screen::{Screen, malformed};
+use crate::webdriver;
 
 const PACKAGES: [&str; 2] = ["io.appium.uiautomator2.server", "io.appium.uiautomator2.server.test"];
 const RUNNER: &str = "io.appium.uiautomator2.server.test/androidx.test.runner.AndroidJUnitRunner";
 const PORT: u16 = 6790;
+
+/// Appium's UiAutomator2 driver passes the tree and text to the same server that runs locally.
+pub(crate) const DIALECT: Dialect = Dialect {
+    platform: Platform::Android,
+    settings,
+    read,
+    answer: webdriver::answer,
+    check_text,
+    check_key: |chord| KeyPress::of(chord).map(drop),
+    press: |session, chord, deadline| {
+        let command = json!({"script": "mobile: pressKey", "args": [KeyPress::of(chord)?.body()]});
+        webdriver::send(session, "/execute/sync", command, deadline)
+    },
+};
 
 /// The running server. The session ends before the instrumentation does.
 pub(crate) struct Server {
@@ -51,10 +69,10 @@ impl Server {
         // The forwarded port accepts and closes until the server listens.
         while let Err(fault) = client.get("/status", deadline) {
             if deadline.passed() {
-                let output = instrumentation.running.take_if(|running| running.has_news());
+                let output = instrumentation.running.take_if(|running| running.is_readable());
                 let output =
                     output.and_then(|running| running.finish(Deadline::after(Duration::from_millis(100))).ok());
-                let cause = output.map_or(fault.to_string(), |output| output.words());
+                let cause = output.map_or(fault.to_string(), |output| output.summary());
                 return Err(Error::new(
                     Code::DeviceUnavailable,
                     format!("the UiAutomator2 server did not start: {cause}"),
@@ -71,7 +89,7 @@ impl Server {
 
 impl Drop for Instrumentation {
     fn drop(&mut self) {
-        let deadline = self.shell.parting(Duration::from_secs(10));
+        let deadline = self.shell.cleanup_deadline(Duration::from_secs(10));
         let _ = apps::stop(&self.shell, PACKAGES[0], deadline);
         let _ = self.forwarded.map(|address| self.shell.unforward(address, deadline));
     }
@@ -92,14 +110,14 @@ pub(crate) fn read(session: &Session, deadline: Deadline) -> Result<Screen> {
     tree::read_screen(source.as_str().ok_or_else(|| malformed("it is not text"))?.as_bytes())
 }
 
-/// The server sets a field's text instead of pressing keys, which has two traps.
-pub(crate) fn admit_text(entering: Entering<'_>) -> Result<()> {
-    driver::admit_text(entering.text)?;
-    if entering.text.ends_with("\\n") {
+/// The server sets a field's text instead of pressing keys, so it mangles two kinds of input.
+pub(crate) fn check_text(entry: TextEntry<'_>) -> Result<()> {
+    webdriver::check_text(entry.text)?;
+    if entry.text.ends_with("\\n") {
         return Err(Error::unsupported("text that ends in a backslash and `n`, which its server takes for Enter")
             .hint("enter it over adb, without `uiautomator2`"));
     }
-    if !entering.replace && entering.field.is_some_and(|field| field.masked) && !entering.held().is_empty() {
+    if !entry.replace && entry.field.is_some_and(|field| field.masked) && !entry.current().is_empty() {
         return Err(Error::unsupported(
             "adding this text to a masked field, whose bullets its server would write back",
         )

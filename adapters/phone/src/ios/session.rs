@@ -1,7 +1,7 @@
 //! One app on one simulator or device.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -10,13 +10,35 @@ use uiproof_core::{
     Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, Operation, Orientation, Rect, Result, Route,
     Theme,
 };
-use uiproof_phone::{Cover, Entering, Handset, Screen, Touch, driver};
-use uiproof_support::webdriver::{Fault, Session};
+use uiproof_support::webdriver::{Client, Fault, Session};
+use uiproof_support::{Lock, Process};
 
-use crate::device::Local;
-use crate::simulator::{self, Log, Recording};
-use crate::xcrun::finish;
-use crate::{App, agent};
+use super::config::App;
+use super::simulator::{self, Log, Recording};
+use super::wda;
+use super::xcrun::{Destination, Xcrun, finish};
+use crate::cover::Cover;
+use crate::driver::{Driver, TextEntry, Touch};
+use crate::screen::Screen;
+use crate::webdriver;
+
+/// A device on this machine, its WebDriverAgent, and the lock that is freed last.
+pub struct LeasedDevice {
+    pub(super) xcrun: Xcrun,
+    pub(super) destination: Destination,
+    pub(super) client: Client,
+    pub(super) wda: Mutex<Option<Process>>,
+    pub(super) _lock: Lock,
+}
+
+impl Drop for LeasedDevice {
+    fn drop(&mut self) {
+        // Given the time, xcodebuild ends the runner on the device too.
+        if let Ok(Some(wda)) = self.wda.get_mut() {
+            wda.stop(Duration::from_secs(5));
+        }
+    }
+}
 
 pub(crate) struct Ios {
     /// Missing only while it is being replaced. It ends before the lease does.
@@ -34,19 +56,19 @@ pub(crate) struct Ios {
     launched: bool,
     /// Whether the app's process should be alive.
     running: bool,
-    local: Arc<Local>,
+    lease: Arc<LeasedDevice>,
 }
 
 impl Ios {
-    pub fn open(local: Arc<Local>, app: &App, launch: &Launch, deadline: Deadline) -> Result<Self> {
-        let about = local.client.get("/wda/device/info", deadline)?;
+    pub fn open(lease: Arc<LeasedDevice>, app: &App, launch: &Launch, deadline: Deadline) -> Result<Self> {
+        let about = lease.client.get("/wda/device/info", deadline)?;
         let theme = [Theme::Light, Theme::Dark].into_iter().find(|theme| about["userInterfaceStyle"] == theme.as_str());
-        if !local.unit.simulator {
+        if !lease.destination.simulator {
             check_region(&about, launch)?;
         }
         let mut ios = Ios {
-            session: Some(agent::session(&local.client, None, deadline)?),
-            device: DeviceInfo { theme, ..local.unit.info.clone() },
+            session: Some(wda::session(&lease.client, None, deadline)?),
+            device: DeviceInfo { theme, ..lease.destination.info.clone() },
             app: app.clone(),
             launch: launch.clone(),
             log: None,
@@ -56,7 +78,7 @@ impl Ios {
             rotated: false,
             launched: false,
             running: false,
-            local,
+            lease,
         };
         if let Some(theme) = launch.theme.filter(|wanted| Some(*wanted) != theme) {
             ios.set_theme(theme, deadline)?;
@@ -73,24 +95,28 @@ impl Ios {
     }
 
     fn send(&self, path: &str, body: Value, deadline: Deadline) -> Result<()> {
-        driver::send(self.session()?, path, body, deadline)
+        webdriver::send(self.session()?, path, body, deadline)
     }
 
     fn udid(&self) -> &str {
-        &self.local.unit.info.id
+        &self.lease.destination.info.id
     }
 
     fn needs_simulator(&self, what: &str) -> Result<()> {
-        if self.local.unit.simulator { Ok(()) } else { Err(Error::unsupported(what).hint("only a simulator does")) }
+        if self.lease.destination.simulator {
+            Ok(())
+        } else {
+            Err(Error::unsupported(what).hint("only a simulator does"))
+        }
     }
 
     /// Runs `simctl VERB UDID REST`, which changes something.
     fn simctl(&self, verb: &str, rest: &[&str], code: Code, deadline: Deadline) -> Result<()> {
-        self.local
+        self.lease
             .xcrun
             .run(&[&["simctl", verb, self.udid()], rest].concat(), code, deadline)
             .map(drop)
-            .map_err(in_doubt)
+            .map_err(maybe_delivered)
     }
 
     fn install(&self, path: &Path, deadline: Deadline) -> Result<()> {
@@ -99,12 +125,12 @@ impl Ios {
                 Error::new(Code::AppUnavailable, format!("{} does not exist", path.display()))
                     .hint("build the app first")
             })?;
-        let mut command = match self.local.unit.simulator {
-            true => self.local.xcrun.command(&["simctl", "install", self.udid()]),
-            false => self.local.xcrun.command(&["devicectl", "device", "install", "app", "--device", self.udid()]),
+        let mut command = match self.lease.destination.simulator {
+            true => self.lease.xcrun.command(&["simctl", "install", self.udid()]),
+            false => self.lease.xcrun.command(&["devicectl", "device", "install", "app", "--device", self.udid()]),
         };
         command.arg(path);
-        finish(command, Code::AppUnavailable, deadline).map(drop).map_err(in_doubt)
+        finish(command, Code::AppUnavailable, deadline).map(drop).map_err(maybe_delivered)
     }
 
     fn terminate(&mut self, deadline: Deadline) -> Result<()> {
@@ -116,7 +142,7 @@ impl Ios {
     fn clear_data(&mut self, deadline: Deadline) -> Result<()> {
         self.needs_simulator("clearing an app's data")?;
         self.terminate(deadline)?;
-        simulator::clear_data(&self.local.xcrun, self.udid(), &self.app.bundle, deadline)
+        simulator::clear_data(&self.lease.xcrun, self.udid(), &self.app.bundle, deadline)
     }
 
     fn set_permission(&self, name: &str, granted: bool, deadline: Deadline) -> Result<()> {
@@ -131,20 +157,20 @@ impl Ios {
     }
 
     fn set_theme(&mut self, theme: Theme, deadline: Deadline) -> Result<()> {
-        if self.local.unit.simulator {
+        if self.lease.destination.simulator {
             self.simctl("ui", &["appearance", theme.as_str()], Code::Unsupported, deadline)?;
         } else {
             let body = json!({"name": theme.as_str()});
-            self.local.client.post("/wda/device/appearance", &body, deadline).map_err(Fault::of_input)?;
+            self.lease.client.post("/wda/device/appearance", &body, deadline).map_err(Fault::of_input)?;
         }
         self.device.theme = Some(theme);
         Ok(())
     }
 
     fn start(&mut self, link: Option<&str>, deadline: Deadline) -> Result<()> {
-        let (local, bundle) = (Arc::clone(&self.local), self.app.bundle.clone());
+        let (lease, bundle) = (Arc::clone(&self.lease), self.app.bundle.clone());
         if self.session.is_none() {
-            self.session = Some(agent::session(&local.client, None, deadline)?);
+            self.session = Some(wda::session(&lease.client, None, deadline)?);
         }
         self.terminate(deadline)?;
         if !self.launched {
@@ -153,34 +179,34 @@ impl Ios {
             }
             self.app.permissions.iter().try_for_each(|name| self.set_permission(name, true, deadline))?;
         }
-        if local.unit.simulator && self.log.is_none() {
-            self.log = Some(Log::start(&local.xcrun, self.udid(), &bundle, deadline)?);
+        if lease.destination.simulator && self.log.is_none() {
+            self.log = Some(Log::start(&lease.xcrun, self.udid(), &bundle, deadline)?);
         }
         let mut command;
-        if local.unit.simulator {
-            command = local.xcrun.command(&["simctl", "launch", self.udid(), &bundle]);
+        if lease.destination.simulator {
+            command = lease.xcrun.command(&["simctl", "launch", self.udid(), &bundle]);
             if let Some(tag) = &self.launch.locale {
                 command.args(["-AppleLanguages", &format!("({tag})"), "-AppleLocale", &tag.replace('-', "_")]);
             }
             command.envs(self.launch.time_zone.iter().map(|zone| ("SIMCTL_CHILD_TZ", zone)));
         } else {
             command =
-                local.xcrun.command(&["devicectl", "device", "process", "launch", "--device", self.udid(), &bundle]);
+                lease.xcrun.command(&["devicectl", "device", "process", "launch", "--device", self.udid(), &bundle]);
         }
         self.launched = true;
-        finish(command, Code::AppUnavailable, deadline).map_err(in_doubt)?;
+        finish(command, Code::AppUnavailable, deadline).map_err(maybe_delivered)?;
         self.running = true;
         // A new session would start an app that died at once, and so hide the crash. XCTest hears of a start late.
-        let patience = Deadline::after(Duration::from_secs(3));
+        let timeout = Deadline::after(Duration::from_secs(3));
         while !self.is_alive(deadline)? {
-            if patience.passed() {
+            if timeout.passed() {
                 return Err(Error::new(Code::AppCrashed, format!("{bundle} ended as soon as it started"))
                     .hint("see the app's log"));
             }
             std::thread::sleep(Duration::from_millis(100));
         }
         self.session = None;
-        self.session = Some(agent::session(&local.client, Some(&bundle), deadline)?);
+        self.session = Some(wda::session(&lease.client, Some(&bundle), deadline)?);
         link.map_or(Ok(()), |link| self.open_link(link, deadline))
     }
 
@@ -189,7 +215,7 @@ impl Ios {
             return Err(Error::new(Code::InvalidArgs, format!("{} is not a link", quote(link)))
                 .hint("write it as shop://login"));
         }
-        if self.local.unit.simulator {
+        if self.lease.destination.simulator {
             return self.simctl("openurl", &[link], Code::AppUnavailable, deadline);
         }
         let words = [
@@ -203,7 +229,7 @@ impl Ios {
             link,
             &self.app.bundle,
         ];
-        self.local.xcrun.run(&words, Code::AppUnavailable, deadline).map(drop).map_err(in_doubt)
+        self.lease.xcrun.run(&words, Code::AppUnavailable, deadline).map(drop).map_err(maybe_delivered)
     }
 
     fn is_alive(&self, deadline: Deadline) -> Result<bool> {
@@ -212,13 +238,13 @@ impl Ios {
     }
 
     fn hide_keyboard(&self, deadline: Deadline) -> Result<()> {
-        let keys = json!({"keyNames": driver::CLOSING_KEYS});
-        driver::keyboard_hidden(self.session()?.post("/wda/keyboard/dismiss", &keys, deadline))
+        let keys = json!({"keyNames": webdriver::CLOSING_KEYS});
+        webdriver::keyboard_hidden(self.session()?.post("/wda/keyboard/dismiss", &keys, deadline))
     }
 }
 
-/// A tool that was killed at the deadline may have done its work.
-fn in_doubt(error: Error) -> Error {
+/// Marks a timeout as delivered, since a tool that was killed at the deadline may have done its work.
+fn maybe_delivered(error: Error) -> Error {
     if error.code == Code::DeadlineExceeded { error.delivered() } else { error }
 }
 
@@ -238,14 +264,14 @@ fn check_region(about: &Value, launch: &Launch) -> Result<()> {
     Ok(())
 }
 
-impl Handset for Ios {
+impl Driver for Ios {
     fn device(&self) -> &DeviceInfo {
         &self.device
     }
 
     fn read(&mut self, deadline: Deadline) -> Result<Screen> {
-        let mut screen = agent::read(self.session()?, deadline)?;
-        let front = self.session()?.get("/wda/activeAppInfo", deadline).map_err(|fault| agent::as_crash(fault.into()));
+        let mut screen = wda::read(self.session()?, deadline)?;
+        let front = self.session()?.get("/wda/activeAppInfo", deadline).map_err(|fault| wda::as_crash(fault.into()));
         screen.app = front?["bundleId"].as_str().unwrap_or_default().into();
         // The status bar belongs to the system, and is not in the app's tree.
         if self.status_bar.is_none_or(|(measured_on, _)| measured_on != screen.viewport) {
@@ -259,8 +285,8 @@ impl Handset for Ios {
         Ok(screen)
     }
 
-    fn quiet(&self) -> Duration {
-        driver::QUIET
+    fn settle_time(&self) -> Duration {
+        webdriver::SETTLE_TIME
     }
 
     fn poll(&mut self, deadline: Deadline) -> Result<Vec<Event>> {
@@ -274,23 +300,23 @@ impl Handset for Ios {
     }
 
     fn touch(&mut self, touch: Touch, deadline: Deadline) -> Result<()> {
-        driver::touch(self.session()?, touch, deadline)
+        webdriver::touch(self.session()?, touch, deadline)
     }
 
-    fn admit_text(&self, entering: Entering<'_>) -> Result<()> {
-        driver::admit_text(entering.text)
+    fn check_text(&self, entry: TextEntry<'_>) -> Result<()> {
+        webdriver::check_text(entry.text)
     }
 
-    fn enter(&mut self, entering: Entering<'_>, deadline: Deadline) -> Result<()> {
-        driver::enter(self.session()?, entering, deadline)
+    fn enter(&mut self, entry: TextEntry<'_>, deadline: Deadline) -> Result<()> {
+        webdriver::enter(self.session()?, entry, deadline)
     }
 
-    fn admit_key(&self, chord: &Chord) -> Result<()> {
-        agent::key_text(chord).map(drop)
+    fn check_key(&self, chord: &Chord) -> Result<()> {
+        wda::key_text(chord).map(drop)
     }
 
     fn press(&mut self, chord: &Chord, deadline: Deadline) -> Result<()> {
-        self.send("/wda/keys", json!({"value": [agent::key_text(chord)?]}), deadline)
+        self.send("/wda/keys", json!({"value": [wda::key_text(chord)?]}), deadline)
     }
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Delivery> {
@@ -311,12 +337,12 @@ impl Handset for Ios {
                 self.set_permission(name, *granted, deadline)?;
             }
             Operation::Home => {
-                self.local.client.post("/wda/homescreen", &json!({}), deadline).map(drop).map_err(Fault::of_input)?
+                self.lease.client.post("/wda/homescreen", &json!({}), deadline).map(drop).map_err(Fault::of_input)?
             }
             Operation::HideKeyboard => self.hide_keyboard(deadline)?,
             Operation::Answer { accept, text } => {
-                agent::admit_answer(&agent::read(self.session()?, deadline)?)?;
-                return driver::answer(self.session()?, *accept, text.as_deref(), deadline);
+                wda::check_answer(&wda::read(self.session()?, deadline)?)?;
+                return webdriver::answer(self.session()?, *accept, text.as_deref(), deadline);
             }
             Operation::Rotate(to) => {
                 let name = match to {
@@ -331,7 +357,7 @@ impl Handset for Ios {
             Operation::SetTheme(theme) => self.set_theme(*theme, deadline)?,
             Operation::SetClipboard(text) => {
                 self.needs_simulator("the clipboard")?;
-                self.send("/wda/setPasteboard", driver::clipboard_body(text), deadline)?;
+                self.send("/wda/setPasteboard", webdriver::clipboard_body(text), deadline)?;
             }
             _ => return Err(Error::unsupported(format!("`{}`", operation.words().0))),
         }
@@ -345,7 +371,7 @@ impl Handset for Ios {
     fn clipboard(&mut self, deadline: Deadline) -> Result<String> {
         // On a real device WebDriverAgent is in the background, where it reads an empty clipboard.
         self.needs_simulator("the clipboard")?;
-        driver::clipboard_text(&self.session()?.post(
+        webdriver::clipboard_text(&self.session()?.post(
             "/wda/getPasteboard",
             &json!({"contentType": "plaintext"}),
             deadline,
@@ -354,7 +380,7 @@ impl Handset for Ios {
 
     fn start_video(&mut self, deadline: Deadline) -> Result<()> {
         self.needs_simulator("screen recording")?;
-        self.recording = Some(Recording::start(&self.local.xcrun, self.udid(), deadline)?);
+        self.recording = Some(Recording::start(&self.lease.xcrun, self.udid(), deadline)?);
         Ok(())
     }
 

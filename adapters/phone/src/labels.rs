@@ -1,4 +1,4 @@
-//! Folding labels, so that every toolkit's tree has the roles and names that the web would give it.
+//! Moving labels onto the controls that they name, so that every toolkit's tree has the roles and names that the web would give it.
 
 use uiproof_core::text::tidy;
 use uiproof_core::{Node, Role, Snapshot};
@@ -7,7 +7,7 @@ use uiproof_core::{Node, Role, Snapshot};
 const MAX_NODES_IN_A_CONTROL: usize = 40;
 
 /// Rewrites roles, names and texts. Gives the positions of each label and the control that it names.
-pub(crate) fn fold(nodes: &mut [Node], shape: &Snapshot) -> Vec<(usize, usize)> {
+pub(crate) fn normalize(nodes: &mut [Node], shape: &Snapshot) -> Vec<(usize, usize)> {
     drop_repeats(nodes, shape);
     let mut labels = Vec::new();
     for at in 0..nodes.len() {
@@ -20,35 +20,35 @@ pub(crate) fn fold(nodes: &mut [Node], shape: &Snapshot) -> Vec<(usize, usize)> 
         } else if nodes[at].is_control() {
             name_control(nodes, shape, at);
         } else if nodes[at].role == Role::AlertDialog {
-            announce(nodes, shape, at);
+            name_alert(nodes, shape, at);
         }
     }
     labels
 }
 
-/// What a node itself is called.
-fn words(node: &Node) -> &str {
+/// A node's own name, or else its text.
+fn own_label(node: &Node) -> &str {
     if node.name.trim().is_empty() { &node.text } else { &node.name }
 }
 
 /// React Native on iOS gives each wrapper the labels of all that it holds, and wraps each text in its own copy.
 fn drop_repeats(nodes: &mut [Node], shape: &Snapshot) {
-    let said: Vec<String> = nodes.iter().map(|node| tidy(words(node))).collect();
-    // For each node: its words, or else those of its children.
-    let mut heard = said.clone();
+    let own: Vec<String> = nodes.iter().map(|node| tidy(own_label(node))).collect();
+    // For each node: its own label, or else its children's labels joined.
+    let mut combined = own.clone();
     for at in (0..nodes.len()).rev() {
-        let inner = shape.children(at).map(|child| heard[child].as_str()).filter(|words| !words.is_empty());
+        let inner = shape.children(at).map(|child| combined[child].as_str()).filter(|label| !label.is_empty());
         let inner = inner.collect::<Vec<_>>().join(" ");
-        if said[at].is_empty() {
-            heard[at] = inner;
-        } else if inner == said[at] && !nodes[at].is_control() {
+        if own[at].is_empty() {
+            combined[at] = inner;
+        } else if inner == own[at] && !nodes[at].is_control() {
             match nodes[at].role {
-                Role::Generic => silence(&mut nodes[at]),
+                Role::Generic => clear_label(&mut nodes[at]),
                 Role::Text | Role::Heading => {
                     for copy in shape.descendants(at) {
                         if matches!(nodes[copy].role, Role::Text | Role::Heading) && !nodes[copy].is_control() {
                             nodes[copy].role = Role::Generic;
-                            silence(&mut nodes[copy]);
+                            clear_label(&mut nodes[copy]);
                         }
                     }
                 }
@@ -68,7 +68,7 @@ fn drop_repeats(nodes: &mut [Node], shape: &Snapshot) {
     }
 }
 
-fn silence(node: &mut Node) {
+fn clear_label(node: &mut Node) {
     node.name.clear();
     node.text.clear();
 }
@@ -88,7 +88,7 @@ fn own_parts(nodes: &[Node], shape: &Snapshot, at: usize) -> Vec<usize> {
 }
 
 fn joined(nodes: &[Node], parts: &[usize]) -> String {
-    let mut pieces: Vec<String> = parts.iter().map(|part| tidy(words(&nodes[*part]))).collect();
+    let mut pieces: Vec<String> = parts.iter().map(|part| tidy(own_label(&nodes[*part]))).collect();
     pieces.retain(|piece| !piece.is_empty());
     pieces.dedup();
     pieces.join(" ")
@@ -99,10 +99,10 @@ fn name_control(nodes: &mut [Node], shape: &Snapshot, at: usize) {
     if inside.len() > MAX_NODES_IN_A_CONTROL {
         return;
     }
-    // Compose states a control's role in a wordless child that takes no clicks.
+    // Compose states a control's role in an unlabelled child that takes no clicks.
     let is_marker = |child: &usize| {
         let node = &nodes[*child];
-        node.is_control() && !node.clickable && !node.editable && node.checked.is_none() && words(node).is_empty()
+        node.is_control() && !node.clickable && !node.editable && node.checked.is_none() && own_label(node).is_empty()
     };
     if nodes[at].role == Role::Generic
         && let Some(marker) = shape.children(at).filter(|child| shape.descendants(*child).is_empty()).find(is_marker)
@@ -113,7 +113,7 @@ fn name_control(nodes: &mut [Node], shape: &Snapshot, at: usize) {
     if nodes[at].name.trim().is_empty() {
         nodes[at].name = if nodes[at].text.trim().is_empty() { joined(nodes, &parts) } else { nodes[at].text.clone() };
     }
-    // A settings row has the words, and the switch in it has none.
+    // In a settings row the label is beside the switch, which has none of its own.
     if nodes[at].name.is_empty() && nodes[at].checked.is_some() {
         let rows = shape.ancestors(at).take(3).take_while(|row| {
             let row = shape.descendants(*row);
@@ -150,11 +150,11 @@ fn name_field(nodes: &mut [Node], shape: &Snapshot, at: usize) -> Option<usize> 
     Some(label)
 }
 
-/// The first words of an alert dialog name it, and are the alert that it gives.
-fn announce(nodes: &mut [Node], shape: &Snapshot, at: usize) {
-    let speaks =
+/// Makes the first text of an alert dialog its name, and gives that text the role `alert`.
+fn name_alert(nodes: &mut [Node], shape: &Snapshot, at: usize) {
+    let has_text =
         |inner: &usize| matches!(nodes[*inner].role, Role::Text | Role::Heading) && !nodes[*inner].text.is_empty();
-    if let Some(title) = own_parts(nodes, shape, at).into_iter().find(speaks) {
+    if let Some(title) = own_parts(nodes, shape, at).into_iter().find(has_text) {
         nodes[title].role = Role::Alert;
         if nodes[at].name.is_empty() {
             nodes[at].name = nodes[title].text.clone();

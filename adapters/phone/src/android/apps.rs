@@ -6,10 +6,10 @@ use std::path::Path;
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, Error, Result};
 
-use crate::adb::{Output, Shell};
+use super::adb::{Output, Shell};
 
 fn unavailable(what: String, output: &Output, hint: &str) -> Error {
-    Error::new(Code::AppUnavailable, format!("{what}: {}", output.words())).hint(hint)
+    Error::new(Code::AppUnavailable, format!("{what}: {}", output.summary())).hint(hint)
 }
 
 /// Installs an APK by way of `folder` on the device.
@@ -23,8 +23,8 @@ pub(crate) fn install(shell: &Shell, apk: &Path, folder: &str, deadline: Deadlin
     }
     let copy = format!("{folder}/app.apk");
     shell.push(file, &copy, deadline)?;
-    let output = shell.act(&["pm", "install", "-r", "-t", &copy], deadline)?;
-    shell.ask(&["rm", "-f", &copy], deadline)?;
+    let output = shell.execute(&["pm", "install", "-r", "-t", &copy], deadline)?;
+    shell.query(&["rm", "-f", &copy], deadline)?;
     if succeeded(&output) {
         return Ok(());
     }
@@ -36,7 +36,7 @@ fn succeeded(output: &Output) -> bool {
 }
 
 pub(crate) fn is_installed(shell: &Shell, package: &str, deadline: Deadline) -> Result<bool> {
-    Ok(shell.ask(&["pm", "path", package], deadline)?.text().starts_with("package:"))
+    Ok(shell.query(&["pm", "path", package], deadline)?.text().starts_with("package:"))
 }
 
 /// Starts `activity`, or the one that the launcher would.
@@ -47,7 +47,7 @@ pub(crate) fn start(shell: &Shell, package: &str, activity: Option<&str>, deadli
         Some(activity) => format!("{package}/{activity}"),
         None => {
             let query = [&["cmd", "package", "resolve-activity", "--brief"][..], &LAUNCHER, &[package]].concat();
-            let output = shell.ask(&query, deadline)?;
+            let output = shell.query(&query, deadline)?;
             let (text, prefix) = (output.text(), format!("{package}/"));
             let found = text.lines().map(str::trim).find(|line| line.starts_with(&prefix)).ok_or_else(|| {
                 let hint = "install the app or set `apk`; if it has several launcher icons, set `activity`";
@@ -67,7 +67,7 @@ pub(crate) fn open_link(shell: &Shell, package: &str, link: &str, deadline: Dead
 
 /// `am` exits with 0 on many failures, so its report decides.
 fn am_start(shell: &Shell, intent: &[&str], what: &str, hint: &str, deadline: Deadline) -> Result<()> {
-    let output = shell.act(&[&["am", "start", "-W"], intent].concat(), deadline)?;
+    let output = shell.execute(&[&["am", "start", "-W"], intent].concat(), deadline)?;
     // `timeout` only says that the first frame was slow to come.
     if output.text().lines().any(|line| matches!(line.trim(), "Status: ok" | "Status: timeout")) {
         return Ok(());
@@ -76,7 +76,7 @@ fn am_start(shell: &Shell, intent: &[&str], what: &str, hint: &str, deadline: De
 }
 
 pub(crate) fn stop(shell: &Shell, package: &str, deadline: Deadline) -> Result<()> {
-    let output = shell.act(&["am", "force-stop", package], deadline)?;
+    let output = shell.execute(&["am", "force-stop", package], deadline)?;
     if output.status == 0 {
         Ok(())
     } else {
@@ -85,7 +85,7 @@ pub(crate) fn stop(shell: &Shell, package: &str, deadline: Deadline) -> Result<(
 }
 
 pub(crate) fn clear_data(shell: &Shell, package: &str, deadline: Deadline) -> Result<()> {
-    let output = shell.act(&["pm", "clear", package], deadline)?;
+    let output = shell.execute(&["pm", "clear", package], deadline)?;
     if succeeded(&output) {
         return Ok(());
     }
@@ -102,10 +102,10 @@ pub(crate) fn set_permission(
 ) -> Result<()> {
     let upper = name.to_ascii_uppercase();
     if upper == "ALL" {
-        let report = shell.ask(&["dumpsys", "package", package], deadline)?.text();
+        let report = shell.query(&["dumpsys", "package", package], deadline)?.text();
         // A permission that policy has fixed refuses the change, and so is passed over.
         for permission in runtime_permissions(&report) {
-            shell.act(&["pm", if granted { "grant" } else { "revoke" }, package, permission], deadline)?;
+            shell.execute(&["pm", if granted { "grant" } else { "revoke" }, package, permission], deadline)?;
         }
         return Ok(());
     }
@@ -121,8 +121,9 @@ pub(crate) fn set_permission(
     let mut refusals = Vec::new();
     for permission in short {
         let permission = if name.contains('.') { name.to_owned() } else { format!("android.permission.{permission}") };
-        let output = shell.act(&["pm", if granted { "grant" } else { "revoke" }, package, &permission], deadline)?;
-        refusals.extend((output.status != 0 || !output.text().trim().is_empty()).then(|| output.words()));
+        let output =
+            shell.execute(&["pm", if granted { "grant" } else { "revoke" }, package, &permission], deadline)?;
+        refusals.extend((output.status != 0 || !output.text().trim().is_empty()).then(|| output.summary()));
     }
     // An app need not ask for both kinds of location.
     if refusals.len() < short.len() {

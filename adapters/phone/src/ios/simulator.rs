@@ -8,7 +8,7 @@ use uiproof_core::text::printable;
 use uiproof_core::{Code, Deadline, Error, Event, LogLine, Result};
 use uiproof_support::{Process, Scratch, run};
 
-use crate::xcrun::Xcrun;
+use super::xcrun::Xcrun;
 
 fn container(xcrun: &Xcrun, udid: &str, bundle: &str, which: &str, deadline: Deadline) -> Result<PathBuf> {
     Ok(xcrun.run(&["simctl", "get_app_container", udid, bundle, which], Code::AppUnavailable, deadline)?.trim().into())

@@ -1,9 +1,9 @@
 //! Touches, text and keys through the device's `input` command.
 
 use uiproof_core::{Chord, Code, Deadline, Error, Key, Modifier, Point, Result};
-use uiproof_phone::{Entering, Touch, refuse_untypable};
 
-use crate::adb::Shell;
+use super::adb::Shell;
+use crate::driver::{TextEntry, Touch, refuse_untypable};
 
 pub(crate) const HOME: u32 = 3;
 pub(crate) const BACK: u32 = 4;
@@ -11,23 +11,23 @@ const BACKSPACE: u32 = 67;
 const DELETE: u32 = 112;
 
 /// Longer bursts lose characters in apps that rewrite a field on each change.
-const CHARACTERS_A_CALL: usize = 8;
+const MAX_CHARS_PER_CALL: usize = 8;
 
 pub(crate) const NEEDS_SERVER: &str = "set `uiautomator2 = true` for this app";
 
 fn input(shell: &Shell, words: &[String], deadline: Deadline) -> Result<()> {
     let words: Vec<&str> = ["input"].into_iter().chain(words.iter().map(String::as_str)).collect();
-    let output = shell.act(&words, deadline)?;
-    let said = output.text();
+    let output = shell.execute(&words, deadline)?;
+    let printed = output.text();
     // Older versions print a failure, and still exit with 0.
-    if output.status == 0 && !["Exception", "Error", "Unknown command"].iter().any(|sign| said.contains(sign)) {
+    if output.status == 0 && !["Exception", "Error", "Unknown command"].iter().any(|sign| printed.contains(sign)) {
         return Ok(());
     }
-    if said.contains("INJECT_EVENTS") {
+    if printed.contains("INJECT_EVENTS") {
         return Err(Error::new(Code::DeviceUnavailable, "the device does not let adb send input")
             .hint("turn on `USB debugging (Security settings)` in the developer options"));
     }
-    let cause = if words[1] == "text" { format!("exit status {}", output.status) } else { output.words() };
+    let cause = if words[1] == "text" { format!("exit status {}", output.status) } else { output.summary() };
     Err(Error::new(Code::DeliveryUnknown, format!("`input {}` failed: {cause}", words[1]))
         .hint("look at the screen before sending it again"))
 }
@@ -49,17 +49,17 @@ pub(crate) fn touch(shell: &Shell, touch: Touch, deadline: Deadline) -> Result<(
 }
 
 /// The virtual key map has printable ASCII and Enter. It has Tab too, which would send the rest to another field.
-pub(crate) fn admit_text(text: &str) -> Result<()> {
+pub(crate) fn check_text(text: &str) -> Result<()> {
     let hint = format!("adb types printable ASCII and line breaks; for other letters, {NEEDS_SERVER}");
     refuse_untypable(text, |c| matches!(c, ' '..='~' | '\n'), &hint)
 }
 
-pub(crate) fn enter(shell: &Shell, entering: Entering<'_>, deadline: Deadline) -> Result<()> {
+pub(crate) fn enter(shell: &Shell, entry: TextEntry<'_>, deadline: Deadline) -> Result<()> {
     // The caret may be anywhere, so as many characters are deleted on each side as the field holds.
-    let held = if entering.replace { entering.held().chars().count() } else { 0 };
+    let held = if entry.replace { entry.current().chars().count() } else { 0 };
     let deletions: Vec<u32> = [BACKSPACE, DELETE].into_iter().flat_map(|key| std::iter::repeat_n(key, held)).collect();
     let clearing = deletions.chunks(200).map(|keys| with_keys("keyevent", keys));
-    let typing = pieces(entering.text).into_iter().map(|piece| vec!["text".to_owned(), piece]);
+    let typing = pieces(entry.text).into_iter().map(|piece| vec!["text".to_owned(), piece]);
     for (done, words) in clearing.chain(typing).enumerate() {
         input(shell, &words, deadline).map_err(|error| if done > 0 { error.delivered() } else { error })?;
     }
@@ -70,7 +70,7 @@ pub(crate) fn enter(shell: &Shell, entering: Entering<'_>, deadline: Deadline) -
 fn pieces(text: &str) -> Vec<String> {
     let mut pieces: Vec<String> = Vec::new();
     for c in text.chars() {
-        match pieces.last_mut().filter(|last| last.len() < CHARACTERS_A_CALL && !(c == 's' && last.ends_with('%'))) {
+        match pieces.last_mut().filter(|last| last.len() < MAX_CHARS_PER_CALL && !(c == 's' && last.ends_with('%'))) {
             Some(last) => last.push(c),
             None => pieces.push(c.into()),
         }

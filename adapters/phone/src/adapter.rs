@@ -1,4 +1,4 @@
-//! The adapter over a [`Handset`].
+//! The engine's `Adapter` for any [`Driver`]: it gives elements ids, aims touches, and focuses a field before typing.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -9,20 +9,22 @@ use uiproof_core::{
     Obstacle, Operation, Picture, Point, Rect, Result, Route, Shot, Snapshot, Target, Unseen, Waiver,
 };
 
-use crate::aim::{main_scroller, point_of, stroke, uncovered, way_to};
-use crate::numbers::Numbers;
-use crate::{Entering, Handset, Screen, Touch};
+use crate::aim::{direction_to, main_scroller, scroll_swipe, tap_point};
+use crate::cover::uncovered;
+use crate::driver::{Driver, TextEntry, Touch};
+use crate::ids::Ids;
+use crate::screen::Screen;
 
-/// A reading that is older than this is not aimed by.
-const FRESH: Duration = Duration::from_millis(500);
+/// The screen is read again before a touch if the last reading is older than this.
+const MAX_AGE: Duration = Duration::from_millis(500);
 
 /// How long a tapped field has to take the keyboard.
-const FOCUS_TIME: Duration = Duration::from_secs(3);
+const FOCUS_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A value, or why input is withheld.
 type Aimed<T> = Result<Result<T, Obstacle>>;
 
-/// The latest reading. Input ends it.
+/// One reading of the screen. It is discarded when input is sent.
 struct Reading {
     screen: Screen,
     snapshot: Snapshot,
@@ -32,24 +34,24 @@ struct Reading {
 }
 
 /// A phone, as the engine sees it.
-pub struct Phone<H> {
-    handset: H,
-    numbers: Numbers,
+pub struct Phone<D> {
+    driver: D,
+    ids: Ids,
     latest: Option<Reading>,
     /// The element that was last scrolled towards, and where it was then.
-    sought: Option<(NodeId, Option<Rect>)>,
+    last_scroll: Option<(NodeId, Option<Rect>)>,
 }
 
-impl<H: Handset + 'static> Phone<H> {
-    /// The adapter for `handset`.
-    pub fn adapter(handset: H) -> Box<dyn Adapter> {
-        Box::new(Phone { handset, numbers: Numbers::default(), latest: None, sought: None })
+impl<D: Driver + 'static> Phone<D> {
+    /// The adapter for `driver`.
+    pub fn adapter(driver: D) -> Box<dyn Adapter> {
+        Box::new(Phone { driver, ids: Ids::default(), latest: None, last_scroll: None })
     }
 
     fn read(&mut self, deadline: Deadline) -> Result<&Reading> {
         let before = self.latest.take().map(|reading| reading.snapshot);
-        let screen = self.handset.read(deadline)?;
-        let snapshot = screen.numbered(&mut self.numbers);
+        let screen = self.driver.read(deadline)?;
+        let snapshot = screen.snapshot_with(&mut self.ids);
         Ok(self.latest.insert(Reading { screen, snapshot, before, taken: Instant::now() }))
     }
 
@@ -62,25 +64,25 @@ impl<H: Handset + 'static> Phone<H> {
     }
 
     fn fresh(&mut self, deadline: Deadline) -> Result<&Reading> {
-        self.reading(|reading| reading.taken.elapsed() < FRESH, deadline)
+        self.reading(|reading| reading.taken.elapsed() < MAX_AGE, deadline)
     }
 
-    /// The handset, for something that may change the screen.
-    fn acting(&mut self) -> &mut H {
+    /// The driver, for a command that may change the screen, so that the latest reading is discarded.
+    fn driver_for_input(&mut self) -> &mut D {
         self.latest = None;
-        &mut self.handset
+        &mut self.driver
     }
 
     fn touch(&mut self, touch: Touch, deadline: Deadline) -> Result<Delivery> {
-        self.acting().touch(touch, deadline)?;
+        self.driver_for_input().touch(touch, deadline)?;
         Ok(Delivery::Sent(Route::Touch))
     }
 
     /// The point to touch, once the target is seen to be the same, still, and clear of the system's windows.
     fn aim(&mut self, target: Target<'_>, deadline: Deadline) -> Aimed<Point> {
-        let (wanted, waits_for_quiet) = (target.node(), self.handset.quiet().is_zero());
+        let (wanted, waits_for_quiet) = (target.node(), self.driver.settle_time().is_zero());
         let usable =
-            |reading: &Reading| reading.taken.elapsed() < FRESH && (waits_for_quiet || reading.before.is_some());
+            |reading: &Reading| reading.taken.elapsed() < MAX_AGE && (waits_for_quiet || reading.before.is_some());
         let Reading { screen, snapshot, before, .. } = self.reading(usable, deadline)?;
 
         let same =
@@ -103,24 +105,24 @@ impl<H: Handset + 'static> Phone<H> {
         let bounds =
             node.bounds.ok_or_else(|| Error::unsupported("touching an element whose place it does not report"))?;
         let cover = screen.cover_of(bounds, |_| true).map(|cover| cover.name.to_owned());
-        if let Some(point) = point_of(snapshot, at, &screen.covers).filter(|_| !node.scrolled_out) {
+        if let Some(point) = tap_point(snapshot, at, &screen.covers).filter(|_| !node.scrolled_out) {
             let on_screen = snapshot.viewport.contains(point);
-            self.sought = None;
+            self.last_scroll = None;
             return Ok(if on_screen { Ok(point) } else { Err(Obstacle::Unseen(Unseen::OffScreen)) });
         }
         if cover.is_some() && matches!(target.waive, Some(Waiver::Uncovered | Waiver::Visible)) {
             return Ok(Ok(bounds.center()));
         }
 
-        // Scroll the outermost area that hides it. One that no longer moves it has reached its end.
+        // Scroll the outermost area that hides the target. If the last swipe did not move it, the area is at its end.
         let scrollers = snapshot.ancestors(at).map(|outer| &snapshot[outer]).filter(|outer| outer.scrollable);
         let areas = scrollers.filter(|outer| outer.is_on_screen()).filter_map(|outer| free_part(screen, outer.bounds?));
-        let step = areas.filter_map(|area| Some((area, way_to(bounds.center(), area)?))).last();
-        let sought = Some((node.id, node.bounds));
-        match step.filter(|_| self.sought != sought) {
+        let step = areas.filter_map(|area| Some((area, direction_to(bounds.center(), area)?))).last();
+        let last_scroll = Some((node.id, node.bounds));
+        match step.filter(|_| self.last_scroll != last_scroll) {
             Some((area, (direction, distance))) => {
-                self.sought = sought;
-                self.touch(stroke(area, direction, distance), deadline)?;
+                self.last_scroll = last_scroll;
+                self.touch(scroll_swipe(area, direction, distance), deadline)?;
                 Ok(Err(Obstacle::Changed))
             }
             None => Ok(Err(cover.map_or(Obstacle::Unseen(Unseen::Clipped), Obstacle::Covered))),
@@ -142,14 +144,14 @@ impl<H: Handset + 'static> Phone<H> {
             Ok(at) => self.touch(Touch::Tap { at, count: 1 }, deadline)?,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
-        // The tap has been sent, so from here on nothing is withheld and tried again.
-        let patience = Deadline::after(FOCUS_TIME);
+        // The tap has been sent, so from here on a problem is an error: an obstacle would make the engine tap again.
+        let timeout = Deadline::after(FOCUS_TIMEOUT);
         loop {
-            let last_look = patience.passed();
+            let last_try = timeout.passed();
             match self.read(deadline) {
                 Ok(reading) => match with_focus(reading) {
                     Some(field) => return Ok(Ok(field)),
-                    None if last_look && !reading.snapshot.is_blank() => {
+                    None if last_try && !reading.snapshot.is_blank() => {
                         let field = target.snapshot.describe(target.at);
                         let message = format!("{field} did not take the keyboard when tapped, so no text was sent");
                         let hint = "if it opens another screen, click it and fill the field there";
@@ -170,12 +172,12 @@ impl<H: Handset + 'static> Phone<H> {
                 Error::unsupported(format!("entering text in a {}", target.node().role)).hint("click or swipe it")
             );
         }
-        self.handset.admit_text(Entering { text, field: Some(target.node()), replace })?;
+        self.driver.check_text(TextEntry { text, field: Some(target.node()), replace })?;
         let field = match self.focus(target, deadline)? {
             Ok(field) => field,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
-        let sent = self.acting().enter(Entering { text, field: Some(&field), replace }, deadline);
+        let sent = self.driver_for_input().enter(TextEntry { text, field: Some(&field), replace }, deadline);
         sent.map_err(|error| if target.node().focused { error } else { error.delivered() })?;
         Ok(Ok(Delivery::Sent(Route::Keyboard)))
     }
@@ -204,9 +206,9 @@ fn free_part(screen: &Screen, area: Rect) -> Option<Rect> {
     uncovered(area, screen.covers.iter().map(|cover| cover.area))
 }
 
-impl<H: Handset + 'static> Adapter for Phone<H> {
+impl<D: Driver + 'static> Adapter for Phone<D> {
     fn device(&self) -> &DeviceInfo {
-        self.handset.device()
+        self.driver.device()
     }
 
     fn snapshot(&mut self, deadline: Deadline) -> Result<Snapshot> {
@@ -214,13 +216,13 @@ impl<H: Handset + 'static> Adapter for Phone<H> {
     }
 
     fn events(&mut self, wait: Duration, deadline: Deadline) -> Result<Vec<Event>> {
-        // Half of the time that is left stays for the look itself.
+        // Keep half of the remaining time for the poll itself.
         std::thread::sleep(wait.min(deadline.left() / 2));
-        self.handset.poll(deadline)
+        self.driver.poll(deadline)
     }
 
     fn activity(&mut self, _deadline: Deadline) -> Result<Activity> {
-        Ok(Activity::Unknown(self.handset.quiet()))
+        Ok(Activity::Unknown(self.driver.settle_time()))
     }
 
     fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
@@ -237,9 +239,11 @@ impl<H: Handset + 'static> Adapter for Phone<H> {
             Gesture::Fill { text, .. } => self.enter(target, text.expose(), true, deadline),
             Gesture::Type(text) => self.enter(target, text.expose(), false, deadline),
             Gesture::Press(chord) => {
-                self.handset.admit_key(chord)?;
+                self.driver.check_key(chord)?;
                 match self.focus(target, deadline)? {
-                    Ok(_) => self.acting().press(chord, deadline).map(|()| Ok(Delivery::Sent(Route::Keyboard))),
+                    Ok(_) => {
+                        self.driver_for_input().press(chord, deadline).map(|()| Ok(Delivery::Sent(Route::Keyboard)))
+                    }
                     Err(obstacle) => Ok(Err(obstacle)),
                 }
             }
@@ -269,7 +273,7 @@ impl<H: Handset + 'static> Adapter for Phone<H> {
         let Reading { screen, snapshot, .. } = self.reading(|_| true, deadline)?;
         let area = inside.and_then(|inside| inside.node().bounds).or_else(|| main_scroller(snapshot));
         match free_part(screen, area.unwrap_or(snapshot.viewport)) {
-            Some(area) => self.touch(stroke(area, direction, f64::INFINITY), deadline),
+            Some(area) => self.touch(scroll_swipe(area, direction, f64::INFINITY), deadline),
             None => Ok(Delivery::Withheld(Obstacle::Covered("the keyboard or a system bar".into()))),
         }
     }
@@ -285,31 +289,31 @@ impl<H: Handset + 'static> Adapter for Phone<H> {
                 self.touch(Touch::Swipe { from: *from, to: *to, time: *duration }, deadline)?
             }
             Operation::Press(chord) => {
-                self.handset.admit_key(chord)?;
-                self.acting().press(chord, deadline)?;
+                self.driver.check_key(chord)?;
+                self.driver_for_input().press(chord, deadline)?;
                 Delivery::Sent(Route::Keyboard)
             }
             Operation::Type(text) => {
                 let nodes = self.fresh(deadline)?.snapshot.nodes();
                 let field = nodes.iter().find(|node| node.focused && node.editable).cloned();
-                let entering = Entering { text: text.expose(), field: field.as_ref(), replace: false };
-                self.handset.admit_text(entering)?;
-                self.acting().enter(entering, deadline)?;
+                let entry = TextEntry { text: text.expose(), field: field.as_ref(), replace: false };
+                self.driver.check_text(entry)?;
+                self.driver_for_input().enter(entry, deadline)?;
                 Delivery::Sent(Route::Keyboard)
             }
             _ => {
                 if matches!(operation, Operation::Launch(_)) {
-                    self.numbers.forget();
+                    self.ids.forget();
                 }
-                self.sought = None;
-                self.acting().operate(operation, deadline)?
+                self.last_scroll = None;
+                self.driver_for_input().operate(operation, deadline)?
             }
         };
         Ok((delivery, Value::Null))
     }
 
     fn screenshot(&mut self, _shot: Shot, deadline: Deadline) -> Result<Picture> {
-        let png = self.handset.png(deadline)?;
+        let png = self.driver.png(deadline)?;
         let side = |at: usize| Some(f64::from(u32::from_be_bytes(png.get(at..at + 4)?.try_into().ok()?)));
         let whole = png.starts_with(b"\x89PNG\r\n\x1a\n") && png.ends_with(b"IEND\xaeB`\x82");
         let (width, height) = side(16).zip(side(20)).filter(|_| whole).ok_or_else(|| {
@@ -337,14 +341,14 @@ impl<H: Handset + 'static> Adapter for Phone<H> {
     }
 
     fn clipboard(&mut self, deadline: Deadline) -> Result<String> {
-        self.handset.clipboard(deadline)
+        self.driver.clipboard(deadline)
     }
 
     fn start_video(&mut self, deadline: Deadline) -> Result<()> {
-        self.handset.start_video(deadline)
+        self.driver.start_video(deadline)
     }
 
     fn stop_video(&mut self, file: &Path, deadline: Deadline) -> Result<()> {
-        self.handset.stop_video(file, deadline)
+        self.driver.stop_video(file, deadline)
     }
 }

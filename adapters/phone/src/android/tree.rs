@@ -1,7 +1,10 @@
 //! Reading the XML of `uiautomator dump` and of the UiAutomator2 server.
 
 use uiproof_core::{Checked, Node, Rect, Result, Role, Snapshot, Unseen};
-use uiproof_phone::{Cover, Element, Screen, bullets, malformed, xml};
+
+use crate::cover::Cover;
+use crate::screen::{Element, Screen, bullets, malformed};
+use crate::xml;
 
 /// How deep the UiAutomator2 server is asked to read. It cuts the tree there without saying so.
 pub(crate) const SERVER_DEPTH: u32 = 150;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use uiproof_core::text::shorten;
 use uiproof_core::{Code, Deadline, Error, Event, LogLine, Result};
 
-use crate::adb::Shell;
+use super::adb::Shell;
 
 const DUMP: [&str; 8] = ["logcat", "-d", "-b", "main,system,crash", "-v", "threadtime", "-v", "epoch"];
 
@@ -54,16 +54,20 @@ pub(crate) struct Logcat {
     package: String,
     pids: HashSet<u32>,
     /// The latest time that was read, and the lines that were read with that time.
-    mark: String,
-    at_mark: Vec<String>,
+    last_time: String,
+    lines_at_last_time: Vec<String>,
 }
 
 impl Logcat {
     /// Starts at the log's end, so that an earlier run's crash is not this one's.
     pub fn start(shell: &Shell, package: &str, deadline: Deadline) -> Result<Self> {
-        let mut logcat =
-            Logcat { package: package.into(), pids: HashSet::new(), mark: "1.000".into(), at_mark: Vec::new() };
-        logcat.digest(&dump(shell, ["-t", "1"], deadline)?);
+        let mut logcat = Logcat {
+            package: package.into(),
+            pids: HashSet::new(),
+            last_time: "1.000".into(),
+            lines_at_last_time: Vec::new(),
+        };
+        logcat.new_events(&dump(shell, ["-t", "1"], deadline)?);
         logcat.read(shell, deadline)?;
         logcat.pids.clear();
         Ok(logcat)
@@ -71,23 +75,23 @@ impl Logcat {
 
     /// Whether the app's process lives. Its lines count as the app's from now on.
     pub fn find_process(&mut self, shell: &Shell, deadline: Deadline) -> Result<bool> {
-        let output = shell.ask(&["pidof", &self.package], deadline)?;
+        let output = shell.query(&["pidof", &self.package], deadline)?;
         let pids: Vec<u32> = output.text().split_whitespace().filter_map(|pid| pid.parse().ok()).collect();
         self.pids.extend(&pids);
         // Only silence means that there is none.
         if pids.is_empty() && !output.text().trim().is_empty() {
-            return Err(Error::unsupported(format!("finding the app's process: {}", output.words())));
+            return Err(Error::unsupported(format!("finding the app's process: {}", output.summary())));
         }
         Ok(!pids.is_empty())
     }
 
     /// What has been logged since the last call.
     pub fn read(&mut self, shell: &Shell, deadline: Deadline) -> Result<Vec<Event>> {
-        Ok(self.digest(&dump(shell, ["-T", &self.mark], deadline)?))
+        Ok(self.new_events(&dump(shell, ["-T", &self.last_time], deadline)?))
     }
 
-    fn digest(&mut self, log: &str) -> Vec<Event> {
-        let mut repeats = self.at_mark.clone();
+    fn new_events(&mut self, log: &str) -> Vec<Event> {
+        let mut repeats = self.lines_at_last_time.clone();
         let mut lines = Vec::new();
         for (text, line) in log.lines().filter_map(|text| Some((text, Line::parse(text)?))) {
             if let Some(seen) = repeats.iter().position(|seen| seen == text) {
@@ -95,11 +99,11 @@ impl Logcat {
                 continue;
             }
             // Lines come in the order that they arrived in, which is not always that of their times.
-            if (line.time.len(), line.time) > (self.mark.len(), &self.mark) {
-                (self.mark, self.at_mark) = (line.time.to_owned(), Vec::new());
+            if (line.time.len(), line.time) > (self.last_time.len(), &self.last_time) {
+                (self.last_time, self.lines_at_last_time) = (line.time.to_owned(), Vec::new());
             }
-            if line.time == self.mark {
-                self.at_mark.push(text.to_owned());
+            if line.time == self.last_time {
+                self.lines_at_last_time.push(text.to_owned());
             }
             lines.push(line);
         }
@@ -144,9 +148,9 @@ impl Logcat {
 }
 
 fn dump(shell: &Shell, range: [&str; 2], deadline: Deadline) -> Result<String> {
-    let output = shell.ask(&[&DUMP[..], &range].concat(), deadline)?;
+    let output = shell.query(&[&DUMP[..], &range].concat(), deadline)?;
     if output.status != 0 {
-        return Err(Error::new(Code::ConnectionLost, format!("the device's log cannot be read: {}", output.words()))
+        return Err(Error::new(Code::ConnectionLost, format!("the device's log cannot be read: {}", output.summary()))
             .hint("turn on the logger buffers in the developer options"));
     }
     Ok(output.text())
@@ -156,25 +160,32 @@ fn dump(shell: &Shell, range: [&str; 2], deadline: Deadline) -> Result<String> {
 mod tests {
     use super::*;
 
-    fn digest(logcat: &mut Logcat, log: &str) -> Vec<String> {
+    fn new_events(logcat: &mut Logcat, log: &str) -> Vec<String> {
         let words = |event| match event {
             Event::Log(line) => line.text,
             other => format!("{other:?}"),
         };
-        logcat.digest(log).into_iter().map(words).collect()
+        logcat.new_events(log).into_iter().map(words).collect()
     }
 
     #[test]
     fn lines_are_given_once_and_only_the_apps() {
-        let mut logcat =
-            Logcat { package: "a.b".into(), pids: HashSet::new(), mark: String::new(), at_mark: Vec::new() };
+        let mut logcat = Logcat {
+            package: "a.b".into(),
+            pids: HashSet::new(),
+            last_time: String::new(),
+            lines_at_last_time: Vec::new(),
+        };
         let first = "--------- beginning of main\n  5.000 1 1 I ActivityManager: Start proc 7:a.b/u0a1 for activity\n\
             5.001 8 8 E AndroidRuntime: Process: a.bc, PID: 8\n5.002 7 7 I Shop    : tick\n";
-        assert_eq!(digest(&mut logcat, first), ["Shop: tick"]);
+        assert_eq!(new_events(&mut logcat, first), ["Shop: tick"]);
         let second =
             "5.002 7 7 I Shop    : tick\r\n5.002 7 7 I Shop    : tick\r\n5.003 7 9 F libc    : Fatal signal 11\r\n";
-        assert_eq!(digest(&mut logcat, second), ["Shop: tick", "libc: Fatal signal 11", "Crash(\"Fatal signal 11\")"]);
-        digest(&mut logcat, "10.005 7 7 I Shop    : early\n9.004 7 8 I Shop    : late\n");
-        assert_eq!(logcat.mark, "10.005");
+        assert_eq!(
+            new_events(&mut logcat, second),
+            ["Shop: tick", "libc: Fatal signal 11", "Crash(\"Fatal signal 11\")"]
+        );
+        new_events(&mut logcat, "10.005 7 7 I Shop    : early\n9.004 7 8 I Shop    : late\n");
+        assert_eq!(logcat.last_time, "10.005");
     }
 }

@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 use uiproof_core::{Checked, Node, Rect, Result, Role, Snapshot, Unseen};
-use uiproof_phone::{Cover, Element, Screen, bullets, check_size, malformed, xml};
+
+use crate::cover::Cover;
+use crate::screen::{Element, Screen, bullets, check_size, malformed};
+use crate::xml;
 
 /// How deep WebDriverAgent is asked to read. It cuts the tree there without saying so, and XCTest fails past 62.
-pub(crate) const AGENT_DEPTH: u32 = 60;
+pub(crate) const MAX_SOURCE_DEPTH: u32 = 60;
 
 /// The tree in a saved source from WebDriverAgent or Appium, in JSON or XML.
 pub fn parse_dump(bytes: &[u8]) -> Result<Snapshot> {
@@ -141,8 +144,8 @@ fn translate(element: &Element, is_leaf: bool) -> Result<Node> {
         node.role = if label.contains("scroll bar") { Role::ScrollBar } else { Role::Slider };
         node.value = element.get("value").map(str::to_owned);
     }
-    if node.depth + 1 >= AGENT_DEPTH && is_leaf && element.flag("accessible") != Some(true) {
-        node.unread = Some(format!("it lies {AGENT_DEPTH} levels deep, which is as far as iOS reads"));
+    if node.depth + 1 >= MAX_SOURCE_DEPTH && is_leaf && element.flag("accessible") != Some(true) {
+        node.unread = Some(format!("it lies {MAX_SOURCE_DEPTH} levels deep, which is as far as iOS reads"));
     }
     Ok(node)
 }

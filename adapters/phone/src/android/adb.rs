@@ -13,16 +13,16 @@ use uiproof_core::{Code, Deadline, Error, Result};
 /// The most that one command may print. A screen recording is the largest thing that is read.
 const MAX_OUTPUT: usize = 512 << 20;
 
-/// How long a device that has fallen silent gets to show that it is back, before cleaning up is given up.
-const LAST_CHANCE: Duration = Duration::from_secs(1);
+/// How long an unresponsive device has to answer a probe before clean-up is skipped.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A connection whose every read and write ends by a deadline.
-struct Wire {
+struct Connection {
     stream: TcpStream,
     deadline: Deadline,
 }
 
-impl Wire {
+impl Connection {
     fn left(&self) -> io::Result<Option<Duration>> {
         let left = self.deadline.left();
         if left.is_zero() { Err(io::ErrorKind::TimedOut.into()) } else { Ok(Some(left)) }
@@ -68,7 +68,7 @@ impl Wire {
     }
 }
 
-impl Read for Wire {
+impl Read for Connection {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.stream.set_read_timeout(self.left()?)?;
         self.stream.read(buffer)
@@ -91,10 +91,10 @@ fn refused(cause: String) -> Error {
 
 /// An adb server.
 #[derive(Clone, Copy)]
-pub(crate) struct Adb(pub SocketAddr);
+pub struct Adb(pub SocketAddr);
 
 impl Adb {
-    fn connect(self, deadline: Deadline) -> Result<Wire> {
+    fn connect(self, deadline: Deadline) -> Result<Connection> {
         if deadline.passed() {
             return Err(lost(io::ErrorKind::TimedOut.into()));
         }
@@ -105,15 +105,15 @@ impl Adb {
                 .hint("install Android's platform tools, and run `adb start-server`"),
         })?;
         stream.set_nodelay(true).map_err(lost)?;
-        Ok(Wire { stream, deadline })
+        Ok(Connection { stream, deadline })
     }
 
     /// The serial and the state of every device.
-    pub fn devices(self, deadline: Deadline) -> Result<Vec<(String, String)>> {
-        let mut wire = self.connect(deadline)?;
-        wire.request("host:devices")?;
+    pub(crate) fn list(self, deadline: Deadline) -> Result<Vec<(String, String)>> {
+        let mut connection = self.connect(deadline)?;
+        connection.request("host:devices")?;
         // Unlike the long form, this one has a tab after the serial, which may itself hold spaces.
-        let list = wire.text().map_err(lost)?;
+        let list = connection.text().map_err(lost)?;
         Ok(list
             .lines()
             .filter_map(|line| line.split_once('\t'))
@@ -122,7 +122,7 @@ impl Adb {
     }
 }
 
-/// What a command left.
+/// A command's output and exit status.
 pub(crate) struct Output {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
@@ -136,7 +136,7 @@ impl Output {
     }
 
     /// What it printed, fit for a message.
-    pub fn words(&self) -> String {
+    pub fn summary(&self) -> String {
         match tidy(&self.text()) {
             text if text.is_empty() => format!("exit status {}", self.status),
             text => printable(&shorten(&text, 300)),
@@ -144,8 +144,8 @@ impl Output {
     }
 }
 
-/// A command that is running. Dropping it hangs up on it.
-pub(crate) struct Running(Wire);
+/// A command that is running. Dropping it closes the connection, which ends the command.
+pub(crate) struct Running(Connection);
 
 impl Running {
     /// Reads until the command's exit status.
@@ -170,14 +170,14 @@ impl Running {
     }
 
     /// Whether it has printed something or ended, without waiting.
-    pub fn has_news(&self) -> bool {
+    pub fn is_readable(&self) -> bool {
         let stream = &self.0.stream;
         let waiting = stream.set_nonblocking(true).and_then(|()| stream.peek(&mut [0]));
         stream.set_nonblocking(false).is_err() || !waiting.is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock)
     }
 }
 
-/// One device.
+/// Runs commands on one device.
 #[derive(Clone)]
 pub(crate) struct Shell {
     pub adb: Adb,
@@ -191,64 +191,66 @@ impl Shell {
         Shell { adb, serial, silent: Arc::default() }
     }
 
-    /// The time for cleaning up: `usual`, unless the device has fallen silent and does not answer once more.
-    pub fn parting(&self, usual: Duration) -> Deadline {
-        let gone = self.silent.load(Relaxed) && self.ask(&["true"], Deadline::after(LAST_CHANCE)).is_err();
+    /// The deadline for cleaning up: `usual`, or none at all if the device has stopped answering.
+    pub fn cleanup_deadline(&self, usual: Duration) -> Deadline {
+        let gone = self.silent.load(Relaxed) && self.query(&["true"], Deadline::after(PROBE_TIMEOUT)).is_err();
         Deadline::after(if gone { Duration::ZERO } else { usual })
     }
 
-    fn noted(&self, output: Result<Output>) -> Result<Output> {
+    fn track_silence(&self, output: Result<Output>) -> Result<Output> {
         self.silent.store(output.is_err(), Relaxed);
         output
     }
 
-    fn transport(&self, deadline: Deadline) -> Result<Wire> {
-        let mut wire = self.adb.connect(deadline)?;
-        wire.request(&format!("host:transport:{}", self.serial))?;
-        Ok(wire)
+    fn transport(&self, deadline: Deadline) -> Result<Connection> {
+        let mut connection = self.adb.connect(deadline)?;
+        connection.request(&format!("host:transport:{}", self.serial))?;
+        Ok(connection)
     }
 
-    /// Starts a command, whose every word stays one word.
+    /// Starts a command. Each of `words` reaches it as one argument.
     pub fn start(&self, words: &[&str], deadline: Deadline) -> Result<Running> {
         let service = shell_service(words)?;
-        let mut wire = self.transport(deadline)?;
-        wire.request(&service)?;
-        Ok(Running(wire))
+        let mut connection = self.transport(deadline)?;
+        connection.request(&service)?;
+        Ok(Running(connection))
     }
 
     /// Runs a command that changes nothing.
-    pub fn ask(&self, words: &[&str], deadline: Deadline) -> Result<Output> {
-        self.noted(self.start(words, deadline).and_then(|running| running.finish(deadline)))
+    pub fn query(&self, words: &[&str], deadline: Deadline) -> Result<Output> {
+        self.track_silence(self.start(words, deadline).and_then(|running| running.finish(deadline)))
     }
 
-    /// Runs a command that changes something. Once it is on its way, no error can say that it did not run.
-    pub fn act(&self, words: &[&str], deadline: Deadline) -> Result<Output> {
+    /// Runs a command that changes something. Any error after it has been sent is `DELIVERY_UNKNOWN`.
+    pub fn execute(&self, words: &[&str], deadline: Deadline) -> Result<Output> {
         let service = shell_service(words)?;
-        let mut wire = self.transport(deadline).inspect_err(|_| self.silent.store(true, Relaxed))?;
-        self.noted(wire.request(&service).and_then(|()| Running(wire).finish(deadline))).map_err(|cause| {
-            Error::new(Code::DeliveryUnknown, format!("`{}` may or may not have run: {cause}", words[0]))
-                .hint("look at the screen before sending it again")
-        })
+        let mut connection = self.transport(deadline).inspect_err(|_| self.silent.store(true, Relaxed))?;
+        self.track_silence(connection.request(&service).and_then(|()| Running(connection).finish(deadline))).map_err(
+            |cause| {
+                Error::new(Code::DeliveryUnknown, format!("`{}` may or may not have run: {cause}", words[0]))
+                    .hint("look at the screen before sending it again")
+            },
+        )
     }
 
     /// Copies a file to the device.
     pub fn push(&self, mut file: impl Read, to: &str, deadline: Deadline) -> Result<()> {
-        let mut wire = self.transport(deadline)?;
-        wire.request("sync:")?;
+        let mut connection = self.transport(deadline)?;
+        connection.request("sync:")?;
         let packet = |id: &[u8], body: &[u8]| [id, &(body.len() as u32).to_le_bytes(), body].concat();
         let mut copy = || {
-            wire.send(&packet(b"SEND", format!("{to},{}", 0o100644).as_bytes()))?;
+            connection.send(&packet(b"SEND", format!("{to},{}", 0o100644).as_bytes()))?;
             let mut chunk = vec![0; 64 << 10];
             while let count @ 1.. = file.read(&mut chunk)? {
-                wire.send(&packet(b"DATA", &chunk[..count]))?;
+                connection.send(&packet(b"DATA", &chunk[..count]))?;
             }
             // The number after `DONE` is the file's time, which nothing here reads.
-            wire.send(&packet(b"DONE", b""))?;
-            let (id, length) = (wire.exactly(4)?, wire.length()?);
+            connection.send(&packet(b"DONE", b""))?;
+            let (id, length) = (connection.exactly(4)?, connection.length()?);
             if id == b"OKAY" {
                 Ok(())
             } else {
-                Err(io::Error::other(String::from_utf8_lossy(&wire.exactly(length.min(1024))?)))
+                Err(io::Error::other(String::from_utf8_lossy(&connection.exactly(length.min(1024))?)))
             }
         };
         copy().map_err(lost)
@@ -256,10 +258,11 @@ impl Shell {
 
     /// Has the adb server listen on a free port, and pass what arrives to `port` on the device.
     pub fn forward(&self, port: u16, deadline: Deadline) -> Result<SocketAddr> {
-        let mut wire = self.adb.connect(deadline)?;
-        wire.request(&format!("host-serial:{}:forward:tcp:0;tcp:{port}", self.serial))?;
-        wire.status().map_err(lost)?.map_err(refused)?;
-        let local = wire.text().map_err(lost)?.trim().parse().map_err(|_| refused("no port was forwarded".into()))?;
+        let mut connection = self.adb.connect(deadline)?;
+        connection.request(&format!("host-serial:{}:forward:tcp:0;tcp:{port}", self.serial))?;
+        connection.status().map_err(lost)?.map_err(refused)?;
+        let local =
+            connection.text().map_err(lost)?.trim().parse().map_err(|_| refused("no port was forwarded".into()))?;
         Ok(SocketAddr::new(self.adb.0.ip(), local))
     }
 
@@ -302,9 +305,9 @@ mod tests {
     fn a_silent_server_is_not_waited_for_at_the_end() {
         let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let (shell, usual) = (Shell::new(Adb(server.local_addr().unwrap()), "a".into()), Duration::from_secs(600));
-        assert!(!shell.parting(usual).passed());
-        assert!(shell.ask(&["getprop"], Deadline::after(Duration::from_millis(50))).is_err());
-        assert!(shell.clone().parting(usual).passed());
+        assert!(!shell.cleanup_deadline(usual).passed());
+        assert!(shell.query(&["getprop"], Deadline::after(Duration::from_millis(50))).is_err());
+        assert!(shell.clone().cleanup_deadline(usual).passed());
     }
 
     #[test]

@@ -1,10 +1,10 @@
 //! The screen's size, and what the system lays over the app. A dump of the active window shows neither.
 
 use uiproof_core::{Code, Deadline, Error, Rect, Result};
-use uiproof_phone::Cover;
 
-use crate::adb::Shell;
-use crate::tree::rect;
+use super::adb::Shell;
+use super::tree::rect;
+use crate::cover::Cover;
 
 /// The default display.
 #[derive(Debug, PartialEq)]
@@ -15,14 +15,14 @@ pub(crate) struct Display {
 
 impl Display {
     pub fn read(shell: &Shell, api: u32, deadline: Deadline) -> Result<Display> {
-        let output = shell.ask(&["dumpsys", "window", "displays"], deadline)?;
+        let output = shell.query(&["dumpsys", "window", "displays"], deadline)?;
         let (mut display, among_insets) = parse(&output.text()).ok_or_else(|| {
-            Error::new(Code::PartialSnapshot, format!("the window manager gave no screen size: {}", output.words()))
+            Error::new(Code::PartialSnapshot, format!("the window manager gave no screen size: {}", output.summary()))
                 .hint("wait until the device has booted")
         })?;
         // Before Android 11 the keyboard is not among the insets, and a floating one's inset is only a strip.
         if among_insets || (api < 30 && keyboard_asked_for(shell, deadline)?) {
-            let window = shell.ask(&["dumpsys", "window", "InputMethod"], deadline)?;
+            let window = shell.query(&["dumpsys", "window", "InputMethod"], deadline)?;
             for keys in touchable(&window.text()).into_iter().map(Cover::keyboard) {
                 if !display.covers.contains(&keys) {
                     display.covers.push(keys);
@@ -42,7 +42,7 @@ pub(crate) fn keyboard_shown(shell: &Shell, api: u32, deadline: Deadline) -> Res
 }
 
 fn keyboard_asked_for(shell: &Shell, deadline: Deadline) -> Result<bool> {
-    Ok(shell.ask(&["dumpsys", "input_method"], deadline)?.text().contains("mInputShown=true"))
+    Ok(shell.query(&["dumpsys", "input_method"], deadline)?.text().contains("mInputShown=true"))
 }
 
 fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {

@@ -3,7 +3,7 @@
 use uiproof_core::text::{fold, quote};
 use uiproof_core::{Deadline, Error, Launch, Orientation, Result, Theme};
 
-use crate::adb::Shell;
+use super::adb::Shell;
 
 const ANIMATIONS: [&str; 3] = ["window_animation_scale", "transition_animation_scale", "animator_duration_scale"];
 
@@ -36,7 +36,7 @@ impl Settings {
             return Ok(());
         }
         self.remember(&["cmd", "uimode", "night", &before]);
-        shell.act(&["cmd", "uimode", "night", wanted], deadline)?;
+        shell.execute(&["cmd", "uimode", "night", wanted], deadline)?;
         if night_mode(shell, deadline)?.as_deref() == Some(wanted) {
             return Ok(());
         }
@@ -47,14 +47,14 @@ impl Settings {
         let refused = |words: String| {
             Error::unsupported(format!("changing `{name}`: {words}")).hint("allow it in the developer options")
         };
-        let before = shell.ask(&["settings", "get", table, name], deadline)?;
+        let before = shell.query(&["settings", "get", table, name], deadline)?;
         match before.text().trim() {
-            _ if before.status != 0 => return Err(refused(before.words())),
+            _ if before.status != 0 => return Err(refused(before.summary())),
             "null" => self.remember(&["settings", "delete", table, name]),
             before => self.remember(&["settings", "put", table, name, before]),
         }
-        let output = shell.act(&["settings", "put", table, name, value], deadline)?;
-        if output.status == 0 { Ok(()) } else { Err(refused(output.words())) }
+        let output = shell.execute(&["settings", "put", table, name, value], deadline)?;
+        if output.status == 0 { Ok(()) } else { Err(refused(output.summary())) }
     }
 
     fn remember(&mut self, words: &[&str]) {
@@ -64,14 +64,14 @@ impl Settings {
     /// Puts back all that it can, newest first.
     pub fn restore(&mut self, shell: &Shell, deadline: Deadline) {
         while let Some(words) = self.undo.pop() {
-            let _ = shell.act(&words.iter().map(String::as_str).collect::<Vec<_>>(), deadline);
+            let _ = shell.execute(&words.iter().map(String::as_str).collect::<Vec<_>>(), deadline);
         }
     }
 }
 
 fn night_mode(shell: &Shell, deadline: Deadline) -> Result<Option<String>> {
-    let said = shell.ask(&["cmd", "uimode", "night"], deadline)?.text();
-    Ok(said.trim().strip_prefix("Night mode: ").map(str::to_owned))
+    let printed = shell.query(&["cmd", "uimode", "night"], deadline)?.text();
+    Ok(printed.trim().strip_prefix("Night mode: ").map(str::to_owned))
 }
 
 /// The theme, unless it follows the time of day.
@@ -91,7 +91,7 @@ pub(crate) fn check_region(shell: &Shell, launch: &Launch, deadline: Deadline) -
         let mut has = String::new();
         for property in properties {
             if has.is_empty() {
-                has = shell.ask(&["getprop", property], deadline)?.text().trim().to_owned();
+                has = shell.query(&["getprop", property], deadline)?.text().trim().to_owned();
             }
         }
         if fold(&has) != fold(wanted) {

@@ -6,19 +6,31 @@ use std::time::{Duration, SystemTime};
 
 use uiproof_core::text::quote;
 use uiproof_core::{
-    Capability, Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, Obstacle, Operation, Result, Route,
+    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, Obstacle, Operation, Result, Route,
 };
-use uiproof_phone::{Entering, Handset, Screen, Touch, driver};
 use uiproof_support::Lock;
 
-use crate::adb::Shell;
-use crate::display::{Display, keyboard_shown};
-use crate::input::{self, KeyPress};
-use crate::logcat::Logcat;
-use crate::server::{self, Server};
-use crate::settings::{self, Settings};
-use crate::video::Recording;
-use crate::{App, apps, tree};
+use super::adb::Shell;
+use super::config::App;
+use super::display::{Display, keyboard_shown};
+use super::input::{self, KeyPress};
+use super::logcat::Logcat;
+use super::settings::{self, Settings};
+use super::uiautomator2::{self, Server};
+use super::video::Recording;
+use super::{apps, tree};
+use crate::driver::{Driver, TextEntry, Touch};
+use crate::screen::Screen;
+use crate::webdriver;
+
+/// A device that is locked against other runs.
+pub struct LeasedDevice {
+    pub(super) shell: Shell,
+    pub(super) info: DeviceInfo,
+    /// Its Android API level.
+    pub(super) api: u32,
+    pub(super) _lock: Lock,
+}
 
 pub(crate) struct Android {
     shell: Shell,
@@ -36,27 +48,21 @@ pub(crate) struct Android {
     launched: bool,
     /// Whether the app's process should be alive.
     running: bool,
-    /// Whether it has been launched, and has yet to be seen.
-    awaited: bool,
-    _lease: Arc<Lock>,
+    /// Whether it has been launched, and has not yet been on the screen.
+    starting: bool,
+    _lease: Arc<LeasedDevice>,
 }
 
 impl Android {
-    pub fn open(
-        shell: &Shell,
-        (device, api): (&DeviceInfo, u32),
-        lease: Arc<Lock>,
-        app: &App,
-        launch: &Launch,
-        deadline: Deadline,
-    ) -> Result<Self> {
+    pub fn open(lease: Arc<LeasedDevice>, app: &App, launch: &Launch, deadline: Deadline) -> Result<Self> {
+        let LeasedDevice { shell, info, api, .. } = &*lease;
         settings::check_region(shell, launch, deadline)?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         // From here on, dropping it undoes whatever has been done.
         let mut android = Android {
             shell: shell.clone(),
-            device: DeviceInfo { capabilities: vec![Capability::Logs], ..device.clone() },
-            api,
+            device: info.clone(),
+            api: *api,
             app: app.clone(),
             root: launch.root.clone(),
             folder: format!("/data/local/tmp/uiproof-{:x}-{now:x}", std::process::id()),
@@ -67,10 +73,10 @@ impl Android {
             recording: None,
             launched: false,
             running: false,
-            awaited: false,
-            _lease: lease,
+            starting: false,
+            _lease: Arc::clone(&lease),
         };
-        shell.ask(&["mkdir", "-p", &android.folder], deadline)?;
+        shell.query(&["mkdir", "-p", &android.folder], deadline)?;
         if !app.animations {
             let stopped = android.settings.stop_animations(shell, deadline);
             stopped.map_err(|error| {
@@ -92,31 +98,31 @@ impl Android {
         Ok(android)
     }
 
-    /// A failed dump exits with 0 and leaves any older file, so each has a name that no other has had.
+    /// A failed dump exits with 0 and leaves any older file in place, so each dump goes to a new file.
     fn dump(&mut self, deadline: Deadline) -> Result<Screen> {
         self.dumps += 1;
         let file = format!("{}/{}.xml", self.folder, self.dumps);
-        let output = self.shell.ask(&["uiautomator", "dump", &file], deadline)?;
-        let said = output.text();
+        let output = self.shell.query(&["uiautomator", "dump", &file], deadline)?;
+        let printed = output.text();
         let failed = |code, hint| {
-            Err(Error::new(code, format!("the screen could not be dumped: {}", output.words())).hint(hint))
+            Err(Error::new(code, format!("the screen could not be dumped: {}", output.summary())).hint(hint))
         };
-        if said.contains("null root node") {
+        if printed.contains("null root node") {
             return failed(Code::EmptySnapshot, "wake and unlock the device");
-        } else if said.contains("idle state") {
+        } else if printed.contains("idle state") {
             return failed(Code::PartialSnapshot, "the screen never rests for a second; set `uiautomator2 = true`");
-        } else if output.status != 0 || !said.contains("dumped to") {
+        } else if output.status != 0 || !printed.contains("dumped to") {
             return failed(
                 Code::PartialSnapshot,
                 "stop other automation tools on the device, such as an Appium server",
             );
         }
-        let xml = self.shell.ask(&["cat", &file], deadline)?;
-        self.shell.ask(&["rm", "-f", &file], deadline)?;
+        let xml = self.shell.query(&["cat", &file], deadline)?;
+        self.shell.query(&["rm", "-f", &file], deadline)?;
         if xml.status != 0 {
             return Err(Error::new(
                 Code::PartialSnapshot,
-                format!("the screen's dump was not written: {}", xml.words()),
+                format!("the screen's dump was not written: {}", xml.summary()),
             )
             .hint("free some storage on the device"));
         }
@@ -141,7 +147,7 @@ impl Android {
             Some(link) => apps::open_link(shell, package, link, deadline)?,
             None => apps::start(shell, package, self.app.activity.as_deref(), deadline)?,
         }
-        (self.running, self.awaited) = (true, true);
+        (self.running, self.starting) = (true, true);
         Ok(())
     }
 
@@ -155,7 +161,7 @@ impl Android {
         let is_standard = |id: &str| id.starts_with("android:id/") || id.contains(":id/permission_");
         let buttons = screen.elements.iter().filter(|element| is_standard(element.text("resource-id")));
         let button = buttons.map(|element| &element.node).rfind(|node| ids.contains(&&*node.test_id) && !node.disabled);
-        let Some(bounds) = button.and_then(|node| node.bounds) else { return Ok(driver::no_dialog()) };
+        let Some(bounds) = button.and_then(|node| node.bounds) else { return Ok(webdriver::no_dialog()) };
         if let Some(cover) = screen.covers.iter().find(|cover| cover.area.contains(bounds.center())) {
             return Ok(Delivery::Withheld(Obstacle::Covered(cover.name.into())));
         }
@@ -164,28 +170,28 @@ impl Android {
     }
 
     /// The server, if this text goes through it. Text that is added goes as real keys where adb can type it.
-    fn server_for(&self, entering: Entering<'_>) -> Option<&Server> {
-        self.server.as_ref().filter(|_| entering.replace || input::admit_text(entering.text).is_err())
+    fn server_for(&self, entry: TextEntry<'_>) -> Option<&Server> {
+        self.server.as_ref().filter(|_| entry.replace || input::check_text(entry.text).is_err())
     }
 }
 
-impl Handset for Android {
+impl Driver for Android {
     fn device(&self) -> &DeviceInfo {
         &self.device
     }
 
     fn read(&mut self, deadline: Deadline) -> Result<Screen> {
         let mut screen = match &self.server {
-            Some(server) => server::read(&server.session, deadline)?,
+            Some(server) => uiautomator2::read(&server.session, deadline)?,
             None => self.dump(deadline)?,
         };
         // `am start` succeeds behind a lock screen, where all of the app would count as absent.
         let is_system = screen.app == "com.android.systemui" || screen.app.contains("launcher");
-        if self.awaited && self.running && is_system && screen.app != self.app.package {
+        if self.starting && self.running && is_system && screen.app != self.app.package {
             let message = format!("{} has not come to the front, where {} is", self.app.package, quote(&screen.app));
             return Err(Error::new(Code::EmptySnapshot, message).hint("wake and unlock the device"));
         }
-        self.awaited &= screen.app.is_empty();
+        self.starting &= screen.app.is_empty();
         let Display { viewport, covers } = Display::read(&self.shell, self.api, deadline)?;
         screen.viewport = viewport;
         if self.api >= 30 || screen.covers.is_empty() {
@@ -194,8 +200,8 @@ impl Handset for Android {
         Ok(screen)
     }
 
-    fn quiet(&self) -> Duration {
-        if self.server.is_some() { driver::QUIET } else { Duration::ZERO }
+    fn settle_time(&self) -> Duration {
+        if self.server.is_some() { webdriver::SETTLE_TIME } else { Duration::ZERO }
     }
 
     fn poll(&mut self, deadline: Deadline) -> Result<Vec<Event>> {
@@ -213,27 +219,23 @@ impl Handset for Android {
 
     fn touch(&mut self, touch: Touch, deadline: Deadline) -> Result<()> {
         match &self.server {
-            Some(server) => driver::touch(&server.session, touch, deadline),
+            Some(server) => webdriver::touch(&server.session, touch, deadline),
             None => input::touch(&self.shell, touch, deadline),
         }
     }
 
-    fn admit_text(&self, entering: Entering<'_>) -> Result<()> {
-        if self.server_for(entering).is_some() {
-            server::admit_text(entering)
-        } else {
-            input::admit_text(entering.text)
+    fn check_text(&self, entry: TextEntry<'_>) -> Result<()> {
+        if self.server_for(entry).is_some() { uiautomator2::check_text(entry) } else { input::check_text(entry.text) }
+    }
+
+    fn enter(&mut self, entry: TextEntry<'_>, deadline: Deadline) -> Result<()> {
+        match self.server_for(entry) {
+            Some(server) => webdriver::enter(&server.session, entry, deadline),
+            None => input::enter(&self.shell, entry, deadline),
         }
     }
 
-    fn enter(&mut self, entering: Entering<'_>, deadline: Deadline) -> Result<()> {
-        match self.server_for(entering) {
-            Some(server) => driver::enter(&server.session, entering, deadline),
-            None => input::enter(&self.shell, entering, deadline),
-        }
-    }
-
-    fn admit_key(&self, chord: &Chord) -> Result<()> {
+    fn check_key(&self, chord: &Chord) -> Result<()> {
         // Android 12 has `input keycombination`, but does not tell the app which keys are held.
         if KeyPress::of(chord)?.meta != 0 && self.server.is_none() && self.api < 33 {
             return Err(Error::unsupported("held keys over adb before Android 13").hint(input::NEEDS_SERVER));
@@ -244,7 +246,7 @@ impl Handset for Android {
     fn press(&mut self, chord: &Chord, deadline: Deadline) -> Result<()> {
         let key = KeyPress::of(chord)?;
         match &self.server {
-            Some(server) => driver::send(&server.session, "/appium/device/press_keycode", key.body(), deadline),
+            Some(server) => webdriver::send(&server.session, "/appium/device/press_keycode", key.body(), deadline),
             None => input::press(&self.shell, &key.codes, deadline),
         }
     }
@@ -292,7 +294,12 @@ impl Handset for Android {
                     .server
                     .as_ref()
                     .ok_or_else(|| Error::unsupported("the clipboard over adb").hint(input::NEEDS_SERVER))?;
-                driver::send(&server.session, "/appium/device/set_clipboard", driver::clipboard_body(text), deadline)?;
+                webdriver::send(
+                    &server.session,
+                    "/appium/device/set_clipboard",
+                    webdriver::clipboard_body(text),
+                    deadline,
+                )?;
             }
             _ => return Err(Error::unsupported(format!("`{}`", operation.words().0))),
         }
@@ -300,7 +307,7 @@ impl Handset for Android {
     }
 
     fn png(&mut self, deadline: Deadline) -> Result<Vec<u8>> {
-        let mut png = self.shell.ask(&["screencap", "-p"], deadline)?.stdout;
+        let mut png = self.shell.query(&["screencap", "-p"], deadline)?.stdout;
         // A device with several displays prints a warning first.
         png.drain(..png.windows(4).position(|bytes| bytes == b"\x89PNG").unwrap_or(0));
         Ok(png)
@@ -323,11 +330,11 @@ impl Handset for Android {
 impl Drop for Android {
     fn drop(&mut self) {
         (self.recording, self.server) = (None, None);
-        let deadline = self.shell.parting(Duration::from_secs(20));
+        let deadline = self.shell.cleanup_deadline(Duration::from_secs(20));
         if self.launched {
             let _ = apps::stop(&self.shell, &self.app.package, deadline);
         }
         self.settings.restore(&self.shell, deadline);
-        let _ = self.shell.ask(&["rm", "-rf", &self.folder], deadline);
+        let _ = self.shell.query(&["rm", "-rf", &self.folder], deadline);
     }
 }

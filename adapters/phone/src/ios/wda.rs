@@ -6,35 +6,48 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uiproof_core::text::{printable, quote};
 use uiproof_core::{Chord, Code, Deadline, Error, Key, Platform, Rect, Result, Role};
-use uiproof_phone::{Dialect, Entering, Screen, driver, malformed};
 use uiproof_support::webdriver::{Client, Reply, Session};
 use uiproof_support::{Process, free_port};
 
-use crate::tree;
-use crate::xcrun::{Unit, Xcrun};
+use super::tree;
+use super::xcrun::{Destination, Xcrun};
+use crate::appium::Dialect;
+use crate::driver::TextEntry;
+use crate::screen::{Screen, malformed};
+use crate::webdriver;
 
 /// Appium's XCUITest driver passes the tree and input to WebDriverAgent.
-pub(crate) static DIALECT: Dialect = Dialect {
+pub(crate) const DIALECT: Dialect = Dialect {
     platform: Platform::Ios,
     settings,
     read: read_through_appium,
     answer: |session, accept, text, deadline| {
-        admit_answer(&read_through_appium(session, deadline)?)?;
-        driver::answer(session, accept, text, deadline)
+        check_answer(&read_through_appium(session, deadline)?)?;
+        webdriver::answer(session, accept, text, deadline)
     },
-    admit_text: |entering| driver::admit_text(entering.text),
-    admit_key: |chord| key_text(chord).map(drop),
+    check_text: |entry| webdriver::check_text(entry.text),
+    check_key: |chord| key_text(chord).map(drop),
     // Appium's own command for keys needs a hardware keyboard on iPadOS 17.
     press: |session, chord, deadline| {
-        driver::enter(session, Entering { text: &key_text(chord)?, field: None, replace: false }, deadline)
+        webdriver::enter(session, TextEntry { text: &key_text(chord)?, field: None, replace: false }, deadline)
     },
 };
 
 /// Builds and runs the WebDriverAgent in `project` on a device, and waits until it answers.
-pub(crate) fn start(xcrun: &Xcrun, project: &Path, unit: &Unit, deadline: Deadline) -> Result<(Client, Process)> {
+pub(crate) fn start(
+    xcrun: &Xcrun,
+    project: &Path,
+    destination: &Destination,
+    deadline: Deadline,
+) -> Result<(Client, Process)> {
     let mut command = xcrun.command(&["xcodebuild", "build-for-testing", "test-without-building", "-project"]);
-    command.arg(project).args(["-scheme", "WebDriverAgentRunner", "-destination", &format!("id={}", unit.info.id)]);
-    if unit.simulator {
+    command.arg(project).args([
+        "-scheme",
+        "WebDriverAgentRunner",
+        "-destination",
+        &format!("id={}", destination.info.id),
+    ]);
+    if destination.simulator {
         // A simulator shares this machine's ports, and must not open them to the network.
         command.env("USE_IP", "127.0.0.1").env("USE_PORT", free_port()?.to_string());
         command.env("MJPEG_SERVER_PORT", free_port()?.to_string());
@@ -64,7 +77,7 @@ pub(crate) fn start(xcrun: &Xcrun, project: &Path, unit: &Unit, deadline: Deadli
 /// The engine settles by itself, and must see the system's alerts.
 fn settings() -> Value {
     json!({
-        "respectSystemAlerts": true, "snapshotMaxDepth": tree::AGENT_DEPTH,
+        "respectSystemAlerts": true, "snapshotMaxDepth": tree::MAX_SOURCE_DEPTH,
         "waitForIdleTimeout": 0, "animationCoolOffTimeout": 0,
     })
 }
@@ -101,7 +114,7 @@ pub(crate) fn as_crash(error: Error) -> Error {
 
 /// WebDriverAgent answers with the first or the last button. That is the right one for a pair in a row, and on a
 /// sheet. In a column, as on the alert that asks for the location, accepting would press `Don't Allow`.
-pub(crate) fn admit_answer(screen: &Screen) -> Result<()> {
+pub(crate) fn check_answer(screen: &Screen) -> Result<()> {
     let tree = screen.snapshot();
     let Some(dialog) = tree.nodes().iter().rposition(|node| node.modal && node.is_on_screen()) else { return Ok(()) };
     let buttons: Vec<usize> = tree.descendants(dialog).filter(|at| tree[*at].role == Role::Button).collect();
@@ -125,7 +138,7 @@ fn screen(session: &Session, source: Reply, deadline: Deadline) -> Result<Screen
     };
     // The source's `isFocused` is the focus of a remote control. The keyboard's has to be asked for.
     let has_fields = screen.elements.iter().any(|element| element.node.editable);
-    if has_fields && let Some(active) = driver::focused(session, deadline)? {
+    if has_fields && let Some(active) = webdriver::focused(session, deadline)? {
         let rect = session
             .get(&format!("{active}/rect"), deadline)
             .map_err(|fault| if fault.is("stale element reference") { malformed(fault) } else { fault.into() })?;
