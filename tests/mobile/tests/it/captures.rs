@@ -40,6 +40,16 @@ fn parse(name: &str, bytes: &[u8]) -> Result<Snapshot> {
     }
 }
 
+/// The left, top, right and bottom of an element in either platform's XML.
+fn edges(tag: xml::Tag<'_, '_>) -> Option<[f64; 4]> {
+    if let Some(bounds) = tag.attribute("bounds") {
+        return bounds.split(['[', ']', ',']).filter_map(|edge| edge.parse().ok()).collect::<Vec<_>>().try_into().ok();
+    }
+    let number = |key: &str| tag.attribute(key)?.parse::<f64>().ok();
+    let (x, y) = (number("x")?, number("y")?);
+    Some([x, y, x + number("width")?, y + number("height")?])
+}
+
 /// The label and the middle of each thing that the raw XML calls clickable, read without the adapters.
 fn labelled_clickables(bytes: &[u8]) -> Vec<(String, (f64, f64))> {
     let label = |tag: xml::Tag<'_, '_>| {
@@ -58,12 +68,12 @@ fn labelled_clickables(bytes: &[u8]) -> Vec<(String, (f64, f64))> {
             _ if is_field => tag.descendants().skip(1).find_map(label),
             _ => label(tag).or_else(|| Some(tag.descendants().filter_map(label).collect::<Vec<_>>().join(" "))),
         };
-        let numbers: Vec<f64> = match tag.attribute("bounds") {
-            Some(bounds) => bounds.split(['[', ']', ',']).filter_map(|edge| edge.parse().ok()).collect(),
-            None => ["x", "y", "width", "height"].iter().filter_map(|key| tag.attribute(*key)?.parse().ok()).collect(),
-        };
-        let [x, y, far_x, far_y] = numbers[..] else { return None };
-        let middle = if on_ios { (x + far_x / 2.0, y + far_y / 2.0) } else { ((x + far_x) / 2.0, (y + far_y) / 2.0) };
+        let [mut left, mut top, mut right, mut bottom] = edges(tag)?;
+        // Compose reports the whole of a button that a scrolling area cuts off. Only the part that shows can be tapped.
+        for area in tag.ancestors().filter(|outer| outer.attribute("scrollable") == Some("true")).filter_map(edges) {
+            (left, top, right, bottom) = (left.max(area[0]), top.max(area[1]), right.min(area[2]), bottom.min(area[3]));
+        }
+        let middle = ((left + right) / 2.0, (top + bottom) / 2.0);
         label
             .filter(|label| !label.is_empty() && (on_ios || tag.attribute("clickable") == Some("true")))
             .map(|label| (label, middle))
