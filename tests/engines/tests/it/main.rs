@@ -2,7 +2,6 @@
 #![cfg_attr(not(target_os = "linux"), allow(unused_imports, dead_code, reason = "some tests are for Linux alone"))]
 
 mod features;
-mod gauntlet;
 mod grid;
 mod kit;
 mod launch;

@@ -6,9 +6,9 @@ use uiproof_core::{Code, Deadline};
 use uiproof_support::Process;
 use uiproof_web::App;
 
+use crate::features;
 use crate::grid::{Grid, KEY, Offer};
 use crate::kit::{Browser, again_with, await_line, await_that, is_inner, patiently, refusal, run_again_with, served};
-use crate::{features, gauntlet};
 
 const URL: &str = "UIPROOF_WEBDRIVER_URL";
 
@@ -46,17 +46,28 @@ fn classic_webdriver_is_enough() {
     assert!(counts.is_none_or(|counts| counts == (6, 3)), "{counts:?}");
 }
 
+/// Plays the gauntlet's runs of `cases` on the grid. `browser` is its name in docs/browsers.md.
+fn gauntlet(browser: &str, cases: &[&str]) {
+    let runs: Vec<_> = uiproof_tests_web::runs().into_iter().filter(|run| cases.contains(&run.case.as_str())).collect();
+    assert!(runs.len() >= cases.len(), "{cases:?} are not all cases");
+    std::thread::scope(|scope| {
+        for run in &runs {
+            scope.spawn(move || run.check(Some("remote"), browser).unwrap());
+        }
+    });
+}
+
 #[test]
 #[ignore = "needs chromedriver; scripts/test runs it"]
 fn gauntlet_with_bidi() {
-    on_grid(Offer::Bidi, 0, || gauntlet::run_on("remote", "BiDi grid", "other-origin-frame"));
+    on_grid(Offer::Bidi, 0, || gauntlet("BiDi grid", &["other-origin-frame"]));
 }
 
 /// With no proxy of ours in between, this is also how a Tauri app and Safari are read.
 #[test]
 #[ignore = "needs chromedriver; scripts/test runs it"]
 fn gauntlet_without_bidi() {
-    on_grid(Offer::Classic, 0, || gauntlet::run_on("remote", "Classic grid", "rollback.html,shadow-closed"));
+    on_grid(Offer::Classic, 0, || gauntlet("Classic grid", &["rollback", "shadow-closed"]));
 }
 
 #[test]

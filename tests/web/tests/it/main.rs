@@ -2,6 +2,5 @@
 
 mod actions;
 mod checks;
-mod gauntlet;
 mod kit;
 mod names;

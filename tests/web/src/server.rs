@@ -1,0 +1,67 @@
+//! The HTTP server for the gauntlet's pages.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+/// The folder with `kit.js`, the `cases`, and the `pages` that other tests use.
+pub fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("gauntlet")
+}
+
+/// The address of this process's server, with no slash at its end.
+///
+/// It serves the cases and pages at its root. `/api/STATUS?ms=N` answers with that status after N milliseconds,
+/// and `?ms=N` delays a file too. `/hang-up` gives no answer at all.
+pub fn server() -> &'static str {
+    static ADDRESS: LazyLock<String> =
+        LazyLock::new(|| serve(["cases", "pages", ""].map(|inner| folder().join(inner)).to_vec()));
+    &ADDRESS
+}
+
+/// Serves another folder until the process ends, and gives its address. Its pages may load nothing from elsewhere.
+pub fn serve_folder(folder: PathBuf) -> String {
+    serve(vec![folder])
+}
+
+fn serve(folders: Vec<PathBuf>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let folders = folders.clone();
+            std::thread::spawn(move || answer(stream, &folders));
+        }
+    });
+    address
+}
+
+fn answer(mut stream: TcpStream, folders: &[PathBuf]) -> std::io::Result<()> {
+    let head: Vec<String> =
+        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let target = head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or("/");
+    let (path, query) = target.split_once('?').unwrap_or((target, ""));
+    let delay = query.split('&').find_map(|pair| pair.strip_prefix("ms=")?.parse().ok());
+    std::thread::sleep(Duration::from_millis(delay.unwrap_or(0)));
+    if path == "/hang-up" {
+        return Ok(());
+    }
+    let name = path.trim_start_matches('/');
+    let file = folders.iter().filter(|_| !name.contains("..")).find_map(|folder| std::fs::read(folder.join(name)).ok());
+    let own_origin = "Content-Security-Policy: default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:\r\n";
+    let policy = if folders.len() == 1 { own_origin } else { "" };
+    let (status, kind, body) = match (path.strip_prefix("/api/"), file) {
+        (Some(status), _) => (status, "application/json", b"{}".to_vec()),
+        (None, Some(body)) if name.ends_with(".js") => ("200", "text/javascript", body),
+        (None, Some(body)) if name.ends_with(".css") => ("200", "text/css", body),
+        (None, Some(body)) => ("200", "text/html; charset=utf-8", body),
+        (None, None) => (if name == "favicon.ico" { "200" } else { "404" }, "text/plain", Vec::new()),
+    };
+    let head = format!(
+        "HTTP/1.1 {status} -\r\nContent-Type: {kind}\r\nContent-Length: {}\r\n{policy}Connection: close\r\n\r\n",
+        body.len()
+    );
+    stream.write_all(&[head.as_bytes(), &body].concat())
+}

@@ -1,0 +1,54 @@
+//! One test for each run of the gauntlet in each browser, such as `gauntlet::chromium::rollback::broken`.
+
+use libtest_mimic::{Arguments, Trial};
+use uiproof_tests_web::{Run, runs};
+
+/// The device to lease, if not the default, and the browser's name in docs/browsers.md.
+const BROWSERS: [(Option<&str>, &str); 3] =
+    [(None, "Chromium"), (Some("firefox"), "Firefox"), (Some("webkit"), "WebKit")];
+
+/// The cases that depend most on the browser's protocol. In Firefox and WebKit, the rest are for `scripts/thorough`.
+const SAMPLE: [&str; 7] = [
+    "confirm",
+    "error-page",
+    "expect-the-old-state",
+    "other-origin-frame",
+    "page-error",
+    "request-fails",
+    "rollback-lazy-script",
+];
+
+/// Most of a run is spent waiting, so more run at once than there are cores.
+const THREADS: usize = 4;
+
+fn trial(run: Run, device: Option<&'static str>, browser: &'static str) -> Trial {
+    let tier = if device.is_none() || SAMPLE.contains(&run.case.as_str()) { "" } else { "thorough::" };
+    let name = format!("{tier}gauntlet::{}::{}", browser.to_lowercase(), run.name());
+    let test = move || {
+        if let Some(difference) = run.check(device, browser)? {
+            println!("{browser} differs as docs/browsers.md lists: {difference}");
+        }
+        Ok(())
+    };
+    // Firefox and WebKit must be installed, which `scripts/test` does.
+    Trial::test(name, test).with_ignored_flag(device.is_some())
+}
+
+fn main() -> std::process::ExitCode {
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(THREADS);
+
+    let mut runs = runs();
+    for case in SAMPLE {
+        assert!(runs.iter().any(|run| run.case == case), "the sample names {case}, which is not a case");
+    }
+    // The command line takes one filter. `GAUNTLET=a,b` keeps the pages whose names hold any of several.
+    if let Ok(only) = std::env::var("GAUNTLET") {
+        runs.retain(|run| only.split(',').any(|part| run.page.contains(part)));
+        assert!(!runs.is_empty(), "no case fits GAUNTLET={only}");
+    }
+    let trials = BROWSERS
+        .into_iter()
+        .flat_map(|(device, browser)| runs.iter().map(move |run| trial(run.clone(), device, browser)));
+    libtest_mimic::run(&arguments, trials.collect()).exit_code()
+}
