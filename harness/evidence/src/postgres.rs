@@ -20,8 +20,12 @@ const MAX_EXCERPT: usize = 4000;
 const VERDICT_ROW: i32 = -1;
 
 /// The lock keeps shards that start together from creating the table twice.
+///
+/// Hosts such as Supabase grant every new table to a role whose key is public. Row-level security with no policy
+/// leaves the rows to the table's owner alone.
 const CREATE: &str = "BEGIN; SELECT pg_advisory_xact_lock(hashtext('agent_ui_events'));
-    CREATE TABLE IF NOT EXISTS agent_ui_events (
+    DO $$ BEGIN IF to_regclass('agent_ui_events') IS NULL THEN
+    CREATE TABLE agent_ui_events (
         id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
         run_id uuid NOT NULL,
         step_index integer NOT NULL,
@@ -32,6 +36,8 @@ const CREATE: &str = "BEGIN; SELECT pg_advisory_xact_lock(hashtext('agent_ui_eve
         log_excerpt text,
         created_at timestamptz NOT NULL DEFAULT now(),
         UNIQUE (run_id, step_index));
+    ALTER TABLE agent_ui_events ENABLE ROW LEVEL SECURITY;
+    END IF; END $$;
     COMMIT";
 
 /// Needs no right but INSERT and SELECT, so that rows can be made unchangeable.
