@@ -6,14 +6,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use uiproof_core::credential::is_secret_cookie;
 use uiproof_core::{Code, Error, Event, Result};
 
 use crate::script::page_call;
 
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 16 << 20;
-/// A shorter value is a setting, and hiding it would blot out ordinary words.
-pub(crate) const SHORTEST_SECRET_COOKIE: usize = 8;
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct SavedState {
@@ -86,8 +85,9 @@ impl SavedState {
 
     /// The events that keep its cookies out of the evidence.
     pub fn secrets(&self) -> impl Iterator<Item = Event> {
-        let values = self.cookies.iter().map(|cookie| &cookie.value);
-        values.filter(|value| value.len() >= SHORTEST_SECRET_COOKIE).cloned().map(Event::Secret)
+        let secret =
+            self.cookies.iter().filter(|cookie| is_secret_cookie(&cookie.name, &cookie.value, cookie.http_only));
+        secret.map(|cookie| Event::Secret(cookie.value.clone()))
     }
 
     /// A script for every document, which brings back the storage.

@@ -6,6 +6,7 @@ mod adapter;
 pub mod address;
 mod command;
 mod condition;
+pub mod credential;
 mod deadline;
 mod diff;
 mod error;

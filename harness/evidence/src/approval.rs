@@ -7,8 +7,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uiproof_core::{Code, Deadline, Error, Result};
 
+use crate::files::{children, not_written};
 use crate::format::{VERSION, safe_json};
-use crate::store::{children, not_written, subfolder};
+use crate::store::subfolder;
 use crate::{history, stamp};
 
 /// An action that waits for a person.

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use uiproof_core::{Attachment, Picture, Rect, Result, Snapshot};
 
 use crate::encoder::Encoder;
+use crate::files::{file_name, not_written};
 use crate::format::{Line, Screenshot, safe_json};
 use crate::paint::{paint, secret_places};
-use crate::store::{file_name, not_written};
 use crate::writer::{Writer, tree_path};
 use crate::{Secrets, plain, secrets, stamp};
 
@@ -113,7 +113,7 @@ impl Archive {
             }
         }
         let suspects =
-            self.words.iter().filter(|(_, words)| words.as_ref().is_none_or(|words| secrets.redact(words).is_some()));
+            self.words.iter().filter(|(_, words)| words.as_ref().is_none_or(|words| secrets.may_be_in(words)));
         let mut replaced = Vec::new();
         for path in suspects.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
             if self.scrub_tree(secrets, &mut lines, &path)? {

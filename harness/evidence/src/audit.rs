@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use uiproof_core::text::printable;
 use uiproof_core::{Result, Verdict};
 
-use crate::reader::find_files;
+use crate::files::find_files;
 use crate::{JOURNAL, Journal, find_journals, history, store};
 
 /// What was found in each run's folder.
@@ -30,8 +30,7 @@ impl Audit {
             let whole = path.canonicalize().unwrap_or_else(|_| path.clone());
             let Some(evidence) = store::around(&whole) else { continue };
             for (batch, run, head) in history::ended_runs(evidence) {
-                // A batch that has gone as a whole was pruned.
-                if let Some(inside) = run.strip_prefix(&whole).ok().filter(|_| batch.is_dir()) {
+                if let Some(inside) = run.strip_prefix(&whole).ok().filter(|_| !store::was_pruned(&batch, &run)) {
                     folders.insert(path.join(inside));
                     heads.insert(path.join(inside), head);
                 }

@@ -1,5 +1,7 @@
 //! The `[evidence]` table of the config.
 
+use std::num::{NonZeroU64, NonZeroUsize};
+
 use serde::{Deserialize, Serialize};
 
 /// How much evidence a run leaves.
@@ -24,7 +26,9 @@ pub struct Config {
     /// Whether the `audit` level makes a video.
     pub video: bool,
     /// How many batches of runs are kept. A batch is one run of a test binary, or one agent session.
-    pub keep: std::num::NonZeroUsize,
+    pub keep: NonZeroUsize,
+    /// How many megabytes of earlier batches are kept.
+    pub keep_megabytes: NonZeroU64,
     /// Whether the run is thrown away, and so goes to no database.
     #[serde(skip)]
     is_scratch: bool,
@@ -44,6 +48,12 @@ impl Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Config { level: Level::Default, video: true, keep: 50.try_into().expect("50 is not zero"), is_scratch: false }
+        Config {
+            level: Level::Default,
+            video: true,
+            keep: NonZeroUsize::new(50).expect("it is not zero"),
+            keep_megabytes: NonZeroU64::new(1000).expect("it is not zero"),
+            is_scratch: false,
+        }
     }
 }

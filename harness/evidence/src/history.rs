@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use uiproof_core::{Result, Verdict};
 
+use crate::files::{children, not_written, read_file};
 use crate::format::{EndRecord, Header, VERSION, safe_json};
-use crate::reader::read_file;
-use crate::store::{around, children, not_written, subfolder};
+use crate::store::{around, subfolder};
 use crate::writer::Writer;
 use crate::{Journal, stamp};
 

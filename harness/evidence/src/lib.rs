@@ -10,14 +10,17 @@ mod config;
 mod credentials;
 mod decode;
 mod encoder;
+mod files;
 mod format;
 mod guard;
 mod history;
+mod latest;
 mod paint;
 mod plain;
 mod policy;
 #[cfg(feature = "postgres")]
 pub mod postgres;
+mod prune;
 mod reader;
 mod recording;
 mod report;

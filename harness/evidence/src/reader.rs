@@ -1,20 +1,15 @@
 //! Reads journals back, and trusts them only as far as their chain holds.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Error, Outcome, Result, Verdict};
 
+use crate::files::{children, find_files, read_file};
 use crate::format::{Artifact, EndRecord, Header, JOURNAL, Line, StepRecord, VERSION};
 use crate::stamp;
-use crate::store::children;
-
-/// The largest journal or artifact that is read.
-const MAX_BYTES: u64 = 1 << 30;
-/// How many folders deep journals are looked for.
-const MAX_DEPTH: usize = 24;
 
 const NO_VERDICT: &str = "the verdict is missing: the run was killed or is still going, or its end was cut off";
 const CUT_LINE: &str = "the last line is cut off";
@@ -178,14 +173,6 @@ fn interrupted(why: &str, millis: u64) -> EndRecord {
     EndRecord::new(&Outcome::unstarted(Error::new(Code::Interrupted, why).hint("run the contract again")), millis)
 }
 
-pub(crate) fn read_file(path: &Path) -> std::io::Result<Vec<u8>> {
-    match fs::metadata(path)? {
-        file if !file.is_file() => Err(std::io::Error::other("it is not a file")),
-        file if file.len() > MAX_BYTES => Err(std::io::Error::other("it is larger than 1 GiB")),
-        _ => fs::read(path),
-    }
-}
-
 /// Every journal at or under `paths`, once each. Finding none is an error.
 pub fn find_journals(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let found = find_files(paths, &|file| file.ends_with(JOURNAL))?;
@@ -195,33 +182,4 @@ pub fn find_journals(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             .hint("run some contracts first, or name the folder that holds their evidence"));
     }
     Ok(found)
-}
-
-/// The files at or under `paths` that `wanted` accepts. Links to folders are not followed.
-pub(crate) fn find_files(paths: &[PathBuf], wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    let mut found = BTreeSet::new();
-    let mut open: Vec<(PathBuf, usize)> = paths.iter().map(|path| (path.clone(), 0)).collect();
-    while let Some((path, depth)) = open.pop() {
-        let unreadable = |cause: std::io::Error| {
-            Error::new(Code::InvalidArgs, format!("cannot read {}: {cause}", path.display()))
-                .hint("name a folder that holds evidence, such as target/uiproof")
-        };
-        if path.is_file() {
-            found.extend(wanted(&path).then(|| path.clone()));
-            continue;
-        }
-        if depth > MAX_DEPTH {
-            let message = format!("{} lies more than {MAX_DEPTH} folders deep", path.display());
-            return Err(Error::new(Code::LimitExceeded, message).hint("name the evidence folder itself"));
-        }
-        for entry in fs::read_dir(&path).map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                open.push((entry.path(), depth + 1));
-            } else if wanted(&entry.path()) {
-                found.insert(entry.path());
-            }
-        }
-    }
-    Ok(found.into_iter().collect())
 }

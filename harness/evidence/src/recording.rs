@@ -14,9 +14,11 @@ use uiproof_core::{
 };
 
 use crate::archive::Archive;
+use crate::files::not_written;
 use crate::format::{Effect, Header, Line, Resolved, Screenshot, Since, StepRecord, VERSION};
 use crate::paint::{paint, secret_places};
-use crate::store::{Batch, not_written};
+use crate::prune::prune;
+use crate::store::Batch;
 use crate::writer::Writer;
 use crate::{Config, Level, Policy, Secrets, history, stamp};
 
@@ -97,7 +99,8 @@ pub struct Recording {
 impl Recording {
     /// Begins a journal in the `evidence` folder.
     pub fn start(evidence: &Path, config: &Config, policy: &Policy, run: Run) -> Result<Self> {
-        let batch = if run.agent { Batch::own } else { Batch::shared }(evidence, config.keep.get());
+        let batch =
+            if run.agent { Batch::own } else { Batch::shared }(evidence, &|others| prune(evidence, others, config));
         let batch = batch.map_err(|cause| not_written(evidence, cause))?;
         let folder =
             batch.new_run(&run.name, config.has_database()).map_err(|cause| not_written(&batch.folder, cause))?;
@@ -232,6 +235,14 @@ impl Recording {
     }
 
     fn write_step(&mut self, step: &Step, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<()> {
+        let urls = step.requests.iter().map(|request| &request.url).chain(step.after.iter().map(|tree| &tree.url));
+        for url in urls {
+            for secret in lock(&self.shared).secrets.learn(url) {
+                lock(&ALL_SECRETS).add(&secret);
+                self.has_new_secrets = true;
+                self.archive.forget_latest();
+            }
+        }
         if self.scrubs < EARLY_SCRUBS {
             self.scrub()?;
         }

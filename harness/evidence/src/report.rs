@@ -3,15 +3,17 @@
 mod junit;
 mod page;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use uiproof_core::{Layer, Result, Verdict};
 
+use crate::files::not_written;
 use crate::format::{EndRecord, Header, StepRecord, VERSION, safe_json};
-use crate::store::not_written;
+use crate::latest::{Latest, Subject};
+use crate::store::portable;
 use crate::{Journal, find_journals, stamp};
 
 /// Holds copies of the pictures of runs that lie outside the report's folder.
@@ -123,7 +125,7 @@ fn store<'a>(run: &'a Journal, number: usize, out: &Path) -> Result<StoredRun<'a
     let files: Vec<_> = paths.filter_map(|path| Some((path, run.file(path).filter(|file| file.is_file())?))).collect();
     let whole = run.folder.join(".").canonicalize().unwrap_or_default();
     let folder = match whole.strip_prefix(out) {
-        Ok(inside) => inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"),
+        Ok(inside) => portable(inside),
         Err(_) => {
             let folder = format!("{COPIES}/{number}");
             for (path, file) in &files {
@@ -155,16 +157,17 @@ pub fn report_folder(evidence: &Path) -> Result<PathBuf> {
     crate::store::subfolder(evidence, "report").map_err(|cause| not_written(evidence, cause))
 }
 
-/// The journals of each contract from the latest batch that ran it, and the unreadable ones of the latest batch.
+/// For each contract and device, the journals from the latest batch that ran it there. Also the unreadable journals of
+/// the latest batch.
 pub fn latest_journals(evidence: &Path) -> Result<Vec<PathBuf>> {
     let runs = evidence.join("runs");
     let mut journals = find_journals(&[if runs.is_dir() { runs.clone() } else { evidence.to_owned() }])?;
     journals.reverse();
     let batch_of = |path: &Path| path.strip_prefix(&runs).ok().and_then(|path| path.iter().next()).map(PathBuf::from);
-    let mut latest = HashMap::from([(None, batch_of(&journals[0]))]);
-    journals.retain(|path| {
-        let contract = Journal::header(path).map(|header| (header.suite, header.name));
-        *latest.entry(contract).or_insert_with(|| batch_of(path)) == batch_of(path)
+    let (newest, mut latest) = (batch_of(&journals[0]), Latest::new());
+    journals.retain(|path| match Journal::header(path) {
+        Some(header) => latest.admits(&Subject::of(header), batch_of(path)),
+        None => batch_of(path) == newest,
     });
     Ok(journals)
 }

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use uiproof_core::Snapshot;
 use uiproof_core::text::tidy;
+use uiproof_core::{Node, Snapshot};
 
+use crate::credentials;
 use crate::decode::{ESCAPES, decode};
 
 /// What stands where a secret was.
@@ -17,6 +18,10 @@ pub const REDACTED: &str = "[redacted]";
 const SHORT: usize = 4;
 /// How many layers of escapes are undone.
 const LAYERS: usize = 3;
+/// A page may load thousands of signed URLs. Past this many, their signatures are hidden only inside URLs.
+const MAX_LEARNT: usize = 64;
+/// A shorter credential is hidden only where its name stands beside it.
+const MIN_LEARNT_LENGTH: usize = 8;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Form {
@@ -28,6 +33,10 @@ struct Form {
 #[derive(Clone, Default)]
 pub struct Secrets {
     values: HashSet<String>,
+    /// The values that are ordinary words too, and so are hidden only where they stand as entered text.
+    common: Vec<String>,
+    /// How many values came from [`Secrets::learn`].
+    learnt: usize,
     forms: Vec<Form>,
     /// Whether any form starts with each pair of bytes, so that most positions cost one look-up.
     heads: Vec<bool>,
@@ -45,6 +54,10 @@ impl Secrets {
             plain.extend([secret.to_uppercase(), secret.to_lowercase()]);
             plain.extend(secret.lines().map(str::trim).filter(|line| line.len() >= 8).map(str::to_owned));
         }
+        if credentials::is_common_password(secret) {
+            self.common.push(secret.to_owned());
+            plain.clear();
+        }
         let json = serde_json::Value::from(secret).to_string();
         let inner = [secret, &json[1..json.len() - 1], &percent_encoded(secret)].map(base64_forms);
         let plain = plain.into_iter().map(|text| Form { text, base64: false });
@@ -59,7 +72,9 @@ impl Secrets {
             self.forms.push(form);
         }
         match secret.split_once(' ') {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => drop(self.add(token)),
+            Some((scheme, token)) if ["bearer", "token"].contains(&&*scheme.to_ascii_lowercase()) => {
+                _ = self.add(token)
+            }
             Some((scheme, token)) if scheme.eq_ignore_ascii_case("basic") => {
                 self.add(token);
                 let pair = STANDARD.decode(token).ok().and_then(|bytes| String::from_utf8(bytes).ok());
@@ -68,6 +83,24 @@ impl Secrets {
             _ => {}
         }
         true
+    }
+
+    /// Adds the credentials in a URL, so that they are also hidden where the app shows or logs them by themselves.
+    /// Gives those that are new.
+    pub(crate) fn learn(&mut self, url: &str) -> Vec<String> {
+        let mut new = Vec::new();
+        for found in credentials::find(url) {
+            let written = &url[found];
+            let plain = decode(written.as_bytes(), ESCAPES[0]).and_then(|(plain, _)| String::from_utf8(plain).ok());
+            let secret = plain.unwrap_or_else(|| written.to_owned());
+            // `?token=Ethereum` may name a thing that the page shows.
+            let is_word = secret.len() < 2 * MIN_LEARNT_LENGTH && secret.chars().all(char::is_alphabetic);
+            if self.learnt < MAX_LEARNT && secret.len() >= MIN_LEARNT_LENGTH && !is_word && self.add(&secret) {
+                self.learnt += 1;
+                new.push(secret);
+            }
+        }
+        new
     }
 
     /// Whether no secret is known.
@@ -81,6 +114,11 @@ impl Secrets {
         (!found.is_empty()).then(|| replace(text, found))
     }
 
+    /// Whether a tree whose texts are the lines of `words` needs to be redacted.
+    pub(crate) fn may_be_in(&self, words: &str) -> bool {
+        !self.find(words).is_empty() || words.lines().any(|line| self.common.iter().any(|word| word == line))
+    }
+
     /// `text` without secrets.
     pub fn clean(&self, text: &str) -> String {
         self.redact(text).unwrap_or_else(|| text.to_owned())
@@ -89,23 +127,30 @@ impl Secrets {
     /// `tree` without secrets, or `None` if it has none. Every node keeps its position.
     pub fn redact_tree(&self, tree: &Snapshot) -> Option<Snapshot> {
         let spread = self.spread(tree);
-        let shows_masked = |node: &uiproof_core::Node| {
-            node.masked && node.value.as_deref().is_some_and(|value| value.chars().any(|c| c != '•'))
-        };
+        let has_hidden_value = || tree.nodes().iter().any(|node| self.hidden_value(node).is_some());
         let has_secret = || texts(tree).any(|text| !self.find(text).is_empty());
-        if spread.is_empty() && !tree.nodes().iter().any(shows_masked) && !has_secret() {
+        if spread.is_empty() && !has_hidden_value() && !has_secret() {
             return None;
         }
         let mut nodes = tree.nodes().to_vec();
         for (at, parts) in spread {
             nodes[at].text = replace(&nodes[at].text, parts);
         }
-        for node in nodes.iter_mut().filter(|node| node.masked) {
-            node.value = node.value.as_ref().map(|value| "•".repeat(value.chars().count()));
+        for node in &mut nodes {
+            node.value = self.hidden_value(node).or(node.value.take());
         }
         let mut copy = Snapshot::new(tree.viewport, nodes);
-        (copy.url, copy.title) = (tree.url.clone(), tree.title.clone());
+        (copy.url, copy.title, copy.partial) = (tree.url.clone(), tree.title.clone(), tree.partial);
         Some(copy.map_text(|text| self.redact(text)))
+    }
+
+    /// What to store for a field that gives away a password: by not masking it, or by holding a common one.
+    fn hidden_value(&self, node: &Node) -> Option<String> {
+        let value = node.value.as_ref()?;
+        match node.masked {
+            true => value.chars().any(|c| c != '•').then(|| "•".repeat(value.chars().count())),
+            false => (node.editable && self.common.contains(value)).then(|| REDACTED.to_owned()),
+        }
     }
 
     /// The positions of the nodes that draw a secret, or a part of one.
@@ -116,7 +161,8 @@ impl Secrets {
             let value = node.value.as_deref().filter(|_| !node.masked).unwrap_or_default();
             // A name that comes from the node's content is drawn by that content, which may be far smaller.
             let draws_name = || holds(&node.name) && !holds(&tree.text(at));
-            if holds(&node.text) || holds(value) || holds(&node.placeholder) || draws_name() {
+            let holds_value = holds(value) || (!node.masked && self.hidden_value(node).is_some());
+            if holds(&node.text) || holds_value || holds(&node.placeholder) || draws_name() {
                 shown.push(at);
             }
         }
@@ -155,10 +201,10 @@ impl Secrets {
         if text.is_empty() {
             return Vec::new();
         }
-        let mut found = crate::credentials::find(text);
+        let mut found = self.find_encoded(text.as_bytes(), LAYERS);
         if !self.is_empty() {
-            found.extend(self.find_encoded(text.as_bytes(), LAYERS));
             found.extend(self.cut_short(text));
+            found.extend(self.common.iter().flat_map(|word| credentials::find_entered(text, word)));
         }
         if found.is_empty() {
             return found;
@@ -177,8 +223,10 @@ impl Secrets {
     }
 
     fn find_encoded(&self, text: &[u8], layers: usize) -> Vec<Range<usize>> {
-        let mut found = Vec::new();
-        self.scan(text, true, &mut found);
+        let mut found = std::str::from_utf8(text).map(credentials::find).unwrap_or_default();
+        if !self.is_empty() {
+            self.scan(text, true, &mut found);
+        }
         for escape in ESCAPES.into_iter().filter(|_| layers > 0) {
             if let Some((plain, origins)) = decode(text, escape) {
                 let inner = self.find_encoded(&plain, layers - 1);
@@ -215,7 +263,7 @@ impl Secrets {
     /// The beginnings of secrets that a message has shortened with `…`.
     fn cut_short(&self, text: &str) -> Vec<Range<usize>> {
         let cuts = text.match_indices('…').flat_map(|(end, _)| {
-            self.values.iter().filter_map(move |secret| {
+            self.values.iter().filter(|secret| !self.common.contains(secret)).filter_map(move |secret| {
                 let mut lengths = (SHORT + 2..secret.len().min(end + 1)).rev();
                 let kept = lengths.find(|kept| text.as_bytes()[..end].ends_with(&secret.as_bytes()[..*kept]))?;
                 Some(end - kept..end)

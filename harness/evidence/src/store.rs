@@ -10,18 +10,18 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
-use uiproof_core::{Code, Error};
-
-use crate::reader::find_files;
+use crate::files::{children, file_name};
 use crate::stamp;
 
 /// Marks a batch as ours, and is locked while a process writes to it.
-const LOCK: &str = ".lock";
+pub(crate) const LOCK: &str = ".lock";
 /// Marks a run that is not in the database yet, and keeps its batch from being pruned.
 pub(crate) const UNPUSHED: &str = ".unpushed";
-const HISTORY_KEPT: Duration = Duration::from_secs(400 * 86400);
+/// In a finished batch: a cache of its size and its runs.
+pub(crate) const INDEX: &str = ".index";
+/// In a batch that was pruned in part: the runs that were spared.
+pub(crate) const PRUNED: &str = ".pruned";
 
 /// The environment variable that names the team's database.
 pub const DATABASE_URL: &str = "UIPROOF_POSTGRES_URL";
@@ -40,6 +40,9 @@ pub fn current_batch(evidence: &Path) -> Option<PathBuf> {
 
 static BATCHES: Mutex<Vec<Arc<Batch>>> = Mutex::new(Vec::new());
 
+/// Called when a batch is created, with the others from the oldest to the newest.
+type Prune<'a> = &'a dyn Fn(&[PathBuf]);
+
 /// The runs that were started together.
 pub(crate) struct Batch {
     pub evidence: PathBuf,
@@ -49,24 +52,24 @@ pub(crate) struct Batch {
 
 impl Batch {
     /// The batch that this process's contracts share.
-    pub fn shared(evidence: &Path, keep: usize) -> io::Result<Arc<Batch>> {
+    pub fn shared(evidence: &Path, prune: Prune<'_>) -> io::Result<Arc<Batch>> {
         let mut batches = BATCHES.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(batch) = batches.iter().rfind(|batch| batch.evidence == evidence && batch.folder.is_dir()) {
             return Ok(batch.clone());
         }
         // nextest gives each test a process of its own, and all of them this variable.
         let tag = std::env::var("NEXTEST_RUN_ID").map(|id| stamp::digest(&[id.as_bytes()]));
-        let batch = Batch::open(evidence, &tag.unwrap_or_else(|_| stamp::uuid())[..8], keep)?;
+        let batch = Batch::open(evidence, &tag.unwrap_or_else(|_| stamp::uuid())[..8], prune)?;
         batches.push(batch.clone());
         Ok(batch)
     }
 
     /// A batch for one agent session. A daemon lives long, and its old sessions must be pruned meanwhile.
-    pub fn own(evidence: &Path, keep: usize) -> io::Result<Arc<Batch>> {
-        Batch::open(evidence, &stamp::uuid()[..8], keep)
+    pub fn own(evidence: &Path, prune: Prune<'_>) -> io::Result<Arc<Batch>> {
+        Batch::open(evidence, &stamp::uuid()[..8], prune)
     }
 
-    fn open(evidence: &Path, tag: &str, keep: usize) -> io::Result<Arc<Batch>> {
+    fn open(evidence: &Path, tag: &str, prune: Prune<'_>) -> io::Result<Arc<Batch>> {
         let runs = subfolder(evidence, "runs")?;
         let turn = lock_file(&runs)?;
         unless_unsupported(turn.lock())?;
@@ -80,7 +83,9 @@ impl Batch {
         let lock = lock_file(&folder)?;
         unless_unsupported(lock.lock_shared())?;
         if joined.is_none() {
-            prune(evidence, &batches[..batches.len().saturating_sub(keep - 1)]);
+            prune(&batches);
+        } else {
+            let _ = fs::remove_file(folder.join(INDEX));
         }
         Ok(Arc::new(Batch { evidence: evidence.to_owned(), folder, _lock: lock }))
     }
@@ -117,8 +122,24 @@ pub(crate) fn mark_pushed(run: &Path) {
 /// Whether no process is left that could add to a run.
 #[cfg(feature = "postgres")]
 pub(crate) fn is_abandoned(run: &Path) -> bool {
-    let lock = run.ancestors().find_map(|batch| File::open(batch.join(LOCK)).ok());
-    lock.is_none_or(|lock| lock.try_lock().is_ok())
+    run.ancestors().find(|batch| batch.join(LOCK).is_file()).is_none_or(is_unused)
+}
+
+/// Whether no process is writing to a batch.
+pub(crate) fn is_unused(batch: &Path) -> bool {
+    File::open(batch.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
+}
+
+/// Whether pruning has removed a run of this batch, alone or with the whole batch.
+pub(crate) fn was_pruned(batch: &Path, run: &Path) -> bool {
+    let spared = fs::read(batch.join(PRUNED)).ok().and_then(|bytes| serde_json::from_slice::<Vec<String>>(&bytes).ok());
+    let is_left_out = |spared: Vec<String>| run.strip_prefix(batch).is_ok_and(|run| !spared.contains(&portable(run)));
+    !batch.is_dir() || (!run.exists() && spared.is_some_and(is_left_out))
+}
+
+/// A relative path with `/` between its parts, on every system.
+pub(crate) fn portable(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 /// The evidence folder that is, or holds, `path`.
@@ -150,49 +171,4 @@ fn lock_file(folder: &Path) -> io::Result<File> {
 
 fn unless_unsupported(locked: io::Result<()>) -> io::Result<()> {
     locked.or_else(|cause| if cause.kind() == io::ErrorKind::Unsupported { Ok(()) } else { Err(cause) })
-}
-
-/// Removes old batches and history. What cannot be removed now is tried again by the next batch.
-fn prune(evidence: &Path, old: &[PathBuf]) {
-    let is_pushed = |batch: &&PathBuf| {
-        find_files(std::slice::from_ref(batch), &|file| file.ends_with(UNPUSHED)).is_ok_and(|marks| marks.is_empty())
-    };
-    for batch in old.iter().filter(is_pushed) {
-        if lock_file(batch).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(batch);
-        }
-    }
-    let oldest = stamp::ago(HISTORY_KEPT);
-    for day in children(&evidence.join("history")) {
-        if crate::history::day_of(&day).is_some_and(|date| date < &oldest[..10]) {
-            let _ = fs::remove_file(day);
-        }
-    }
-}
-
-/// What a folder holds, by name. A folder that cannot be read holds nothing.
-pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = fs::read_dir(folder).into_iter().flatten().flatten().map(|at| at.path()).collect();
-    paths.sort();
-    paths
-}
-
-/// `name` as one part of a path, on every system.
-pub(crate) fn file_name(name: &str) -> String {
-    let kept = |c: char| if c.is_alphanumeric() || "-_.@".contains(c) { c } else { '_' };
-    let mut safe: String = name.chars().map(kept).collect();
-    while safe.len() > 160 {
-        safe.remove(0);
-    }
-    let safe = safe.trim_matches('.');
-    let stem = safe.split('.').next().unwrap_or_default().to_ascii_lowercase();
-    let numbered = stem.strip_suffix(|c: char| c.is_ascii_digit());
-    let is_device = matches!(&*stem, "con" | "prn" | "aux" | "nul") || matches!(numbered, Some("com" | "lpt"));
-    if safe.is_empty() || is_device { format!("_{safe}") } else { safe.to_owned() }
-}
-
-/// The error for evidence that could not be written.
-pub(crate) fn not_written(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::new(Code::EvidenceNotWritten, format!("cannot write {}: {cause}", path.display()))
-        .hint("make room on the disk, or set UIPROOF_EVIDENCE to a folder that can be written")
 }

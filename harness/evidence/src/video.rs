@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use uiproof_core::{Code, Deadline, Error, Result};
 
-use crate::store::not_written;
+use crate::files::not_written;
 
 /// A frame is shown for as long as the screen stood, within these bounds in seconds, so that each can be seen.
 const FRAME_TIME: (f64, f64) = (0.4, 3.0);

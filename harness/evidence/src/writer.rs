@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use uiproof_core::Result;
 
+use crate::files::not_written;
 use crate::format::{Artifact, JOURNAL, Line};
 use crate::stamp;
-use crate::store::not_written;
 
 pub(crate) struct Writer {
     pub folder: PathBuf,

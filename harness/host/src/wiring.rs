@@ -34,7 +34,8 @@ pub fn write_report(config: &Config) -> Result<Option<PathBuf>> {
 
 /// Journals a run that has no session, such as one that could not start.
 pub fn unstarted(config: &Config, plan: &Plan, error: Error) -> Outcome {
-    let device = DeviceInfo { platform: plan.platform.unwrap_or_default(), ..DeviceInfo::default() };
+    let (platform, name) = (plan.platform.unwrap_or_default(), plan.device.clone().unwrap_or_default());
+    let device = DeviceInfo { platform, name, ..DeviceInfo::default() };
     let run = run(config, plan, plan.app.as_deref().unwrap_or_default(), device);
     let outcome = uiproof_evidence::unstarted(&evidence_root(config), &config.evidence, run, error);
     Outcome { source: plan.source.clone(), ..outcome }

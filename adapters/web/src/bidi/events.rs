@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use uiproof_core::credential::secrets_in_header;
 use uiproof_core::text::shorten;
 use uiproof_core::{Domains, Event, LogLine, Request, Work};
 
@@ -12,7 +13,6 @@ use super::connection::Outbox;
 use crate::driver::{Dialog, Realm, Signal, Tab};
 use crate::script::Scripts;
 use crate::signals::Signals;
-use crate::state::SHORTEST_SECRET_COOKIE;
 use crate::stubs::{Outgoing, Stubbed, Stubs};
 
 /// How a message starts that says where the document is about to go.
@@ -365,18 +365,8 @@ impl World {
     }
 
     fn note_secrets(&mut self, headers: &Value) {
-        fn value_of(cookie: &str) -> Option<&str> {
-            Some(cookie.split_once('=')?.1.trim()).filter(|value| value.len() >= SHORTEST_SECRET_COOKIE)
-        }
         for header in headers.as_array().into_iter().flatten() {
-            let value = text(&header["value"]["value"]);
-            let secrets: Vec<&str> = match text(&header["name"]).to_ascii_lowercase().as_str() {
-                "authorization" | "proxy-authorization" => vec![value],
-                "cookie" => value.split(';').filter_map(value_of).collect(),
-                "set-cookie" => value.lines().filter_map(|line| value_of(line.split(';').next()?)).collect(),
-                _ => continue,
-            };
-            for secret in secrets {
+            for secret in secrets_in_header(text(&header["name"]), text(&header["value"]["value"])) {
                 if self.secrets.insert(secret.to_owned()) {
                     self.report(Event::Secret(secret.to_owned()));
                 }

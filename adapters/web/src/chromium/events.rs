@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
+use uiproof_core::credential::secrets_in_header;
 use uiproof_core::text::shorten;
 use uiproof_core::{Event, LogLine, Request};
 
@@ -13,8 +14,6 @@ use super::context::{Attached, Context, InFlight, Navigation, TabState};
 use crate::driver::{Dialog, Signal};
 use crate::stubs::{Outgoing, Stubbed};
 
-/// A shorter cookie is a setting, such as `dark`, and hiding it would garble the evidence.
-const SHORTEST_SECRET_COOKIE: usize = 8;
 const LONGEST_LOG_LINE: usize = 10_000;
 
 fn text(value: &Value) -> &str {
@@ -286,22 +285,10 @@ impl Context {
     }
 
     fn note_secrets(&mut self, headers: &Value) {
-        let value_of = |cookie: &str| {
-            cookie
-                .split_once('=')
-                .map(|(_, value)| value.trim().to_owned())
-                .filter(|value| value.len() >= SHORTEST_SECRET_COOKIE)
-        };
         for (name, value) in headers.as_object().into_iter().flatten() {
-            let secrets: Vec<String> = match name.to_ascii_lowercase().as_str() {
-                "authorization" | "proxy-authorization" => vec![text(value).to_owned()],
-                "cookie" => text(value).split(';').filter_map(value_of).collect(),
-                "set-cookie" => text(value).lines().filter_map(|line| value_of(line.split(';').next()?)).collect(),
-                _ => continue,
-            };
-            for secret in secrets {
-                if self.secrets.insert(secret.clone()) {
-                    self.report(Event::Secret(secret));
+            for secret in secrets_in_header(name, text(value)) {
+                if self.secrets.insert(secret.to_owned()) {
+                    self.report(Event::Secret(secret.to_owned()));
                 }
             }
         }

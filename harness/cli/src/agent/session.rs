@@ -119,7 +119,8 @@ impl Session {
             // Clauses are proposed from the last screen, which was still on its way. An app that has gone leaves it at that.
             _ = self.step(&Command::Read(Read::Snapshot));
         }
-        let test = self.transcript.export(format, call.get("name"), &self.root)?;
+        let test =
+            self.transcript.export(format, call.get("name"), &self.root, &|text| self.opened.engine.redact(text))?;
         let Some(path) = file else {
             reply.say(test);
             return Ok(());

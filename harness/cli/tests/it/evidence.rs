@@ -55,3 +55,14 @@ fn only_a_person_at_a_terminal_approves() {
     assert!(said(&agent.wait_with_output().unwrap()).contains("Wrong password"));
     assert!(std::fs::read_to_string(journal_of(&project.ok("close"))).unwrap().contains("approved by"));
 }
+
+#[test]
+fn a_pass_on_one_device_hides_no_failure_on_another() {
+    let project = Project::web();
+    project.configure("[evidence]\nkeep = 1");
+    project.write("site/index.html", "<style>@media (max-width: 500px) { h1 { display: none } }</style><meta name=viewport content='width=device-width'><h1>Wide</h1><p>Both");
+    project.write("a.ad", "open\nensure visible text=Both\nensure visible role=heading --within 0s\n");
+    assert_eq!(project.command("test a.ad --device phone").output().unwrap().status.code(), Some(1));
+    (0..2).for_each(|_| drop(project.text("test a.ad")));
+    assert!(project.text("report --out out").starts_with("1 passed, 1 failed, 0 inconclusive"));
+}

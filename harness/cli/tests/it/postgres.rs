@@ -178,3 +178,29 @@ fn tls_checks_the_certificate() {
     assert_eq!(push(&project, &trusting("authority")).0, 0);
     assert_eq!(database.ask("SELECT status FROM agent_ui_events WHERE step_index = -1"), "pass");
 }
+
+#[test]
+#[ignore = "needs Postgres; scripts/test runs it"]
+fn a_role_that_is_granted_every_new_table_reaches_no_row() {
+    let (database, project) = (Database::start(), Project::web());
+    // This is how Supabase sets up the role of a project's public key.
+    database.ask("CREATE ROLE anon; ALTER DEFAULT PRIVILEGES FOR ROLE team GRANT ALL ON TABLES TO anon");
+    project.pass();
+    assert_eq!(push(&project, &database.url("team")).0, 0);
+    let as_anon = |sql: &str| database.ask(&format!("SET ROLE anon; {sql}")).lines().last().unwrap().to_owned();
+    assert_eq!(as_anon("SELECT count(*) FROM agent_ui_events"), "0");
+    assert_eq!(as_anon("UPDATE agent_ui_events SET status = 'fail'"), "UPDATE 0");
+
+    // The manual's statements protect a table of the first release, and let in a writer that does not own it.
+    database.ask("ALTER TABLE agent_ui_events DISABLE ROW LEVEL SECURITY");
+    assert_ne!(as_anon("SELECT count(*) FROM agent_ui_events"), "0");
+    let manual = include_str!("../../../../docs/evidence.md");
+    for block in manual.split("```sql").skip(1) {
+        database.ask(&block.split("```").next().unwrap().replace("WRITER", "team"));
+    }
+    database.ask("ALTER TABLE agent_ui_events OWNER TO admin; GRANT SELECT, INSERT ON agent_ui_events TO team");
+    project.pass();
+    assert_eq!(push(&project, &database.url("team")).0, 0);
+    assert_eq!(database.ask("SELECT count(*) FROM agent_ui_events WHERE step_index = -1"), "2");
+    assert_eq!(as_anon("SELECT count(*) FROM agent_ui_events"), "0");
+}

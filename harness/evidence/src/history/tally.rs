@@ -10,7 +10,7 @@ use uiproof_core::text::printable;
 use uiproof_core::{Result, Verdict, show_duration};
 
 use super::{Note, What, day_of, read_day};
-use crate::reader::find_files;
+use crate::files::find_files;
 use crate::{JOURNAL, Journal, stamp};
 
 /// How each contract fared over a period.

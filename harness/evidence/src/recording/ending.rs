@@ -7,8 +7,8 @@ use uiproof_core::{Adapter, Code, Deadline, Ending, Error, Outcome, Result, Snap
 
 use super::{ALL_SECRETS, Film, Recording, demote, lock, outline};
 use crate::archive::redact_line;
+use crate::files::not_written;
 use crate::format::{EndRecord, Line, Screenshot};
-use crate::store::not_written;
 use crate::{Level, history, plain, video};
 
 /// How much of the end of the app's own output is kept.

@@ -6,6 +6,7 @@ mod crashes;
 mod formats;
 mod journals;
 mod policy;
+mod pruning;
 mod reports;
 mod secrets;
 mod stage;

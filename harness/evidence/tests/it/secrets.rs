@@ -73,6 +73,24 @@ fn headers_and_url_passwords_go_without_being_named() {
         (r#"{"authorization":"Basic dTpw","a":1}"#, r#"{"authorization":"Basic [redacted]","a":1}"#),
         ("set-cookie: id=1; HttpOnly\nok", "set-cookie: [redacted]\nok"),
         ("GET https://ann:p@ss@example.test/a@b", "GET https://ann:[redacted]@example.test/a@b"),
+        ("/a?access_token=x1&page=2#id_token=y", "/a?access_token=[redacted]&page=2#id_token=[redacted]"),
+        ("(see /a?apiKey=abc).", "(see /a?apiKey=[redacted])."),
+        ("?X-Amz-Date=2026&amp;X-Amz-Signature=9f86", "?X-Amz-Date=2026&amp;X-Amz-Signature=[redacted]"),
+        ("/in?next=%2Fcb%3Ftoken%3Dabc%26a%3D1&b=2", "/in?next=%2Fcb%3Ftoken%3D[redacted]%26a%3D1&b=2"),
+        ("/cart;jsessionid=A1?user[password]=it's(me)x", "/cart;jsessionid=[redacted]"),
+        ("user[password]=it's(me)x&a=1", "user[password]=[redacted]&a=1"),
+        ("/cb?code=4f9a0c71d2e8b6a35c&state=Texas", "/cb?code=[redacted]&state=Texas"),
+        ("https://9f86d081884c7d65@example.test/", "https://[redacted]@example.test/"),
+        ("X-Api-Key: opensesame\nok", "X-Api-Key: [redacted]\nok"),
+        ("{ headers: { 'x-auth-token': 'abc' } }", "{ headers: { 'x-auth-token': '[redacted]' } }"),
+        (r#"{\"refresh_token\":\"abc\"}"#, r#"{\"refresh_token\":\"[redacted]\"}"#),
+        ("/reset/eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.c2ln.", "/reset/[redacted]."),
+        (
+            "/a?code=SAVE10&key=name&max_tokens=9&show_password=true",
+            "/a?code=SAVE10&key=name&max_tokens=9&show_password=true",
+        ),
+        ("Password: required. Token: expired", "Password: required. Token: expired"),
+        ("input[type=password] ssh://git@example.test", "input[type=password] ssh://git@example.test"),
         ("Cookie: chocolate chip", "Cookie: chocolate chip"),
         ("http://example.test:80/a:b@c", "http://example.test:80/a:b@c"),
     ] {
@@ -156,4 +174,47 @@ fn a_secret_that_is_named_late_goes_from_what_was_written_before() {
     assert_eq!(painted_rows(&run.folder.join("shots/001-before.png")), [5]);
     assert_eq!(painted_rows(&run.folder.join("shots/001-after.png")), [3, 5]);
     assert!(run.steps.iter().flat_map(|step| &step.before).all(|tree| run.folder.join(tree).is_file()));
+}
+
+#[test]
+fn a_token_in_a_url_is_in_no_file_of_a_pass_even_where_it_is_repeated_alone() {
+    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
+    stage.app().nodes.push(Node { url: "/file?X-Amz-Signature=zq-signed".into(), ..node(5, Role::Link, "zq-token/1") });
+    let mut engine = stage.open(evidence.path());
+    play(&mut engine, "goto /start?api_key=zq-key").unwrap();
+    let url = "/api?access_token=zq-token%2F1".into();
+    stage.app().events.push(Event::Request(Request {
+        method: "GET".into(),
+        url,
+        status: Some(200),
+        failure: None,
+        millis: 1,
+    }));
+    let run = journal(&conclude(engine, "Save"));
+    assert_eq!((run.end.verdict, &*run.steps[1].command), (Verdict::Pass, r#"goto "/start?api_key=[redacted]""#));
+    report_batch(run.folder.parent().unwrap().parent().unwrap()).unwrap();
+    for file in files(evidence.path()) {
+        assert!(!text(&file).contains("zq-"), "{}", file.display());
+    }
+}
+
+#[test]
+fn a_common_password_is_hidden_only_as_entered_text() {
+    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
+    let link =
+        Node { url: "/password/reset".into(), test_id: "password".into(), ..node(5, Role::Link, "Forgot password?") };
+    stage.app().nodes.push(link.clone());
+    let mut engine = stage.open(evidence.path());
+    play(&mut engine, "fill 'label=Password' password").unwrap();
+    play(&mut engine, "fill 'label=Token' password").unwrap();
+    play(&mut engine, "click id=password").unwrap();
+    let Output::Snapshot { snapshot, .. } = play(&mut engine, "snapshot").unwrap() else { panic!("no snapshot") };
+    assert_eq!((&snapshot[5], snapshot[3].value.as_deref()), (&link, Some("[redacted]")));
+    assert!(!engine.actions()[0].0.ends_with(r#""password""#), "{:?}", engine.actions());
+    let run = journal(&conclude(engine, "Saved"));
+    assert!(run.steps[1].command.ends_with("•••") && run.steps[2].command.ends_with(r#""[redacted]""#));
+    assert!(run.steps[3].command.contains("password"));
+    assert!(text(run.folder.join("tree.txt")).contains("Forgot password?"));
+    assert!(!text(run.folder.join(uiproof_evidence::JOURNAL)).contains(r#"= \"password"#));
+    assert_eq!(painted_rows(&run.folder.join("screenshot.png")), [3]);
 }

@@ -4,11 +4,12 @@ use uiproof_core::Platform;
 use uiproof_core::grammar::{quote_word, to_line};
 use uiproof_core::text::{printable, quote};
 
+use super::secrets;
 use crate::script::{Op, Problem, Script, unsupported};
 
-/// Text from the app must not be taken for a variable when the line is read.
+/// Spells the variables that stand for secrets. Text from the app must not be taken for one when the line is read.
 fn literal(line: &str) -> String {
-    line.replace("${", r"\${")
+    secrets::fill_in(&line.replace("${", r"\${"), |name| format!("${{{name}}}"))
 }
 
 pub(super) fn write(script: &Script) -> Result<String, Vec<Problem>> {

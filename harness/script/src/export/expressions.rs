@@ -8,6 +8,7 @@ use uiproof_core::{
     VisualCheck,
 };
 
+use super::secrets;
 use crate::script::{showing, unsupported};
 
 /// The roles that have a function of their own.
@@ -35,8 +36,17 @@ pub(super) fn no_rust(what: &str) -> Error {
 }
 
 /// A string literal. Quotes, line ends, control characters and direction overrides are all escaped.
+/// Text that had secrets in it becomes an expression that reads them from the environment.
 pub(super) fn string(text: &str) -> String {
-    format!("{text:?}")
+    if !secrets::has_variable(text) {
+        return format!("{text:?}");
+    }
+    let mut values = String::new();
+    let template = secrets::fill_in(&text.replace('{', "{{").replace('}', "}}"), |name| {
+        values += &format!(", variable({name:?})");
+        "{}".to_owned()
+    });
+    format!("format!({template:?}{values}).as_str()")
 }
 
 pub(super) fn path(path: &Path) -> String {

@@ -5,6 +5,7 @@ mod expressions;
 mod locate;
 mod propose;
 mod rust;
+mod secrets;
 mod transcript;
 mod volatile;
 
@@ -55,5 +56,5 @@ pub fn convert(script: &Script, name: Option<&str>, config: &Config) -> Result<S
         return Err(script.problems.clone());
     }
     let stem = script.file.file_stem().unwrap_or_default().to_string_lossy();
-    rust::write(script, name.unwrap_or(&stem)).map(|code| rust::formatted(code, &config.root))
+    rust::write(script, name.unwrap_or(&stem), &[]).map(|code| rust::formatted(code, &config.root))
 }

@@ -8,6 +8,7 @@ use uiproof_core::text::printable;
 use uiproof_core::{Action, Button, Check, Clause, Command, Gesture, Operation, Platform, Point, Read, Result};
 
 use super::expressions::{Expressions, duration, entry, no_rust, path, pattern, string};
+use super::secrets;
 use crate::script::{Guard, Op, Problem, Script, Spot, Step, every};
 
 /// The name of a contract whose own name has no letter that an identifier can hold.
@@ -20,7 +21,7 @@ const TAKEN: &str = "abstract as async await become box break const continue cra
     combobox containing contract core css dialog ensures heading holds http_error id image label link list_item log \
     looks_like main matches_design matches_tree matches_tree_file menu_item millis never option page_error placeholder \
     radio regex requires response role row screen secret secs showing slider std switch tab text textbox title \
-    uiproof url value";
+    uiproof url value variable";
 
 const SHOWING: &str = "
 /// Whatever shows these words: as its name, or else as its text, its value or its hint.
@@ -30,6 +31,12 @@ fn showing(words: impl Into<uiproof::Pattern>) -> Locator {
     drawn.or(value(words.clone())).or(placeholder(words))
 }
 ";
+
+const VARIABLE: &str = r#"
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("set the environment variable {name}"))
+}
+"#;
 
 /// Any text as a name in snake case.
 pub(super) fn identifier(name: &str) -> String {
@@ -70,24 +77,29 @@ struct Writer {
     problems: Vec<Problem>,
 }
 
-pub(super) fn write(script: &Script, name: &str) -> Result<String, Vec<Problem>> {
+/// `variables` are the names of the environment variables that stand for secrets in the script's texts.
+pub(super) fn write(script: &Script, name: &str, variables: &[String]) -> Result<String, Vec<Problem>> {
     let (platform, name) = (script.platform.unwrap_or_default(), identifier(name));
     let mut writer = Writer { platform, depth: 1, ..Writer::default() };
     // What comes before the first `open` is the contract's setup, and the contract itself opens the app.
     let opening = script.steps.iter().position(|step| !step.op.prepares()).unwrap_or(script.steps.len());
     let (before, rest) = script.steps.split_at(opening);
-    let rest = &rest[usize::from(matches!(rest.first(), Some(Step { op: Op::Open { .. }, .. })))..];
+    // The attribute takes only a literal, so a start that has a secret in it stays a step.
+    let start = script.start.clone().filter(|start| !secrets::has_variable(start));
+    let opens = start == script.start && matches!(rest.first(), Some(Step { op: Op::Open { .. }, .. }));
+    let rest = &rest[usize::from(opens)..];
     let leading =
         rest.iter().map_while(check_of).take_while(|check| matches!(check.clause, Clause::Require | Clause::Never));
     let (leading, rest) = rest.split_at(leading.count());
     let trailing = rest.iter().rev().map_while(check_of).take_while(|check| check.clause == Clause::Ensure).count();
     let (middle, trailing) = rest.split_at(rest.len() - trailing);
 
+    variables.iter().for_each(|name| writer.line(format!("app.conceal(&variable({name:?}));")));
     writer.steps(before);
     let setup = std::mem::take(&mut writer.body);
     let mut head: Vec<String> =
         script.description.lines().map(|line| format!("/// {}", printable(line)).trim_end().to_owned()).collect();
-    head.push(attribute(script, (!setup.is_empty()).then(|| format!("before_{name}"))));
+    head.push(attribute(script, &start, (!setup.is_empty()).then(|| format!("before_{name}"))));
     for step in leading.iter().chain(trailing) {
         let Some(check) = check_of(step) else { continue };
         let clause = match check.clause {
@@ -121,6 +133,7 @@ pub(super) fn write(script: &Script, name: &str) -> Result<String, Vec<Problem>>
     }
     code += &(head.join("\n") + "\n");
     code += &function(&name, &writer.body);
+    code += if variables.is_empty() { "" } else { VARIABLE };
     Ok(code + if writer.expressions.uses_showing { SHOWING } else { "" })
 }
 
@@ -130,14 +143,14 @@ fn without_folder(note: &str) -> &str {
     &note[place.rfind(['/', '\\']).map_or(0, |slash| slash + 1)..]
 }
 
-fn attribute(script: &Script, setup: Option<String>) -> String {
+fn attribute(script: &Script, start: &Option<String>, setup: Option<String>) -> String {
     let viewport = script.viewport.map(|(width, height)| format!("{width}x{height}"));
     let deadline = script.timeout.map(|time| match time.as_millis() {
         millis if millis % 1000 == 0 => format!("{}s", millis / 1000),
         millis => format!("{millis}ms"),
     });
     let keys = ["app", "device", "start", "viewport", "deadline"];
-    let values = [&script.app, &script.device, &script.start, &viewport, &deadline];
+    let values = [&script.app, &script.device, start, &viewport, &deadline];
     let given = keys.iter().zip(values).filter_map(|(key, value)| Some(format!("{key} = {}", string(value.as_ref()?))));
     let arguments: Vec<String> = given.chain(setup.map(|setup| format!("setup({setup})"))).collect();
     if arguments.is_empty() { "#[contract]".to_owned() } else { format!("#[contract({})]", arguments.join(", ")) }

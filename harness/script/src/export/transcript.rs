@@ -10,9 +10,9 @@ use uiproof_core::{
 };
 use uiproof_host::Plan;
 
-use super::{Format, Prefer, ad, locator_for, propose, rust};
+use super::{Format, Prefer, ad, locator_for, propose, rust, secrets};
 use crate::identity::{self, Identity};
-use crate::script::{Op, Script, Step, invalid, unsupported};
+use crate::script::{Op, Script, Step, invalid};
 
 /// How many screens are kept for finding the element of a ref.
 const MAX_SCREENS: usize = 8;
@@ -90,19 +90,7 @@ impl Transcript {
             }
             _ => self.lasting(command.clone(), result, redact),
         };
-        let (script, secret) = (&mut self.script, |text: &str| redact(text) != text);
-        let words = match &op {
-            Op::Open { target, .. } => {
-                format!("{} {}", script.app.as_deref().unwrap_or_default(), target.as_deref().unwrap_or_default())
-            }
-            _ => op.command().and_then(|command| serde_json::to_string(command).ok()).unwrap_or_default(),
-        };
-        if secret(&words) {
-            let error = unsupported("a secret anywhere but in entered text")
-                .hint("open the session again, and leave that step out");
-            script.problems.push(crate::script::Problem { source: source.clone(), error });
-        }
-        script.steps.push(Step { source, op });
+        self.script.steps.push(Step { source, op });
     }
 
     /// The command in a form that outlasts the session.
@@ -237,7 +225,13 @@ impl Transcript {
     }
 
     /// The session so far as a contract or a script. Rust is formatted as the project at `root` formats it.
-    pub fn export(&self, format: Format, name: Option<&str>, root: &Path) -> Result<String> {
+    pub fn export(
+        &self,
+        format: Format,
+        name: Option<&str>,
+        root: &Path,
+        redact: &dyn Fn(&str) -> String,
+    ) -> Result<String> {
         if self.script.steps.iter().all(|step| matches!(step.op, Op::Open { .. })) {
             return Err(invalid("the session has done nothing yet").hint("act on the app or check it, and then export"));
         }
@@ -249,20 +243,23 @@ impl Transcript {
                 *file = file.strip_prefix(root).unwrap_or(file).to_owned();
             }
         }
+        // This waits until now, as a value may have turned out to be a secret after its step.
+        let variables = secrets::replace_by_variables(&mut script, redact);
         if let Some(name) = name {
             script.description = sentence(name);
         }
         let name = name.or((self.name != "default").then_some(&self.name)).unwrap_or("recorded_session");
         let written = match format {
-            _ if !script.problems.is_empty() => Err(script.problems.clone()),
-            Format::Rust => rust::write(&script, name).map(|code| rust::formatted(code, root)),
+            Format::Rust => rust::write(&script, name, &variables).map(|code| rust::formatted(code, root)),
             Format::Ad => ad::write(&script),
         };
         // The test will pass where the session did not, so its reader must know.
         let mark = if format == Format::Rust { "//" } else { "#" };
-        let unmet: String =
-            self.unmet.iter().map(|check| format!("{mark} Left out, as it did not hold: {check}\n")).collect();
-        written.map(|test| unmet + &test).map_err(|mut problems| {
+        let unmet = self.unmet.iter().map(|check| format!("{mark} Left out, as it did not hold: {}\n", redact(check)));
+        let prefix = if format == Format::Ad { "AD_VAR_" } else { "" };
+        let needs =
+            variables.iter().map(|name| format!("{mark} Needs a secret in the environment variable {prefix}{name}.\n"));
+        written.map(|test| unmet.chain(needs).chain([test]).collect()).map_err(|mut problems| {
             let first = problems.remove(0);
             let mut error = first.error;
             error.message = format!("step {} cannot be exported: {}", first.source.line, error.message);

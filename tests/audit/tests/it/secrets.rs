@@ -18,6 +18,8 @@ const SET_BY_SERVER: &str = "session-zqx7planted";
 const SET_BY_SCRIPT: &str = "cookie-zqx7planted";
 const BEARER: &str = "bearer-zqx7planted";
 const BASIC: &str = "basic-zqx7planted";
+const IN_HEADER: &str = "header-zqx7planted";
+const IN_QUERY: &str = "query-zqx7planted";
 
 /// Secrets are drawn in pure red, and nothing else is.
 fn page() -> String {
@@ -32,8 +34,9 @@ fn page() -> String {
           document.cookie = "mine={SET_BY_SCRIPT}";
           await fetch("/api", {{ headers: {{ Authorization: "Bearer {BEARER}" }} }});
           await fetch("/api", {{ headers: {{ Authorization: "Basic " + btoa("ann:{BASIC}") }} }});
+          await fetch("/api?access_token={IN_QUERY}", {{ headers: {{ "X-Api-Key": "{IN_HEADER}" }} }});
           const base64 = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
-          for (const secret of [a.value, b.value, c.value, d.value, "{SET_BY_SERVER}", "{SET_BY_SCRIPT}", "{BEARER}", "{BASIC}"]) {{
+          for (const secret of [a.value, b.value, c.value, d.value, "{SET_BY_SERVER}", "{SET_BY_SCRIPT}", "{BEARER}", "{BASIC}", "{IN_HEADER}", "{IN_QUERY}"]) {{
             const forms = [secret, encodeURIComponent(secret), JSON.stringify({{ secret }}), base64(secret), base64("u:" + secret)];
             const line = out.appendChild(document.createElement("div"));
             for (const form of forms) {{
@@ -122,4 +125,15 @@ fn no_planted_secret_is_in_any_output() {
     for file in pictures {
         assert_eq!(red_pixels(&std::fs::read(file).unwrap()), 0, "{}", file.display());
     }
+}
+
+#[test]
+fn a_cookie_that_is_a_setting_is_no_secret() {
+    let cookies = format!("{HTML}Set-Cookie: country=Netherlands\r\nSet-Cookie: who=ann-member; HttpOnly\r\n");
+    let app = Server::start(move |_| response(200, &cookies, "<h1>Netherlands for ann-member</h1>"));
+    let project = Project::new(&format!("[apps.a.web]\nurl = 'http://127.0.0.1:{}'", app.port));
+    let mut session = project.open(plan("setting"));
+    play(&mut session, "reload").unwrap();
+    let Output::Snapshot { snapshot, .. } = play(&mut session, "snapshot").unwrap() else { panic!("no snapshot") };
+    assert!(snapshot.render().contains("Netherlands for [redacted]"), "{}", snapshot.render());
 }

@@ -45,7 +45,7 @@ fn fill(text: &str) -> Gesture {
 
 /// Where rustfmt cannot start, so that a thousand exports cost nothing.
 fn unformatted(session: &Transcript, format: Format) -> String {
-    session.export(format, None, Path::new("no such folder")).unwrap()
+    session.export(format, None, Path::new("no such folder"), &str::to_owned).unwrap()
 }
 
 #[test]

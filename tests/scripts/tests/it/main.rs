@@ -7,5 +7,6 @@ mod parsers;
 mod project;
 mod reading;
 mod replay;
+mod secrets;
 mod sessions;
 mod vet;
