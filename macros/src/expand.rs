@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Ident, ItemFn, Type};
+use syn::{Ident, ItemFn, Path, Type, TypeParamBound};
 
 use crate::arguments::Arguments;
 use crate::contract::{Case, Contract, Target};
@@ -72,6 +72,10 @@ fn with_clauses(contract: &Contract, body: TokenStream) -> TokenStream {
             macro_rules! #name { ($($text:tt)*) => { ::uiproof::__print!(#name, $($text)*) }; }
         }
     });
+    let debugging = quote! {
+        #[allow(unused_macros)]
+        macro_rules! dbg { ($($values:tt)*) => { ::uiproof::__dbg!($($values)*) }; }
+    };
     let (output, result) = (&sig.output, Ident::new("result", Span::mixed_site()));
     let went_well = quote_spanned!(output.span()=> ::uiproof::__private::Returned::problem(&#result).is_none());
     quote! {
@@ -79,6 +83,7 @@ fn with_clauses(contract: &Contract, body: TokenStream) -> TokenStream {
         #[deny(unused_must_use)]
         #vis #sig {
             #(#printing)*
+            #debugging
             #nevers
             ::uiproof::__private::begin(&#app);
             #requires
@@ -92,6 +97,44 @@ fn with_clauses(contract: &Contract, body: TokenStream) -> TokenStream {
     }
 }
 
+/// Calls one `setup` function. `wanted` is the type of the contract's parameter for its result, if there is one.
+fn setup(path: &Path, wanted: Option<&Type>, run: &Ident, session: &Ident) -> TokenStream {
+    let call = quote_spanned!(path.span()=> ::uiproof::__private::setup::Setup::run(#path, &mut #session));
+    let wanted = wanted.and_then(outer_name).unwrap_or_default();
+    if wanted == "Future" {
+        return call;
+    }
+    let value = Ident::new("value", Span::mixed_site());
+    let typed = quote!((&&&::uiproof::__private::setup::type_of(&#value)));
+    let name = path.to_token_stream().to_string().replace(' ', "");
+    let check = quote_spanned!(path.span()=> #run.check_setup(#name, #typed.error_text(&#value)););
+    let unwrap = quote!(#check let #value = #typed.unwrapped(#value););
+    // Twice, for the `Result<Result<..>>` that a timeout gives.
+    let rest = if wanted == "Result" { check } else { quote!(#unwrap #unwrap) };
+    quote!({
+        use ::uiproof::__private::setup::methods::*;
+        let #value = #call;
+        let #value = #typed.awaited(#value);
+        #rest
+        #value
+    })
+}
+
+/// `Result` for `&io::Result<T>`, and `Future` for `impl Future`.
+fn outer_name(written: &Type) -> Option<String> {
+    let path = match written {
+        Type::Reference(reference) => return outer_name(&reference.elem),
+        Type::Group(group) => return outer_name(&group.elem),
+        Type::Path(path) => &path.path,
+        Type::ImplTrait(bounds) => match bounds.bounds.first()? {
+            TypeParamBound::Trait(bound) => &bound.path,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(path.segments.last()?.ident.to_string())
+}
+
 fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStream {
     let (arguments, function) = (&contract.arguments, &contract.function.sig.ident);
     let path = [Some(function), case.map(|case| &case.name), Some(&target.name)];
@@ -103,9 +146,9 @@ fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStre
     let platforms = contract.sessions.iter().map(|platform| platform.as_ref().unwrap_or(&target.platform));
     let first = &sessions[0];
     let setups = arguments.setup.iter().enumerate().map(|(at, path)| {
+        let value = setup(path, contract.fixtures.get(at), &run, first);
         let fixture = local("_fixture", at);
-        let call = quote_spanned!(path.span()=> ::uiproof::__private::Setup::run(#path, &mut #first));
-        quote!(#[allow(unused_mut)] let mut #fixture = #call;)
+        quote!(#[allow(unused_mut)] let mut #fixture = #value;)
     });
     let values = case.iter().flat_map(|case| &case.values).map(ToTokens::to_token_stream);
     let fixtures = contract.fixtures.iter().enumerate().map(|(at, written)| {

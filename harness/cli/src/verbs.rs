@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Read};
 
 use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request};
-use uiproof_core::grammar::{Call, Word, split_words, verb_named};
+use uiproof_core::grammar::{Call, Word, split_words, verb_named, words_of_arguments};
 use uiproof_core::{Code, Error, Result};
 
 use crate::client::Door;
@@ -33,20 +33,23 @@ impl Line {
     pub fn of(arguments: Vec<String>) -> Line {
         let session = std::env::var("UIPROOF_SESSION").ok().filter(|name| !name.is_empty());
         let mut line = Line { json: false, help: false, session, words: Vec::new() };
-        let mut arguments = arguments.into_iter();
-        while let Some(argument) = arguments.next() {
-            match argument.as_str() {
+        let (before, after) =
+            arguments.split_at(arguments.iter().position(|word| word == "--").unwrap_or(arguments.len()));
+        let mut words = words_of_arguments(before).into_iter();
+        while let Some(word) = words.next() {
+            match word.text.as_str() {
+                _ if word.quoted => line.words.push(word),
                 "--json" => line.json = true,
                 "--help" | "-h" => line.help = true,
                 "help" if line.words.is_empty() => line.help = true,
-                "--session" => line.session = Some(arguments.next().unwrap_or_default()),
-                "--" => line.words.extend(arguments.by_ref().map(Word::literal)),
+                "--session" => line.session = Some(words.next().map(|word| word.text).unwrap_or_default()),
                 other => match other.strip_prefix("--session=") {
                     Some(name) => line.session = Some(name.to_owned()),
                     None => line.words.push(other.into()),
                 },
             }
         }
+        line.words.extend(after.iter().skip(1).map(Word::literal));
         line
     }
 

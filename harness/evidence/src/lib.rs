@@ -38,6 +38,7 @@ pub use guard::Guard;
 pub use history::{ContractHistory, Decision, History, note_decision, person};
 pub use policy::Policy;
 pub use reader::{Journal, find_journals};
+pub use recording::redact;
 pub use recording::{Recording, Run, unstarted};
 pub use report::{Counts, Report, latest_journals, report_batch, report_folder};
 pub use secrets::{REDACTED, Secrets};

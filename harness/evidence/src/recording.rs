@@ -32,6 +32,11 @@ const EARLY_SCRUBS: usize = 8;
 /// The secrets of every session in this process. They share an app, whose output may show any of them.
 static ALL_SECRETS: LazyLock<Mutex<Secrets>> = LazyLock::new(Mutex::default);
 
+/// `text` without the secrets of any session in this process, for output that belongs to no one session.
+pub fn redact(text: &str) -> String {
+    lock(&ALL_SECRETS).clean(text)
+}
+
 /// What is about to run.
 #[derive(Clone, Debug, Default)]
 pub struct Run {

@@ -14,7 +14,8 @@ mod wiring;
 
 pub use config::Config;
 pub use host::{Host, Opened, Plan};
-pub use message::{describe_outcome, short_path};
+pub use message::{describe_outcome, sampling_note, short_path};
 pub use platforms::{Device, devices, doctor};
 pub use settings::{Timeouts, Vet};
+pub use uiproof_evidence::{REDACTED, redact};
 pub use wiring::{evidence_root, unstarted, write_report};

@@ -15,6 +15,7 @@ pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str) -> String {
     if let Some(source) = &outcome.source {
         let _ = write!(out, "  {}", printable(&source.to_string()));
     }
+    out += sampling_note(outcome);
     let mut row = |label: &str, text: &str| {
         for (at, line) in text.lines().enumerate() {
             let _ = write!(out, "\n  {:<9} {}", if at == 0 { label } else { "" }, printable(line));
@@ -44,6 +45,11 @@ pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str) -> String {
         row("rerun", rerun);
     }
     out
+}
+
+/// What ends the result line of a pass whose `never` could have missed a short-lived state. Otherwise it is empty.
+pub fn sampling_note(outcome: &Outcome) -> &'static str {
+    if outcome.sampled && outcome.verdict == Verdict::Pass { " (`never` was sampled)" } else { "" }
 }
 
 /// A path relative to where the user typed the command, which under cargo is not our own working folder.

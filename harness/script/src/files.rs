@@ -1,5 +1,6 @@
 //! Finding scripts, and reading them as editors save them.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -64,11 +65,27 @@ pub(crate) fn read_text(file: &Path) -> Result<String> {
 /// The scripts and flows that `paths` name. A folder gives its `.ad` files at any depth and, as in Maestro,
 /// only the flows that lie directly in it: deeper ones are subflows.
 pub fn find_scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let is_test = |file: &Path, depth: usize| match Kind::of(file) {
-        Some(Kind::Flow) => depth == 1 && !file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("config")),
-        kind => kind == Some(Kind::Script),
-    };
+    let is_test = |file: &Path, depth| Kind::of(file) == Some(Kind::Script) || (depth == 1 && is_flow(file));
     find(paths, &is_test, "scripts (.ad) or flows (.yaml)")
+}
+
+fn is_flow(file: &Path) -> bool {
+    Kind::of(file) == Some(Kind::Flow) && !file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("config"))
+}
+
+/// The flows at any depth in the folders among `paths`, other than those in `run`, which holds real paths.
+pub(crate) fn other_flows(paths: &[PathBuf], mut run: HashSet<PathBuf>) -> Result<Vec<PathBuf>> {
+    let mut flows = Vec::new();
+    for folder in paths.iter().filter(|path| path.is_dir()) {
+        walk(folder, 1, &|file, _| is_flow(file), &mut flows)?;
+    }
+    flows.retain(|flow| run.insert(real_path(flow)));
+    Ok(flows)
+}
+
+/// The path without links, by which two names of one file are known to be the same.
+pub(crate) fn real_path(file: &Path) -> PathBuf {
+    file.canonicalize().unwrap_or_else(|_| file.to_owned())
 }
 
 /// The files that are named, and those that `wanted` accepts in the folders that are. None at all is an error.
@@ -84,8 +101,8 @@ pub(crate) fn find(paths: &[PathBuf], wanted: &dyn Fn(&Path, usize) -> bool, wha
             return Err(invalid(format!("{} holds no {what}", path.display())).hint("check the path"));
         }
     }
-    let mut seen = std::collections::HashSet::new();
-    found.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    let mut seen = HashSet::new();
+    found.retain(|file| seen.insert(real_path(file)));
     Ok(found)
 }
 

@@ -19,6 +19,6 @@ pub use ad::parse_platform;
 pub use export::{Format, Transcript, convert};
 pub use files::find_scripts;
 pub use replay::{Replayed, replay};
-pub use script::{Inputs, Problem, Script};
+pub use script::{Inputs, Problem, Script, uncalled_flows};
 pub use variables::parse_variable;
 pub use vet::{Finding, Vetting, vet};

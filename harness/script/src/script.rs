@@ -274,6 +274,12 @@ impl Script {
     }
 }
 
+/// The flows in the subfolders of `paths` that none of `scripts` is or calls, and that therefore do not run.
+pub fn uncalled_flows(paths: &[PathBuf], scripts: &[Script]) -> Result<Vec<PathBuf>> {
+    let run = scripts.iter().flat_map(|script| script.subflows.iter().chain([&script.file]));
+    crate::files::other_flows(paths, run.map(|file| crate::files::real_path(file)).collect())
+}
+
 /// Text that is the value of a secret variable is entered as that secret.
 fn name_secrets(steps: &mut [Step], secrets: &Secrets) {
     for step in steps {

@@ -9,7 +9,7 @@ use crate::portable::{Frame, Portable};
 use crate::words::Twin;
 use crate::{Locate, Locator, Role};
 
-/// A settled screen. It prints as a tree, one element a line.
+/// A settled screen. It prints as a tree, one element a line; `Debug` hides secrets.
 #[derive(Clone)]
 pub struct Snapshot {
     pub(crate) tree: Arc<core::Snapshot>,
@@ -53,7 +53,7 @@ impl fmt::Display for Snapshot {
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+        f.write_str(&uiproof_host::redact(&self.to_string()))
     }
 }
 
@@ -140,6 +140,6 @@ impl Locate for Element {
 
 impl fmt::Debug for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.snapshot.tree.line(self.at))
+        f.write_str(&uiproof_host::redact(&self.snapshot.tree.line(self.at)))
     }
 }

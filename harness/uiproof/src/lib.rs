@@ -121,7 +121,7 @@ pub use words::{Code, Direction, Orientation, Role, Theme, Verdict, Waiver};
 /// | `start = "sign_in"` | a name in the app's `starts`, or on the web a path |
 /// | `viewport = "1280x720"`, `theme = "dark"`, `locale = "de-DE"`, `time_zone = "UTC"` | the conditions |
 /// | `deadline = "30s"` | the time for all of it, without the start of the app and the device |
-/// | `setup(seed, sign_in)` | functions to run before the start page; each takes the session, or nothing |
+/// | `setup(seed, sign_in)` | functions to run before the start page; each takes the session, or nothing. `async` is awaited, and an `Err` is inconclusive |
 /// | `serial = "database"` | contracts of one group run one at a time, also across processes |
 ///
 /// ```no_run
@@ -196,7 +196,7 @@ pub mod __private {
 
     pub use crate::condition::ready;
     pub use crate::locator::MadeByScreen;
-    pub use crate::run::{CONTRACTS, Contract, Returned, Run, Setup, body, keep_output, main, test};
+    pub use crate::run::{CONTRACTS, Contract, Returned, Run, body, keep_output, main, setup, test};
     pub use crate::session::begin;
 }
 
@@ -211,6 +211,23 @@ macro_rules! __print {
             ::std::$how!("{text}");
         }
     }};
+}
+
+/// `dbg!`, printing through [`__print`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __dbg {
+    () => { $crate::__print!(eprintln, "[{}:{}]", ::std::file!(), ::std::line!()) };
+    ($value:expr $(,)?) => {
+        match $value {
+            value => {
+                let (file, line, code) = (::std::file!(), ::std::line!(), ::std::stringify!($value));
+                $crate::__print!(eprintln, "[{}:{}] {} = {:#?}", file, line, code, &value);
+                value
+            }
+        }
+    };
+    ($($value:expr),+ $(,)?) => { ($($crate::__dbg!($value)),+,) };
 }
 
 /// Compiles the examples in the repository's manual.

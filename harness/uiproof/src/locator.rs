@@ -24,12 +24,24 @@ impl Locator {
         Locator { inner: Portable::new(filter.into()), waive: Vec::new() }
     }
 
+    /// The locator for a use that has no checks to waive.
+    pub(crate) fn unwaived(self) -> Portable<core::Locator> {
+        self.inner.with_unused_waiver(!self.waive.is_empty())
+    }
+
+    /// Another locator as a part of this one. Only this one's waiver counts.
+    fn part(&self, other: impl Locate) -> Portable<core::Locator> {
+        let other = other.locator();
+        if other.waive == self.waive { other.inner } else { other.unwaived() }
+    }
+
     fn and(self, filter: Filter) -> Self {
         Locator { inner: self.inner.map(|own| own.and(filter.clone())), ..self }
     }
 
     fn join(self, other: impl Locate, join: impl Fn(core::Locator, core::Locator) -> core::Locator) -> Self {
-        Locator { inner: self.inner.with(other.locator().inner, join), ..self }
+        let other = self.part(other);
+        Locator { inner: self.inner.with(other, join), ..self }
     }
 
     fn pick(self, nth: i64) -> Self {
@@ -41,12 +53,12 @@ impl Locator {
     }
 
     fn claim(self, claim: Claim) -> Condition<'static> {
-        Condition::new(self.inner.map(|target| core::Condition::Element { target, claim: claim.clone() }))
+        Condition::new(self.unwaived().map(|target| core::Condition::Element { target, claim: claim.clone() }))
     }
 
     fn tree(self, pattern: TreeSource) -> Condition<'static> {
         Condition::new(
-            self.inner.map(|root| core::Condition::MatchesTree { root: Some(root), pattern: pattern.clone() }),
+            self.unwaived().map(|root| core::Condition::MatchesTree { root: Some(root), pattern: pattern.clone() }),
         )
     }
 }
@@ -163,11 +175,12 @@ pub trait Locate {
     /// Uses `other` instead on one platform.
     fn on<P: Platform>(&self, _platform: P, other: impl Locate) -> Locator {
         let own = self.locator();
-        Locator { inner: own.inner.replace(P::KIND, other.locator().inner), ..own }
+        let other = own.part(other);
+        Locator { inner: own.inner.replace(P::KIND, other), ..own }
     }
 
     /// Leaves out one of the checks that come before an action on this target. The evidence records it.
-    /// A second waiver, and one for `drag` or an area to scroll, is refused.
+    /// A second waiver is refused, and so is one in a condition, a read, a scope, `drag` or an area to scroll.
     fn waive(&self, check: Waiver) -> Locator {
         let mut locator = self.locator();
         locator.waive.push(check.inner());

@@ -26,17 +26,15 @@ impl Look {
 
     /// Compares one element.
     pub fn of(self, element: impl Locate) -> Self {
-        Look(
-            self.0.with(element.locator().inner, |look, element| core::VisualCheck {
-                area: Area::Element(element),
-                ..look
-            }),
-        )
+        Look(self.0.with(element.locator().unwaived(), |look, element| core::VisualCheck {
+            area: Area::Element(element),
+            ..look
+        }))
     }
 
     /// Ignores the matches of a locator. It is an error if there are none.
     pub fn mask(self, elements: impl Locate) -> Self {
-        self.masked(elements.locator().inner.map(Mask::Element))
+        self.masked(elements.locator().unwaived().map(Mask::Element))
     }
 
     /// Ignores a rectangle, in logical units from the picture's top left.

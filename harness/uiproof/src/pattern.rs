@@ -2,7 +2,8 @@
 
 use uiproof_core as core;
 
-/// What a text must look like. A plain string is the whole text, whatever its letter case and white space.
+/// What a text must look like. A plain string is the whole text, whatever its white space.
+/// Locators ignore its letter case, and the conditions `text` and `value` do not.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pattern(pub(crate) core::Pattern);
 
@@ -11,7 +12,8 @@ pub fn containing(part: impl Into<String>) -> Pattern {
     Pattern(core::Pattern::Part(part.into()))
 }
 
-/// Any text in which this regular expression is found, ignoring ASCII case. A malformed one is inconclusive.
+/// Any text in which this regular expression is found. Letter case counts, unless it starts with `(?i)`.
+/// A malformed one is inconclusive.
 pub fn regex(expression: impl Into<String>) -> Pattern {
     Pattern(core::Pattern::Regex(expression.into()))
 }

@@ -10,11 +10,13 @@ pub(crate) struct Portable<T> {
     each: Box<[T; 4]>,
     /// The frames that the elements in it were read in.
     frames: Vec<Frame>,
+    /// Whether it was built from a locator whose `waive` can have no effect here.
+    unused_waiver: bool,
 }
 
 impl<T: Clone> Portable<T> {
     pub fn new(value: T) -> Self {
-        Portable { each: Box::new(std::array::from_fn(|_| value.clone())), frames: Vec::new() }
+        Portable { each: Box::new(std::array::from_fn(|_| value.clone())), frames: Vec::new(), unused_waiver: false }
     }
 
     pub fn of_frame(value: T, frame: Frame) -> Self {
@@ -22,20 +24,27 @@ impl<T: Clone> Portable<T> {
     }
 
     pub fn map<U>(self, change: impl FnMut(T) -> U) -> Portable<U> {
-        Portable { each: Box::new(self.each.map(change)), frames: self.frames }
+        Portable { each: Box::new(self.each.map(change)), frames: self.frames, unused_waiver: self.unused_waiver }
     }
 
     /// Combines the two forms for each platform.
     pub fn with<U: Clone, V>(self, other: Portable<U>, join: impl Fn(T, U) -> V) -> Portable<V> {
         let each = std::array::from_fn(|at| join(self.each[at].clone(), other.each[at].clone()));
-        Portable { each: Box::new(each), frames: [self.frames, other.frames].concat() }
+        let unused_waiver = self.unused_waiver || other.unused_waiver;
+        Portable { each: Box::new(each), frames: [self.frames, other.frames].concat(), unused_waiver }
     }
 
     /// Takes `other`'s form for one platform.
     pub fn replace(mut self, platform: Platform, other: Self) -> Self {
         self.each[platform as usize] = other.each[platform as usize].clone();
         self.frames.extend(other.frames);
+        self.unused_waiver |= other.unused_waiver;
         self
+    }
+
+    /// Makes [`Portable::resolve`] refuse this value if `unused` is true.
+    pub fn with_unused_waiver(self, unused: bool) -> Self {
+        Portable { unused_waiver: self.unused_waiver || unused, ..self }
     }
 
     /// The form to show where no platform is known.
@@ -45,6 +54,11 @@ impl<T: Clone> Portable<T> {
 
     /// The form for a session that is now in `frame`.
     pub fn resolve(self, platform: Platform, frame: Frame) -> Result<T> {
+        if self.unused_waiver {
+            return Err(Error::new(Code::InvalidArgs, "`waive` has no effect here").hint(
+                "remove it: it is only for an action's own target, not for a condition, read, scope, drag or scroll",
+            ));
+        }
         if self.frames.iter().any(|read_in| *read_in != frame) {
             return Err(Error::new(
                 Code::StaleRef,

@@ -1,4 +1,4 @@
-//! What reads give back, other than elements.
+//! What reads return, other than elements. The accessors and `Display` give the real values; `Debug` hides secrets.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use uiproof_core as core;
 
 /// A request that has been answered, or has failed.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Request(pub(crate) core::Request);
 
 impl Request {
@@ -27,7 +27,7 @@ impl Request {
 }
 
 /// A line that the app has logged.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct LogLine(pub(crate) core::LogLine);
 
 impl LogLine {
@@ -43,7 +43,7 @@ impl LogLine {
 }
 
 /// A window, tab or pop-up.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Window(pub(crate) core::Window);
 
 impl Window {
@@ -64,7 +64,7 @@ impl Window {
 }
 
 /// A file that the page has downloaded. It is removed when the session ends.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Download {
     pub(crate) name: String,
     pub(crate) path: PathBuf,
@@ -83,7 +83,7 @@ impl Download {
 }
 
 /// The value of a script. It prints as JSON, for any parser to read.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Json(pub(crate) serde_json::Value);
 
 impl Json {
@@ -108,3 +108,15 @@ impl fmt::Display for Json {
         self.0.fmt(f)
     }
 }
+
+macro_rules! redacted_debug {
+    ($($reply:ident.$field:tt),*) => {$(
+        impl fmt::Debug for $reply {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({})", stringify!($reply), uiproof_host::redact(&format!("{:?}", self.$field)))
+            }
+        }
+    )*};
+}
+
+redacted_debug!(Request.0, LogLine.0, Window.0, Download.name, Json.0);

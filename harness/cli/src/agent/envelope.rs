@@ -196,6 +196,9 @@ impl Envelope {
         self.put("verdict", outcome.verdict);
         self.put("checks", outcome.checks);
         self.put("warnings", &outcome.warnings);
+        if outcome.sampled {
+            self.put("sampled", true);
+        }
         outcome.evidence.iter().for_each(|path| self.attach("evidence", path.clone()));
     }
 

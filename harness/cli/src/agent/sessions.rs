@@ -350,7 +350,7 @@ fn closed(outcome: &Outcome, reply: &mut Envelope) -> Result<()> {
     reply.put_outcome(outcome);
     let unchecked = outcome.error.as_ref().is_some_and(|error| error.code == Code::NoCheck);
     let checks = if unchecked { "nothing was checked".to_owned() } else { count(outcome.checks, "check") + " held" };
-    reply.say(format!("closed: {}, {checks}", outcome.verdict));
+    reply.say(format!("closed: {}, {checks}{}", outcome.verdict, uiproof_host::sampling_note(outcome)));
     outcome.warnings.iter().take(5).for_each(|warning| reply.say(format!("warning {}", quote(&shorten(warning, 200)))));
     outcome.evidence.iter().for_each(|path| reply.say(format!("evidence {}", path.display())));
     outcome.error.clone().filter(|_| !unchecked).map_or(Ok(()), |mut error| {

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
+use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Outcome, Result, Verdict};
 use uiproof_host::{Host, short_path, write_report};
-use uiproof_script::{Inputs, Script, find_scripts};
+use uiproof_script::{Inputs, Script, find_scripts, uncalled_flows};
 
 use super::replay::{Running, host_for};
 
@@ -39,11 +40,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
         if scripts.is_empty() {
             return Err(Error::new(Code::InvalidArgs, "every script is for another platform").hint("check --platform"));
         }
+        let uncalled = uncalled_flows(&args.paths, &scripts)?;
         let outcomes = play_all(&args, &scripts, &host);
+        let reasons =
+            [(&skipped, "it is for another platform"), (&uncalled, "it is in a subfolder, and no flow calls it")];
+        for (file, reason) in reasons.iter().flat_map(|(files, reason)| files.iter().map(move |file| (file, reason))) {
+            reply.say(format!("NOT RUN {}: {reason}", printable(&file.display().to_string())));
+        }
         let count = |verdict| outcomes.iter().filter(|outcome| outcome.verdict == verdict).count();
         let [passed, failed, inconclusive] = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive].map(count);
-        let others =
-            if skipped.is_empty() { String::new() } else { format!("; {} for other platforms", skipped.len()) };
+        let others = [(skipped.len(), "for other platforms"), (uncalled.len(), "that nothing calls")];
+        let others: String = others.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("; {n} {what}")).collect();
         reply.say(format!("scripts: {passed} passed, {failed} failed, {inconclusive} inconclusive{others}"));
         match write_report(host.config()) {
             Ok(None) => {}
@@ -55,14 +62,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         let each = scripts.iter().zip(&outcomes).map(|(script, outcome)| {
             let (code, message) = outcome.error.as_ref().map(|error| (error.code, error.to_string())).unzip();
-            let Outcome { verdict, checks, warnings, evidence, .. } = outcome;
+            let Outcome { verdict, checks, warnings, sampled, evidence, .. } = outcome;
             json!({
                 "file": script.file, "verdict": verdict, "checks": checks, "warnings": warnings, "evidence": evidence,
-                "code": code, "message": message,
+                "code": code, "message": message, "sampled": sampled,
             })
         });
         reply.put("scripts", each.collect::<Vec<_>>());
         reply.put("skipped", skipped);
+        reply.put("uncalled", uncalled);
         let worst = outcomes.iter().rev().max_by_key(|outcome| outcome.verdict);
         reply.put("verdict", worst.map(|outcome| outcome.verdict));
         Ok(worst.and_then(|outcome| outcome.error.clone()))

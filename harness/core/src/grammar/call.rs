@@ -170,7 +170,7 @@ impl Call {
             let value = match (param.form, inline) {
                 (Form::Switch, None) => None,
                 (Form::Switch, Some(_)) => return Err(call.wrong(format!("--{name} takes no value"))),
-                (_, Some(value)) if value.starts_with(['"', '\'']) => split_words(value)?.into_iter().next(),
+                (_, Some(value)) if super::starts_with_quote(value) => split_words(value)?.into_iter().next(),
                 (_, Some(value)) => Some(Word::literal(value)),
                 (_, None) => Some(words.next().ok_or_else(|| call.wrong(format!("--{name} needs a value")))?.clone()),
             };

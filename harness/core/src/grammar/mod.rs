@@ -19,7 +19,7 @@ use crate::{Code, Command, Error, Result};
 pub use call::Call;
 pub use selector::{Ref, Resolve, SELECTOR_HELP, looks_like_selector, parse_selector, parse_selector_with};
 pub use table::{CONDITIONS, Form, Group, Param, VERBS, Verb, verb_named};
-pub use words::{MAX_BYTES_IN_A_LINE, Word, quote_word, split_words};
+pub use words::{MAX_BYTES_IN_A_LINE, Word, quote_word, split_words, starts_with_quote, words_of_arguments};
 pub use write::{to_line, to_selector};
 
 /// The command on one line, or `None` for a blank line or a comment. Refs are refused: they belong to a session.

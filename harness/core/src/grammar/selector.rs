@@ -7,7 +7,7 @@ use crate::text::{quote, shorten, suggest};
 use crate::{Code, Direction, Error, Filter, Locator, NodeId, Pattern, ROLES, Result, Role, State, role_named};
 
 use super::invalid;
-use super::words::read_quoted;
+use super::words::{read_quoted, starts_with_quote};
 
 /// The selector grammar, in the few lines that help and tool descriptions print.
 pub const SELECTOR_HELP: &str = "\
@@ -176,7 +176,7 @@ impl Parser<'_, '_> {
     }
 
     fn value(&mut self, key: &str) -> Result<String> {
-        if self.rest.starts_with(['"', '\'']) {
+        if starts_with_quote(self.rest) {
             let (value, rest) = read_quoted(self.rest)?;
             self.rest = rest;
             return Ok(value);

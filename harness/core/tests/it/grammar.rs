@@ -62,9 +62,33 @@ fn the_ways_of_quoting_agree() {
 }
 
 #[test]
+fn curly_quotes_are_quotes() {
+    let wanted = parse(r#"never text 'label="Don’t go"' "Sold out""#);
+    for line in [
+        "never text label=“Don’t go” “Sold out”",
+        "never text ‘label=“Don’t go”’ ‘Sold out’",
+        "never text label=‘Don’t go’ ”Sold out”",
+        "never text label=„Don’t go“ «Sold out»",
+    ] {
+        assert_eq!(parse(line), wanted, "{line}");
+    }
+    assert_eq!(parse("stub /a --body=“a b”"), parse("stub /a --body 'a b'"));
+    assert_eq!(parse_selector("has(text=“Top”)").unwrap(), parse_selector("has(text=Top)").unwrap());
+    assert_eq!(parse_selector(r#"text="“Top”""#).unwrap(), Filter::Text("“Top”".into()).into());
+    assert_eq!(parse_selector("text=«").unwrap(), Filter::Text("«".into()).into());
+
+    let split_by_a_shell = ["never", "text", "‘label=“Don’t", "go”’", "“Sold", "out”"].map(String::from);
+    assert_eq!(parse_words(&words_of_arguments(&split_by_a_shell)).unwrap(), wanted);
+    let json = serde_json::json!({ "condition": "text label=“Don’t go” “Sold out”" });
+    assert_eq!(Call::from_json("never", json.as_object().unwrap()).unwrap().command().unwrap(), wanted);
+}
+
+#[test]
 fn any_text_survives_a_line() {
-    let pieces =
-        ["'", "\"", "\\", " ", "--", "-i", "=", "\n", "||", ">>", ")", "(", "#", "u0041", "😀", "\u{202e}", "a"];
+    let pieces = [
+        "'", "\"", "\\", " ", "--", "-i", "=", "\n", "||", ">>", ")", "(", "#", "u0041", "“", "”", "’", "😀",
+        "\u{202e}", "a",
+    ];
     let mut seed = 7_usize;
     for _ in 0..3000 {
         let mut text = String::new();
@@ -103,6 +127,8 @@ fn mistakes_get_a_cause_and_a_next_step() {
         ("ensure visble id=a", "`visible`"),
         ("ensure visible id=a --within soon", "not a time"),
         ("ensure visible id=a --within 18446744073709551615", "not a time"),
+        ("ensure absent text=“Top", "not closed"),
+        ("ensure absent text=Top --waive visible", "takes no"),
         ("close", "not a step"),
     ] {
         let error = parse_line(line).unwrap_err();

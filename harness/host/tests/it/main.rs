@@ -82,3 +82,15 @@ fn the_manuals_examples_are_valid() {
         assert_eq!(read(example).unwrap().app_names(), ["shop"]);
     }
 }
+
+#[test]
+fn the_result_line_of_a_pass_says_that_never_was_sampled() {
+    use uiproof_core::{Error, Outcome, Verdict};
+    let line = |verdict, sampled| {
+        let outcome = Outcome { verdict, sampled, error: None, ..Outcome::unstarted(Error::no_check()) };
+        uiproof_host::describe_outcome("saves", &outcome, "")
+    };
+    assert_eq!(line(Verdict::Pass, true), "PASS saves (`never` was sampled)");
+    assert_eq!(line(Verdict::Pass, false), "PASS saves");
+    assert_eq!(line(Verdict::Fail, true), "FAIL saves");
+}

@@ -207,30 +207,40 @@ impl Line<'_> {
     }
 
     fn wait(&mut self) -> Result<Op> {
+        let usage = "MILLISECONDS | [text] TEXT [TIME] | [absent] SELECTOR [TIME] | stable";
+        let first = self.words.first().filter(|word| !word.quoted).map(|word| word.text.to_ascii_lowercase());
+        if matches!(first.as_deref(), Some("stable" | "--stable")) && self.numbers(1).len() == self.words.len() - 1 {
+            return Ok(LOOK);
+        }
+        // An option must not become part of the text that is waited for.
+        if self.words.iter().any(|word| !word.quoted && word.text.starts_with("--") && word.text.len() > 2) {
+            return Err(self.usage(usage));
+        }
+        let keyword = first.filter(|first| matches!(first.as_str(), "text" | "absent") && self.words.len() > 1);
+        self.words.drain(..usize::from(keyword.is_some()));
         let last = self.words.last().filter(|word| number(word).is_some() || !word.quoted);
         let within = last.and_then(|word| time(&word.text).ok());
-        let is_text = |word: &Word| !word.quoted && word.text.eq_ignore_ascii_case("text");
-        let mut keyword = self.words.first().is_some_and(is_text);
-        keyword &= self.words.len() > 1;
-        self.words.drain(..usize::from(keyword));
-        let within = within.filter(|_| !(keyword && self.words.len() == 1));
+        let within = within.filter(|_| keyword.is_none() || self.words.len() > 1);
         self.words.truncate(self.words.len() - usize::from(within.is_some()));
         let text = joined(&self.words);
         let target = match within {
             Some(time) if self.words.is_empty() => return Ok(Op::Pause(time)),
-            _ if text.trim().is_empty() => return Err(self.usage("MILLISECONDS | TEXT [TIME] | SELECTOR [TIME]")),
-            _ if !keyword && (looks_like_selector(&text) || text.starts_with("@e")) => self.selector()?,
+            _ if text.trim().is_empty() => return Err(self.usage(usage)),
+            _ if keyword.as_deref() == Some("absent") => {
+                return Ok(Op::check(Clause::Expect, self.selector()?, Claim::Absent, within));
+            }
+            _ if keyword.is_none() && (looks_like_selector(&text) || text.starts_with("@e")) => self.selector()?,
             _ => showing(&text),
         };
         Ok(Op::check(Clause::Expect, any_of(target), Claim::Visible, within))
     }
 
     fn is(&mut self, predicate: &str) -> Result<Op> {
-        let usage = "visible|hidden|exists|editable|selected|focused SELECTOR, or: is text SELECTOR TEXT";
+        let usage = "visible|hidden|exists|absent|editable|selected|focused SELECTOR, or: is text SELECTOR TEXT";
         let claim = match predicate {
             _ if self.words.len() < 2 => return Err(self.usage(usage)),
             "visible" | "exists" => Claim::Visible,
-            "hidden" => Claim::Absent,
+            "hidden" | "absent" => Claim::Absent,
             "editable" => Claim::Is(State::Editable, true),
             "selected" => Claim::Is(State::Selected, true),
             "focused" => Claim::Is(State::Focused, true),

@@ -2,7 +2,7 @@
 
 mod dialect;
 
-use uiproof_core::grammar::{Word, split_words};
+use uiproof_core::grammar::{Word, split_words, starts_with_quote};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{Code, Error, Platform, Result, Source, parse_duration_or_millis as time};
 
@@ -56,7 +56,7 @@ fn stray_record() -> Error {
 
 /// A value as it follows `=`: in quotes, or as it stands.
 fn unquoted(value: &str) -> Result<String> {
-    if !value.starts_with(['"', '\'']) {
+    if !starts_with_quote(value) {
         return Ok(value.to_owned());
     }
     match &split_words(value)?[..] {

@@ -119,7 +119,7 @@ impl Reader<'_> {
     }
 
     fn enter(&mut self, file: &Path) -> Result<()> {
-        let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let real = crate::files::real_path(file);
         if let Some(first) = self.files.iter().position(|(_, known)| *known == real) {
             let chain = self.files[first..].iter().map(|(_, known)| known).chain([&real]);
             let names: Vec<_> = chain.map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();

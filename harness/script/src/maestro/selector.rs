@@ -16,7 +16,7 @@ const STATES: [(&str, State); 4] = [
 const SIDES: [(&str, Direction); 4] =
     [("above", Direction::Up), ("below", Direction::Down), ("leftOf", Direction::Left), ("rightOf", Direction::Right)];
 
-/// Maestro's text is a regular expression for the whole text, or else that very text.
+/// Maestro's text is a regular expression for the whole text, or else that very text, in any letter case.
 fn pattern(text: &str) -> Result<Pattern> {
     let is_literal = |text: &str| !text.contains(|c| r"\.+*?()|[]{}^$".contains(c));
     let inner = text.strip_prefix(".*").and_then(|rest| rest.strip_suffix(".*"));
@@ -31,7 +31,7 @@ fn pattern(text: &str) -> Result<Pattern> {
     let possessive = ["*+", "?+", "}+"].iter().any(|mark| text.contains(mark) && !text.contains(&format!("\\{mark}")));
     match Pattern::Regex(text.to_owned()).matcher() {
         Ok(_) if possessive => Err(only_java().hint(hint)),
-        Ok(_) => Ok(Pattern::Regex(format!("^(?:{text}|{})$", regex_lite::escape(text)))),
+        Ok(_) => Ok(Pattern::Regex(format!("(?i)^(?:{text}|{})$", regex_lite::escape(text)))),
         Err(_) if text.contains("(?") || text.contains(['\\', '[']) => Err(only_java().hint(hint)),
         Err(_) => Ok(Pattern::Whole(text.to_owned())),
     }

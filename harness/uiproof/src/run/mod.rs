@@ -6,6 +6,7 @@ mod panics;
 mod runner;
 #[cfg(feature = "scripts")]
 mod script;
+pub mod setup;
 mod trial;
 
 use std::io::Write;
@@ -16,7 +17,7 @@ pub(crate) use panics::{last_panic, watch_panics};
 pub use runner::main;
 use uiproof_core::{Source, Verdict};
 
-use crate::{Options, Platform, Session};
+use crate::Options;
 
 /// One test: a contract on one platform and device, with one case.
 pub struct Contract {
@@ -102,34 +103,5 @@ impl Returned for () {
 impl<E: std::fmt::Debug> Returned for Result<(), E> {
     fn problem(&self) -> Option<String> {
         self.as_ref().err().map(|error| format!("{error:?}"))
-    }
-}
-
-/// A function that `setup(..)` can name. `Shape` only tells the two kinds apart.
-#[diagnostic::on_unimplemented(
-    message = "this function cannot be a `setup`",
-    note = "it must take nothing, or only the session: `fn seed(app: &mut Session<{P}>)`"
-)]
-pub trait Setup<P: Platform, Shape> {
-    /// What it gives to the contract.
-    type Fixture;
-
-    /// Calls it.
-    fn run(self, session: &mut Session<P>) -> Self::Fixture;
-}
-
-impl<P: Platform, T, F: FnOnce() -> T> Setup<P, ()> for F {
-    type Fixture = T;
-
-    fn run(self, _: &mut Session<P>) -> T {
-        self()
-    }
-}
-
-impl<P: Platform, T, F: FnOnce(&mut Session<P>) -> T> Setup<P, (P,)> for F {
-    type Fixture = T;
-
-    fn run(self, session: &mut Session<P>) -> T {
-        self(session)
     }
 }

@@ -1,13 +1,13 @@
 //! One run of one contract: its body on a thread of its own, and a watchdog on the test's thread.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use uiproof_core::{Code, Deadline, Error, Outcome, Platform as Kind, Result, Source, Verdict, show_duration};
-use uiproof_host::{Config, Plan};
+use uiproof_host::{Config, Plan, redact};
 use uiproof_support::Lock;
 
 use super::output::{self, Printed};
@@ -176,7 +176,6 @@ impl Run {
         enough_phones(platform, earlier.iter().filter(|plan| plan.platform == Some(platform)).count() + 1)?;
         self.state().plans.push(plan.clone());
         let live = Live::new(host()?.open(&plan)?, plan, Owner::Contract);
-        output::redact_for(live.clone());
         let mut state = self.state();
         state.sessions.iter().for_each(|earlier| live.befriend(earlier));
         state.sessions.push(live.clone());
@@ -201,6 +200,16 @@ impl Run {
         let deadline = Deadline::after(time);
         self.state().sessions.iter().for_each(|session| session.set_deadline(Some(deadline)));
         let _ = self.news.send(News::ClockStarted(time));
+    }
+
+    /// Ends the run as inconclusive if the `setup` function `name` returned an error.
+    #[track_caller]
+    pub fn check_setup(&self, name: &str, error_text: Option<String>) {
+        if let Some(text) = error_text {
+            let error = Error::new(Code::PreconditionUnmet, format!("the setup `{name}` returned an error: {text}"))
+                .hint("fix that error; the contract's body was not run");
+            resume_unwind(Box::new(Stop { session: None, error, source: Some(Location::caller().into()) }));
+        }
     }
 
     /// Ends `setup`, and brings each session to its start page.
@@ -254,8 +263,6 @@ impl Run {
     /// Ends every session, and gives the worst of their verdicts.
     fn conclude(&self, cause: Option<Cause>) -> Ran {
         let mut state = self.state();
-        let redact =
-            |text: &str| state.sessions.iter().fold(text.to_owned(), |text, session| session.redact_if_free(text));
         let cause = cause.map(|Cause(error, source, session)| Cause(error.map_text(redact), source, session));
         let ran = match (state.ran.take(), cause) {
             // The verdict was in, and then dropping a result of `setup` panicked or hung.
@@ -305,7 +312,8 @@ impl State {
                 None => outcome,
                 Some(earlier) => {
                     let warnings = [earlier.warnings.clone(), outcome.warnings.clone()].concat();
-                    Outcome { warnings, ..if outcome.verdict > earlier.verdict { outcome } else { earlier } }
+                    let sampled = earlier.sampled || outcome.sampled;
+                    Outcome { warnings, sampled, ..if outcome.verdict > earlier.verdict { outcome } else { earlier } }
                 }
             });
         }

@@ -12,7 +12,7 @@ thread_local! {
     static QUIET: Cell<bool> = const { Cell::new(false) };
 }
 
-/// From now on, notes each thread's latest panic.
+/// Installs a panic hook that notes each thread's latest panic, and keeps secrets out of what is printed for it.
 pub(crate) fn watch_panics() {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -25,9 +25,19 @@ pub(crate) fn watch_panics() {
             {
                 message += &own_frames(&trace.to_string());
             }
-            let _ = LAST.try_with(|last| last.replace(Some((message, panic.location().map(Source::from)))));
-            if !quiet {
-                earlier(panic);
+            let source = panic.location().map(Source::from);
+            let _ = LAST.try_with(|last| last.replace(Some((message.clone(), source.clone()))));
+            if quiet {
+                return;
+            }
+            match uiproof_host::redact(&message) {
+                redacted if redacted == message => earlier(panic),
+                // The earlier hook would print the payload, which cannot be changed.
+                redacted => {
+                    let at = source.map(|source| format!(" at {source}")).unwrap_or_default();
+                    let thread = std::thread::current();
+                    eprintln!("\nthread '{}' panicked{at}:\n{redacted}", thread.name().unwrap_or("<unnamed>"));
+                }
             }
         }));
     });

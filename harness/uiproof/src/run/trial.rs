@@ -68,7 +68,11 @@ pub(super) fn run(contract: &'static Contract, mode: Mode, printed: Option<Print
     for (label, note) in &notes {
         message += &format!("\n  {label:<9} {note}");
     }
-    Tried { verdict: outcome.verdict, message, noteworthy: !notes.is_empty() || !outcome.warnings.is_empty() }
+    Tried {
+        verdict: outcome.verdict,
+        message,
+        noteworthy: outcome.sampled || !notes.is_empty() || !outcome.warnings.is_empty(),
+    }
 }
 
 /// Runs the contract again without each of its actions in turn. It should notice every time.

@@ -20,9 +20,7 @@ impl<P: Platform> Session<P> {
     /// The target of an action that keeps all its checks.
     #[track_caller]
     fn unwaived(&self, target: impl Locate) -> uiproof_core::Locator {
-        let locator = target.locator();
-        self.refuse_if(!locator.waive.is_empty(), "no check can be waived for dragging or scrolling", "remove `waive`");
-        self.resolve(locator.inner)
+        self.resolve(target.locator().unwaived())
     }
 
     #[track_caller]

@@ -34,8 +34,7 @@ pub(crate) struct Live {
 
 enum Stage {
     Open(Box<Opened>),
-    /// The engine is kept for the secrets that it knows.
-    Ended(Outcome, Option<Box<Engine>>),
+    Ended(Outcome),
 }
 
 fn next_frame() -> Frame {
@@ -129,20 +128,6 @@ impl Live {
         }
     }
 
-    /// `text` without secrets. Inside a `holds` closure the engine is busy, and the text stays as it is.
-    pub fn redact_if_free(&self, text: String) -> String {
-        let stage = match self.stage.try_lock() {
-            Ok(stage) => stage,
-            Err(TryLockError::Poisoned(stage)) => stage.into_inner(),
-            Err(TryLockError::WouldBlock) => return text,
-        };
-        match &*stage {
-            Stage::Open(opened) => opened.engine.redact(&text),
-            Stage::Ended(_, Some(engine)) => engine.redact(&text),
-            _ => text,
-        }
-    }
-
     pub fn has_ended(&self) -> bool {
         matches!(*self.stage(), Stage::Ended(..))
     }
@@ -163,11 +148,9 @@ impl Live {
         let mut stage = self.stage();
         let outcome = match &mut *stage {
             Stage::Open(opened) => opened.engine.finish(),
-            Stage::Ended(outcome, _) => return outcome.clone(),
+            Stage::Ended(outcome) => return outcome.clone(),
         };
-        if let Stage::Open(opened) = std::mem::replace(&mut *stage, Stage::Ended(outcome.clone(), None)) {
-            *stage = Stage::Ended(outcome.clone(), Some(Box::new(opened.engine)));
-        }
+        *stage = Stage::Ended(outcome.clone());
         outcome
     }
 }

@@ -12,10 +12,17 @@ use std::sync::{Arc, LazyLock};
 
 pub(crate) use live::{Live, Owner};
 use uiproof_core::{self as core, Check, Clause, Code, Command, Entry, Output, Source};
+use uiproof_host::{REDACTED, redact};
 
 use crate::condition::Private;
 use crate::portable::Portable;
 use crate::{Claim, Condition, Error, Outcome, Platform, Verdict};
+
+/// Runs async `setup` functions and [`Session::block_on`].
+pub(crate) static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
+    let built = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    built.expect("the system refused the threads for async fixtures")
+});
 
 /// One app on one device.
 ///
@@ -102,7 +109,9 @@ impl<P: Platform> Session<P> {
         };
         let own = stop.session.as_ref().is_some_and(|session| Arc::ptr_eq(session, &self.live));
         match mark {
-            Ok(mark) if own && self.live.engine(|engine| engine.forgive(mark)).is_ok() => Err(Error(stop.error)),
+            Ok(mark) if own && self.live.engine(|engine| engine.forgive(mark)).is_ok() => {
+                Err(Error(stop.error.map_text(redact)))
+            }
             _ => resume_unwind(stop),
         }
     }
@@ -114,10 +123,6 @@ impl<P: Platform> Session<P> {
 
     /// Runs async code, such as a database fixture, on a tokio runtime that all sessions share.
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
-        static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
-            let built = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-            built.expect("the system refused the threads for async fixtures")
-        });
         RUNTIME.block_on(future)
     }
 
@@ -149,6 +154,7 @@ impl<P: Platform> Session<P> {
         if let Some(Entry::Secret { name, .. }) = command.entry_mut() {
             self.live.conceal(&std::env::var(name).unwrap_or_default());
         }
+        self.conceal_secrets_of_other_sessions(&mut command);
         if !matches!(command, Command::Check(Check { clause: Clause::Never, .. })) {
             begin(self);
         }
@@ -156,7 +162,18 @@ impl<P: Platform> Session<P> {
             self.live.end_frame();
         }
         let source = here();
-        self.or_stop(self.live.engine(|engine| engine.run(&command, Some(source))).flatten())
+        self.or_stop(self.live.engine(|engine| engine.run_unredacted(&command, Some(source))).flatten())
+    }
+
+    /// A contract may read a token in one session and use it in another, whose journal must not show it either.
+    fn conceal_secrets_of_other_sessions(&self, command: &mut Command) {
+        let mut text = command.to_string();
+        text.extend(command.entry_mut().map(|entry| format!(" {}", entry.expose())));
+        if redact(&text) != text {
+            let words = text.split(|c: char| c.is_whitespace() || "\"'\\/?&=#;".contains(c));
+            let whole = command.entry_mut().map(|entry| entry.expose());
+            words.chain(whole).filter(|word| redact(word) == REDACTED).for_each(|word| self.live.conceal(word));
+        }
     }
 
     #[track_caller]

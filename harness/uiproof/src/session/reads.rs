@@ -1,4 +1,5 @@
 //! Reads. Each waits for the app to settle, takes `&self`, and gives an owned value. None counts as a check.
+//! They give what the app really shows: secrets are redacted only where something is printed or stored.
 
 use uiproof_core::{Area, Code, Command, Error, Output, Read};
 
@@ -15,13 +16,13 @@ impl<P: Platform> Session<P> {
     /// Every match, without waiting for one.
     #[track_caller]
     pub fn all(&self, target: impl Locate) -> Vec<Element> {
-        self.elements(Read::All(self.resolve(target.locator().inner)))
+        self.elements(Read::All(self.resolve(target.locator().unwaived())))
     }
 
     /// The one match, waited for.
     #[track_caller]
     pub fn one(&self, target: impl Locate) -> Element {
-        let Some(one) = self.elements(Read::One(self.resolve(target.locator().inner))).pop() else {
+        let Some(one) = self.elements(Read::One(self.resolve(target.locator().unwaived()))).pop() else {
             return self.no_answer();
         };
         one
@@ -56,7 +57,7 @@ impl<P: Platform> Session<P> {
     /// An attribute of the one match, by the platform's own name for it.
     #[track_caller]
     pub fn attribute(&self, target: impl Locate, name: &str) -> Option<String> {
-        let read = Read::Attribute { target: self.resolve(target.locator().inner), name: name.to_owned() };
+        let read = Read::Attribute { target: self.resolve(target.locator().unwaived()), name: name.to_owned() };
         let Output::Text(text) = self.run(Command::Read(read)) else { return self.no_answer() };
         text
     }
@@ -99,7 +100,7 @@ impl<P: Platform> Session<P> {
     /// A PNG of one element.
     #[track_caller]
     pub fn screenshot_of(&self, target: impl Locate) -> Vec<u8> {
-        self.picture(Area::Element(self.resolve(target.locator().inner)))
+        self.picture(Area::Element(self.resolve(target.locator().unwaived())))
     }
 
     #[track_caller]

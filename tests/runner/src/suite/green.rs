@@ -71,7 +71,7 @@ fn locators_and_reads(app: &mut Session<Web>) {
     assert_eq!(app.text(button("Nothing").or(id("save")).on(Android, button("Mouse"))), "Save");
     assert_eq!(app.text(button("Nothing").on(Web, button("Mouse"))), "Mouse");
     assert_eq!(app.attribute(button("Save"), "class").as_deref(), Some("main"));
-    assert!(app.is_visible(heading(regex("^contr"))) && !app.is_visible(text("Small print")));
+    assert!(app.is_visible(heading(regex("^Contr"))) && !app.is_visible(text("Small print")));
     assert!(app.snapshot().to_string().contains(r#"button "Publish" [disabled]"#));
     assert!(app.screenshot().starts_with(b"\x89PNG"));
 

@@ -3,7 +3,9 @@
 #![forbid(unsafe_code)]
 
 mod green;
+mod reads;
 mod red;
+mod setup;
 mod special;
 
 uiproof::main!();

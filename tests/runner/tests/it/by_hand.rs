@@ -39,7 +39,12 @@ fn dropping_a_session_that_did_not_pass_panics() {
 
 #[test]
 fn what_a_step_would_ignore_is_refused() {
-    let steps: [fn(&mut Session<Web>); 6] = [
+    let steps: [fn(&mut Session<Web>); 11] = [
+        |app| app.ensure(text("Small print").waive(Waiver::Visible).absent()),
+        |app| app.never(role(Role::List).has(text("Tea").waive(Waiver::Visible)).visible()),
+        |app| app.ensure(looks_like("save").of(button("Save").waive(Waiver::Still))),
+        |app| _ = app.count(text("Small print").waive(Waiver::Visible)),
+        |app| app.click(button("Delete").inside(list_item("Milk").waive(Waiver::Still))),
         |app| app.never(button("Publish").enabled().within(secs(2))),
         |app| app.type_text("a".reads_as("b")),
         |app| app.drag(button("Save").waive(Waiver::Still), button("Publish")),

@@ -26,6 +26,44 @@ fn each_way_of_not_passing_has_its_message() {
     }
 }
 
+#[test]
+fn setup_is_awaited_and_its_error_is_inconclusive() {
+    let ran = Suite::new().run(&["setup::", "--skip", "green"]);
+    ran.ended(101).says("contracts: 2 passed, 0 failed, 4 inconclusive");
+    for (name, text) in [
+        ("error_not_taken", "`refused` returned an error: the database is down"),
+        ("error_taken_unread", "the database is down"),
+        ("error_of_a_future", "NoMessage"),
+        ("error_inside_ok", "the database is down"),
+    ] {
+        let message = ran.message(&format!("setup::{name}::web"));
+        assert!(
+            message.starts_with("INCONCLUSIVE") && message.contains(text) && message.contains("setup.rs:"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn reads_give_the_real_value_and_no_output_has_it() {
+    let suite = Suite::new();
+    let ran = suite.run(&["reads::", "--skip", "green"]);
+    ran.ended(101).says("contracts: 1 passed, 4 failed, 0 inconclusive");
+    for way in
+        ["shown(app) = \"", "the closure printed ", "the closure saw ", "the thread saw ", "returned an error: \""]
+    {
+        ran.says(&format!("{way}token is [redacted]"));
+    }
+    assert!(!ran.text.contains(TOKEN), "{}", ran.text);
+    let mut paths = vec![suite.evidence()];
+    while let Some(path) = paths.pop() {
+        match path.read_dir() {
+            Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(TOKEN), "{path:?}"),
+        }
+    }
+}
+
 /// The files in `stored` never change: a new format gets new samples beside them.
 #[test]
 fn files_of_the_first_formats_still_open() {

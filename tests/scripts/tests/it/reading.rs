@@ -135,7 +135,7 @@ fn flows_keep_their_conditions_and_their_regular_expressions() {
 - assertTrue: ${maestro.platform === 'android' && !(1 == '2')}
 "#;
     let parts = [
-        r#"app.click(showing(regex("^(?:Pay (now)|Pay \\(now\\))$")));"#,
+        r#"app.click(showing(regex("(?i)^(?:Pay (now)|Pay \\(now\\))$")));"#,
         r#"id("ok").if_on_screen().beyond(Direction::Down, showing(containing("Total"))).nth(1)); if app.count("#,
         r#"showing("Done").if_on_screen()) == 0 { app.back(); }"#,
         r#"app.attempt(|app| { app.require(showing("Maybe")"#,

@@ -52,15 +52,51 @@ fn what_is_optional_or_unknown_proves_nothing() {
 }
 
 #[test]
+fn a_check_means_what_its_author_meant() {
+    let project = Project::new("[apps.a.web]\ndir = '.'\n[timeouts]\ncheck = '1s'");
+    project.write(
+        "index.html",
+        "<h1>Top</h1><p>5 mb/s</p><button onclick='setTimeout(() => this.remove(), 99)'>Go</button>",
+    );
+    let replay = |file: &str, steps: &str| {
+        project.write(file, steps);
+        project.uiproof(&["replay", file])
+    };
+    replay("a.ad", "click text=Go\nwait absent 'label=\"Go\"' 5000\nwait stable 500\nis absent text=Go").is(0, &[]);
+    replay("a.ad", "wait absent text=Top 100").is(1, &["to be absent"]);
+    replay("a.ad", "wait absent Top").is(2, &["key=value"]);
+    replay("a.ad", "wait Top --waive visible").is(2, &["usage: wait"]);
+    replay("a.ad", "env WORD=“Top”\nensure absent text=“${WORD}”").is(1, &["text \"Top\" to be absent"]);
+    replay("a.yaml", "- assertVisible: '. MB/S'\n- assertVisible: TOP").is(0, &[]);
+    replay("a.yaml", "- assertNotVisible: '. MB/S'").is(1, &["/(?i)^(?:. MB/S|"]);
+    project.uiproof(&["convert", "a.yaml"]).is(0, &[r#"regex("(?i)^(?:. MB/S|"#]);
+}
+
+#[test]
+fn a_flow_that_nothing_calls_is_named() {
+    let project = Project::new("[apps.a.web]\ndir = '.'");
+    project.write("index.html", "<h1>Top</h1>");
+    project.write("flows/main.yaml", "- runFlow: parts/called.yaml");
+    for file in ["called", "forgotten", "named", "config"] {
+        project.write(&format!("flows/parts/{file}.yaml"), "- assertVisible: Top");
+    }
+    let ran = project.uiproof(&["test", "flows", "flows/parts/named.yaml", "--json"]);
+    let ran =
+        ran.is(0, &["NOT RUN flows/parts/forgotten.yaml", "2 passed, 0 failed, 0 inconclusive; 1 that nothing calls"]);
+    assert_eq!(ran.json()["data"]["uncalled"], serde_json::json!(["flows/parts/forgotten.yaml"]));
+}
+
+#[test]
 fn scripts_are_cargo_tests() {
     let project = Project::shop();
     project.write("flows/sign-in.ad", std::fs::read(flow("web/sign-in.ad")).unwrap());
     project.write("flows/more/no check.ad", "open /login\n");
     project.write("flows/1.yaml", "- assertVisible: Sign in\n");
+    project.write("flows/more/forgotten.yaml", "- assertVisible: Sign in\n");
     project.write("all.rs", "uiproof::scripts!(\"flows\");");
     let tests = project.compile("all.rs");
     let lines = ["flows::sign_in ... ok", "flows::script_1 ... ok", "flows::more_no_check ... FAILED", "NO_CHECK"];
-    project.run(&tests, &[]).is(101, &lines);
+    project.run(&tests, &[]).is(101, &lines).is(101, &["forgotten.yaml is not run"]);
     project.write("flows/new.ad", "open /login\n");
     project.run(&tests, &["script_1"]).is(101, &["new.ad is newer than this build"]);
 }
