@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use uiproof_core::{Code, Deadline, Error, Result};
 
-use crate::guardian::Guardian;
+use crate::cleanup::Cleanup;
 
 /// Only the newest lines of a process's output are kept.
 const KEPT_LINES: usize = 5000;
@@ -23,7 +23,7 @@ const OUTPUT_BYTES: u64 = 256 * 1024 * 1024;
 #[derive(Debug)]
 pub struct Process {
     child: Child,
-    guardian: Option<Guardian>,
+    cleanup: Option<Cleanup>,
     lines: Lines,
 }
 
@@ -47,12 +47,12 @@ impl Process {
     }
 
     fn start(command: &mut Command, owner: Option<u32>) -> Result<Process> {
-        let (child, guardian) = Guardian::spawn(command, owner).map_err(|error| {
+        let (child, cleanup) = Cleanup::spawn(command, owner).map_err(|error| {
             let program = command.get_program().to_string_lossy();
             Error::new(Code::DeviceUnavailable, format!("could not start `{program}`: {error}"))
                 .hint("check that it is installed and on the PATH")
         })?;
-        Ok(Process { child, guardian: Some(guardian), lines: Lines::default() })
+        Ok(Process { child, cleanup: Some(cleanup), lines: Lines::default() })
     }
 
     /// Collects, from now on, the lines of whichever of stdout and stderr are piped and not yet taken.
@@ -73,8 +73,8 @@ impl Process {
     /// The last `count` lines, for an error. If the child has ended, what is still in its pipes is read first.
     pub fn last_words(&mut self, count: usize) -> String {
         // Something that the child started may keep the pipes open.
-        let patience = Deadline::after(Duration::from_secs(1));
-        while self.try_wait().is_some() && self.lines.kept().open_pipes > 0 && !patience.passed() {
+        let timeout = Deadline::after(Duration::from_secs(1));
+        while self.try_wait().is_some() && self.lines.kept().open_pipes > 0 && !timeout.passed() {
             std::thread::sleep(Duration::from_millis(1));
         }
         self.lines.tail(count)
@@ -90,9 +90,9 @@ impl Process {
         self.child.id()
     }
 
-    /// The id of its process group, which the guardian leads. On Windows, the child's id.
+    /// The id of its process group, which the clean-up process leads. On Windows, the child's id.
     pub fn group(&self) -> u32 {
-        self.guardian.as_ref().map_or(self.id(), Guardian::group)
+        self.cleanup.as_ref().map_or(self.id(), Cleanup::group)
     }
 
     /// How the child ended, if it has.
@@ -115,8 +115,8 @@ impl Process {
 
     /// Asks the group to end (SIGTERM), and kills what is left when the child has ended or `grace` is over.
     pub fn stop(&mut self, grace: Duration) {
-        if let Some(guardian) = self.guardian.as_ref().filter(|_| cfg!(unix)) {
-            guardian.terminate();
+        if let Some(cleanup) = self.cleanup.as_ref().filter(|_| cfg!(unix)) {
+            cleanup.terminate();
             self.wait(Deadline::after(grace));
         }
         self.kill();
@@ -124,7 +124,7 @@ impl Process {
 
     /// Kills the group now.
     pub fn kill(&mut self) {
-        if self.guardian.take().is_some() {
+        if self.cleanup.take().is_some() {
             // The child may have left the group.
             let _ = self.child.kill();
             let _ = self.child.wait();
@@ -133,8 +133,8 @@ impl Process {
 
     /// Leaves a process from [`Process::spawn_for`] to its owner.
     pub fn release(mut self) {
-        if let Some(mut guardian) = self.guardian.take() {
-            guardian.release();
+        if let Some(mut cleanup) = self.cleanup.take() {
+            cleanup.release();
         }
     }
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use uiproof_core::{Code, Error, Result};
 
-use crate::guardian::Guardian;
+use crate::cleanup::Cleanup;
 
 /// A private, empty folder. It is removed on drop and, on Unix, when we are killed.
 #[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
-    _guardian: Guardian,
+    _cleanup: Cleanup,
 }
 
 impl Scratch {
@@ -32,8 +32,8 @@ impl Scratch {
             let path =
                 std::path::absolute(temp)?.join(format!("uiproof-{:012x}", RandomState::new().hash_one(0) >> 16));
             private_folder(&path)?;
-            let guardian = Guardian::of_folder(&path, None).inspect_err(|_| drop(std::fs::remove_dir(&path)))?;
-            Ok(Scratch { path, _guardian: guardian })
+            let cleanup = Cleanup::of_folder(&path, None).inspect_err(|_| drop(std::fs::remove_dir(&path)))?;
+            Ok(Scratch { path, _cleanup: cleanup })
         };
         make().map_err(|error: std::io::Error| {
             Error::new(Code::DeviceUnavailable, format!("could not make a folder in {}: {error}", temp.display()))
@@ -44,7 +44,7 @@ impl Scratch {
     /// Makes a private folder at `path` that outlives us, and is removed when the process `owner` ends. Unix only.
     pub fn leave_to(path: &Path, owner: u32) -> std::io::Result<()> {
         private_folder(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })?;
-        Guardian::of_folder(path, Some(owner))?.release();
+        Cleanup::of_folder(path, Some(owner))?.release();
         Ok(())
     }
 

@@ -20,7 +20,7 @@ pub(crate) const REMOTE_URL: &str = "UIPROOF_WEBDRIVER_URL";
 pub(crate) const CHROMIUM_OBSERVES: &[Capability] = &[Moments, Requests, Logs, PageErrors, Url, Domains];
 /// A browser that we did not start has no context of ours, which is what holds it to a list of domains.
 pub(crate) const SHELL_OBSERVES: &[Capability] = &[Moments, Requests, Logs, PageErrors, Url];
-/// Its relay has our scripts run first, and they see what the page throws.
+/// Its injecting proxy has our scripts run first, and they see what the page throws.
 pub(crate) const WEBKIT_OBSERVES: &[Capability] = &[Moments, PageErrors, Url];
 pub(crate) const CLASSIC_OBSERVES: &[Capability] = &[Moments, Url];
 

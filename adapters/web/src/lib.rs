@@ -20,6 +20,5 @@ mod state;
 mod stubs;
 #[cfg(feature = "webdriver")]
 mod webdriver;
-mod websocket;
 
 pub use device::{App, Device};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use uiproof_core::address::Address;
+use uiproof_core::address::{Address, Url};
 use uiproof_core::text::quote;
 use uiproof_core::{
     Activity, Adapter, Button, Code, Deadline, Delivery, Error, Event, Obstacle, Operation, Point, Result, Route,
@@ -76,14 +76,10 @@ impl Page {
             self.mirror.top(&tab.id).and_then(|top| self.mirror.documents.get(top)).map(|top| top.head.url.as_str());
         let base = self.launch.base_url.as_deref().or(showing.filter(|url| url.starts_with("http")));
         let url = match (Address::parse(url), base) {
-            (Address::Relative, Some(base)) => join(base, url),
-            (Address::Relative, None) => {
-                return Err(Error::new(
-                    Code::InvalidArgs,
-                    format!("{} is not a whole URL, and the app has no address", quote(url)),
-                )
-                .hint("start it with http:// or https://"));
-            }
+            (Address::Relative, base) => base.and_then(|base| join(base, url)).ok_or_else(|| {
+                Error::new(Code::InvalidArgs, format!("{} is not a whole URL, and the app has no address", quote(url)))
+                    .hint("start it with http:// or https://")
+            })?,
             _ => url.to_owned(),
         };
         if self.launch.domains.as_ref().is_some_and(|domains| !domains.allows(&url)) {
@@ -113,33 +109,7 @@ impl Page {
     }
 }
 
-/// `reference` as a link on a page at `base` would resolve.
-fn join(base: &str, reference: &str) -> String {
-    let host = base.find("://").map_or(0, |at| at + 3);
-    let path = base[host..].find(['/', '?', '#']).map_or(base.len(), |at| host + at);
-    let before = |marks: &[char]| base.split(marks).next().unwrap_or(base);
-    match reference.chars().next() {
-        None => base.to_owned(),
-        Some('/') => format!("{}{reference}", &base[..path]),
-        Some('#') => format!("{}{reference}", before(&['#'])),
-        Some('?') => format!("{}{reference}", before(&['?', '#'])),
-        Some(_) => {
-            let folder = before(&['?', '#'])[path..].rfind('/').map_or(path, |at| path + at);
-            format!("{}/{reference}", &base[..folder])
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::join;
-
-    #[test]
-    fn paths_resolve_as_links_do() {
-        let base = "http://shop.test:81/app/list?x=a/b#top";
-        assert_eq!(join(base, "/login"), "http://shop.test:81/login");
-        assert_eq!(join(base, "cart"), "http://shop.test:81/app/cart");
-        assert_eq!(join(base, "?y"), "http://shop.test:81/app/list?y");
-        assert_eq!(join("http://shop.test", "cart"), "http://shop.test/cart");
-    }
+/// `reference` as a link on a page at `base` would resolve. An empty one keeps the fragment too.
+fn join(base: &str, reference: &str) -> Option<String> {
+    if reference.is_empty() { Some(base.into()) } else { Url::parse(base).ok()?.join(reference).ok().map(Into::into) }
 }

@@ -1,6 +1,7 @@
 //! Which requests a session answers in place of the server, and with what.
 
 use uiproof_core::Reply;
+use uiproof_core::address::http_url;
 
 use crate::script::glob_fits;
 
@@ -17,7 +18,7 @@ pub(crate) struct Outgoing<'a> {
 
 /// What becomes of a request that a stub fits.
 pub(crate) enum Stubbed<'a> {
-    Respond { status: u16, headers: Vec<(&'static str, &'a str)>, body: &'a str },
+    Respond { status: u16, headers: Vec<(&'static str, String)>, body: &'a str },
     Fail,
 }
 
@@ -27,9 +28,9 @@ impl<'a> Outgoing<'a> {
     }
 
     /// The origin of the page that sends it. chromedriver leaves out the `Origin` header, but not `Referer`.
-    fn origin(&self) -> Option<&'a str> {
-        let of_referrer = |url: &'a str| Some(&url[..url.match_indices('/').nth(2)?.0]);
-        self.header("Origin").or_else(|| of_referrer(self.header("Referer")?))
+    fn origin(&self) -> Option<String> {
+        let of_referrer = || Some(http_url(self.header("Referer")?)?.origin().ascii_serialization());
+        self.header("Origin").map(str::to_owned).or_else(of_referrer)
     }
 
     /// Whether this is a CORS preflight: the browser asking another origin if the page may send its real request.
@@ -51,8 +52,8 @@ impl Stubs {
     pub fn answer<'a>(&'a self, request: &Outgoing<'a>) -> Option<Stubbed<'a>> {
         let (_, reply) = self.0.iter().rfind(|(glob, _)| glob_fits(glob, request.url))?;
         let mut headers = vec![
-            ("Access-Control-Allow-Origin", request.origin().unwrap_or("*")),
-            ("Access-Control-Allow-Credentials", "true"),
+            ("Access-Control-Allow-Origin", request.origin().unwrap_or("*".into())),
+            ("Access-Control-Allow-Credentials", "true".into()),
         ];
         if request.is_preflight() {
             let allowed = [
@@ -60,11 +61,11 @@ impl Stubs {
                 ("Access-Control-Allow-Headers", request.header("Access-Control-Request-Headers")),
                 ("Access-Control-Max-Age", Some("0")),
             ];
-            headers.extend(allowed.into_iter().filter_map(|(name, value)| Some((name, value?))));
+            headers.extend(allowed.into_iter().filter_map(|(name, value)| Some((name, value?.into()))));
             return Some(Stubbed::Respond { status: 204, headers, body: "" });
         }
         Some(reply.as_ref().map_or(Stubbed::Fail, |reply| {
-            headers.push(("Content-Type", &reply.content_type));
+            headers.push(("Content-Type", reply.content_type.clone()));
             Stubbed::Respond { status: reply.status, headers, body: &reply.body }
         }))
     }

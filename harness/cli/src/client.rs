@@ -5,6 +5,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Reach, Request, Sessions, save, save_new};
+use uiproof_core::address::http_url;
 use uiproof_core::{Code, Error, Result};
 
 use crate::daemon::Home;
@@ -37,7 +38,7 @@ impl Endpoint {
     pub fn from_environment() -> Result<Option<Endpoint>> {
         let variable = |name| std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|v| !v.is_empty());
         let Some(url) = variable("UIPROOF_REMOTE") else { return Ok(None) };
-        if !["http://", "https://"].iter().any(|scheme| url.to_ascii_lowercase().starts_with(scheme)) {
+        if http_url(&url).is_none() {
             return Err(Error::new(Code::InvalidArgs, "UIPROOF_REMOTE is not an HTTP address")
                 .hint("write it as http://HOST:PORT or https://HOST"));
         }

@@ -205,8 +205,8 @@ pub(crate) fn in_words(happening: &Happening) -> String {
 /// A path is compared with the URL's path, and with its query and fragment only if it names them.
 fn url_fits(pattern: &Pattern, url: &str) -> Result<bool> {
     let Pattern::Whole(wanted) = pattern else { return Ok(pattern.matcher()?.matches(url)) };
-    let after_host = url.split_once("://").and_then(|(_, rest)| rest.find('/').map(|at| &rest[at..]));
-    let Some(mut actual) = after_host.filter(|_| wanted.starts_with('/')) else {
+    let after_host = uiproof_core::address::after_host(url);
+    let Some(mut actual) = after_host.as_deref().filter(|_| wanted.starts_with('/')) else {
         return Ok(url == wanted || url.strip_suffix('/') == Some(wanted));
     };
     if !wanted.contains('#') {

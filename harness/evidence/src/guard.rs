@@ -62,6 +62,7 @@ impl Guard {
             {
                 Err(off_the_list(&host, port, allowed))
             }
+            (Address::Invalid, Some(_)) => Err(crate::policy::malformed()),
             (Address::Scheme(scheme), _) if self.domains.is_some() || !self.policy.confirm.is_empty() => {
                 // On a phone, any other scheme is a deep link.
                 let reads_files = matches!(&*scheme, "file" | "content" | "javascript" | "view-source" | "intent");

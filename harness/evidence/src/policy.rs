@@ -74,6 +74,7 @@ impl Policy {
             {
                 Err(off_the_list(&host, port, allowed))
             }
+            (Address::Invalid, Some(_)) => Err(malformed()),
             _ => Ok(()),
         }
     }
@@ -94,6 +95,11 @@ impl Policy {
 
 pub(crate) fn denied(message: String, key: &str) -> Error {
     Error::new(Code::PolicyDenied, message).hint(format!("a person can change `{key}` under [policy] in uiproof.toml"))
+}
+
+pub(crate) fn malformed() -> Error {
+    Error::new(Code::PolicyDenied, "the policy does not allow an address whose host or port is malformed")
+        .hint("write it as https://HOST:PORT/PATH")
 }
 
 pub(crate) fn off_the_list(host: &str, port: u16, allowed: &[String]) -> Error {

@@ -1,5 +1,6 @@
 //! Which app, platform and start page a plan means.
 
+use uiproof_core::address::is_url;
 use uiproof_core::text::{quote, suggest};
 use uiproof_core::{Code, Error, Platform, Result};
 
@@ -15,11 +16,6 @@ pub(crate) struct Choice {
     pub configured: bool,
     pub platform: Platform,
     pub app: App,
-}
-
-fn is_url(text: &str) -> bool {
-    let scheme = text.split_once("://").map(|(scheme, _)| scheme);
-    scheme.is_some_and(|scheme| scheme.bytes().all(|byte| byte.is_ascii_alphabetic())) || text == "about:blank"
 }
 
 impl Choice {
@@ -45,7 +41,7 @@ impl Choice {
             return Ok(Choice { name: name.to_owned(), configured: true, platform: *platform, app: app.clone() });
         }
         let (platform, url) = match plan.platform {
-            _ if on_web && is_url(name) => (Platform::Web, Some(name.to_owned())),
+            _ if on_web && (is_url(name) || name == "about:blank") => (Platform::Web, Some(name.to_owned())),
             _ if on_web && ["localhost:", "127.0.0.1:"].iter().any(|host| name.starts_with(host)) => {
                 (Platform::Web, Some(format!("http://{name}")))
             }

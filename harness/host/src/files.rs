@@ -3,19 +3,18 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
+use percent_encoding::percent_decode_str;
 use uiproof_core::address::{is_loopback, split_port};
+use uiproof_support::http::{Headers, Request, Server};
 
-const MAX_HEADER_BYTES: usize = 64 * 1024;
-
-/// A running file server, which stops on drop.
-pub(crate) struct Files {
-    pub address: SocketAddr,
-    folder: Option<Arc<Folder>>,
+/// Serves `root` until the server is dropped. `fallback` is the file for pages that do not exist.
+pub(crate) fn serve(root: PathBuf, fallback: Option<PathBuf>) -> io::Result<Server> {
+    root.read_dir()?;
+    let folder = Folder { root, fallback };
+    Server::start(move |request, client| folder.reply(&request, client))
 }
 
 struct Folder {
@@ -23,70 +22,23 @@ struct Folder {
     fallback: Option<PathBuf>,
 }
 
-impl Files {
-    pub fn serve(root: PathBuf, fallback: Option<PathBuf>) -> io::Result<Files> {
-        root.read_dir()?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let address = listener.local_addr()?;
-        let folder = Arc::new(Folder { root, fallback });
-        let wanted = Arc::downgrade(&folder);
-        std::thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
-                let Some(folder) = wanted.upgrade() else { return };
-                let folder = Folder { root: folder.root.clone(), fallback: folder.fallback.clone() };
-                std::thread::spawn(move || folder.answer(stream));
-            }
-        });
-        Ok(Files { address, folder: Some(folder) })
-    }
-}
-
-impl Drop for Files {
-    fn drop(&mut self) {
-        self.folder = None;
-        // Wakes the thread that waits for connections, which then finds the folder gone.
-        let _ = TcpStream::connect_timeout(&self.address, Duration::from_secs(1));
-    }
-}
-
 impl Folder {
-    fn answer(&self, mut stream: TcpStream) -> io::Result<()> {
-        stream.set_read_timeout(Some(Duration::from_secs(60)))?;
-        stream.set_nodelay(true)?;
-        let (mut bytes, mut chunk) = (Vec::new(), [0; 4096]);
-        loop {
-            let read = stream.read(&mut chunk)?;
-            bytes.extend_from_slice(&chunk[..read]);
-            let mut headers = [httparse::EMPTY_HEADER; 100];
-            let mut request = httparse::Request::new(&mut headers);
-            match request.parse(&bytes) {
-                Ok(httparse::Status::Complete(_)) => return self.reply(&request, &mut stream),
-                Ok(httparse::Status::Partial) if read == 0 => return Ok(()),
-                Ok(httparse::Status::Partial) if bytes.len() < MAX_HEADER_BYTES => {}
-                _ => return refuse(&mut stream, "400 Bad Request"),
-            }
-        }
-    }
-
-    fn reply(&self, request: &httparse::Request, stream: &mut TcpStream) -> io::Result<()> {
-        let header = |name: &str| {
-            let found = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
-            found.and_then(|header| std::str::from_utf8(header.value).ok()).unwrap_or_default()
-        };
+    fn reply(&self, request: &Request, mut stream: &TcpStream) -> io::Result<()> {
+        let header = |name: &str| request.headers.get(name);
         // A web page can point a name of its own at 127.0.0.1, and would then be allowed to read the answers.
-        if !is_loopback(split_port(&header("host").to_ascii_lowercase()).0) {
+        if !is_loopback(split_port(&header("host")).0) {
             return refuse(stream, "421 Misdirected Request");
         }
-        if !matches!(request.method, Some("GET" | "HEAD")) {
+        if request.method != "GET" && request.method != "HEAD" {
             return refuse(stream, "405 Method Not Allowed");
         }
-        let target = request.path.unwrap_or("/");
-        let (path, query) = target.split_at(target.find('?').unwrap_or(target.len()));
+        let (path, query) = request.target.split_at(request.target.find('?').unwrap_or(request.target.len()));
         let Some(mut file) = self.locate(path) else { return refuse(stream, "404 Not Found") };
+        let mut headers = Headers::default();
         if file.is_dir() {
             if !path.ends_with('/') {
-                let location = format!("Location: /{}/{query}\r\n", path.trim_start_matches('/'));
-                return head(stream, "302 Found", &location, 0);
+                headers.set("Location", format!("/{}/{query}", path.trim_start_matches('/')));
+                return head(stream, "302 Found", headers, 0);
             }
             file.push("index.html");
         }
@@ -98,31 +50,26 @@ impl Folder {
             return refuse(stream, "404 Not Found");
         };
         let size = content.metadata()?.len();
-        let mut headers = format!("Content-Type: {}\r\nAccept-Ranges: bytes\r\n", media_type(&file));
-        let (status, length) = match range(header("range"), size) {
+        headers.set("Content-Type", media_type(&file));
+        headers.set("Accept-Ranges", "bytes");
+        let (status, length) = match range(&header("range"), size) {
             Some((first, last)) => {
                 content.seek(SeekFrom::Start(first))?;
-                headers += &format!("Content-Range: bytes {first}-{last}/{size}\r\n");
+                headers.set("Content-Range", format!("bytes {first}-{last}/{size}"));
                 ("206 Partial Content", last - first + 1)
             }
             None => ("200 OK", size),
         };
-        head(stream, status, &headers, length)?;
-        if request.method == Some("GET") {
-            io::copy(&mut content.take(length), stream)?;
+        head(stream, status, headers, length)?;
+        if request.method == "GET" {
+            io::copy(&mut content.take(length), &mut stream)?;
         }
         Ok(())
     }
 
     /// The place that a URL path names, if it stays inside the folder and is not hidden, as `.env` and `.git` are.
     fn locate(&self, path: &str) -> Option<PathBuf> {
-        let mut pieces = path.split('%');
-        let mut bytes = pieces.next()?.as_bytes().to_vec();
-        for piece in pieces {
-            bytes.push(u8::from_str_radix(piece.get(..2)?, 16).ok()?);
-            bytes.extend_from_slice(&piece.as_bytes()[2..]);
-        }
-        let path = String::from_utf8(bytes).ok()?;
+        let path = percent_decode_str(path).decode_utf8().ok()?;
         let inside = Path::new(path.trim_start_matches('/'));
         let is_public = |name: &OsStr| name == ".well-known" || !name.as_encoded_bytes().starts_with(b".");
         inside
@@ -139,13 +86,16 @@ fn range(header: &str, size: u64) -> Option<(u64, u64)> {
     first.parse().ok().filter(|first| *first <= last).map(|first| (first, last))
 }
 
-fn head(stream: &mut TcpStream, status: &str, headers: &str, length: u64) -> io::Result<()> {
-    let head = format!("HTTP/1.1 {status}\r\n{headers}Content-Length: {length}\r\nConnection: close\r\n\r\n");
-    stream.write_all(head.as_bytes())
+fn head(stream: &TcpStream, status: &str, mut headers: Headers, length: u64) -> io::Result<()> {
+    headers.set("Content-Length", length);
+    headers.set("Connection", "close");
+    headers.write(&format!("HTTP/1.1 {status}"), stream)
 }
 
-fn refuse(stream: &mut TcpStream, status: &str) -> io::Result<()> {
-    head(stream, status, "Content-Type: text/plain\r\n", status.len() as u64)?;
+fn refuse(mut stream: &TcpStream, status: &str) -> io::Result<()> {
+    let mut headers = Headers::default();
+    headers.set("Content-Type", "text/plain");
+    head(stream, status, headers, status.len() as u64)?;
     stream.write_all(status.as_bytes())
 }
 

@@ -1,19 +1,20 @@
 //! The web app under test: started once for a run, waited for, and never mistaken for another server.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
-use std::net::{TcpStream, ToSocketAddrs};
+use std::io::{Read, Seek, SeekFrom};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use uiproof_core::address::http_url;
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Deadline, Error, Result, show_duration};
-use uiproof_support::{Lock, Process, Scratch, file_name, free_port, runtime_folder};
+use uiproof_support::{Lock, Process, Scratch, file_name, free_port, http, runtime_folder};
 
-use crate::files::Files;
+use crate::files;
 use crate::settings::Site;
 
 /// How much of the app's newest output goes into one contract's evidence.
@@ -25,7 +26,7 @@ pub(crate) struct Server {
     pub base_url: String,
     log: Option<PathBuf>,
     process: Option<Mutex<Process>>,
-    _files: Option<Files>,
+    _files: Option<http::Server>,
     _scratch: Option<Scratch>,
 }
 
@@ -38,7 +39,7 @@ struct Shared {
 impl Server {
     pub fn start(site: &Site, root: &Path, time: Duration) -> Result<Server> {
         if let Some(dir) = &site.dir {
-            let files = Files::serve(root.join(dir), site.fallback.clone()).map_err(|error| {
+            let files = files::serve(root.join(dir), site.fallback.clone()).map_err(|error| {
                 unavailable(format!("cannot serve the folder {}: {error}", root.join(dir).display()))
                     .hint("build the app first, or correct `dir` in uiproof.toml")
             })?;
@@ -93,7 +94,7 @@ impl Server {
         }
         let ended = match &self.process {
             Some(process) => process.lock().unwrap_or_else(PoisonError::into_inner).try_wait().is_some(),
-            None => Address::of(&self.base_url).is_some_and(|address| address.connect().is_none()),
+            None => connect(&self.base_url).is_none(),
         };
         if ended {
             // Its output may hold the secrets of other sessions by now, and only their recorders know them.
@@ -135,7 +136,7 @@ fn launch(site: &Site, root: &Path, time: Duration, log: &Path, owner: Option<u3
         // A server that is told to listen on `localhost` may take either address.
         None => vec![format!("http://127.0.0.1:{port}"), format!("http://[::1]:{port}")],
     };
-    if let Some(taken) = urls.iter().find(|url| Address::of(url).and_then(|address| address.connect()).is_some()) {
+    if let Some(taken) = urls.iter().find(|url| connect(url).is_some()) {
         return Err(unavailable(format!("something that this run did not start already listens at {taken}"))
             .hint("stop it, or use {port}; to test that very server, remove `run` and keep `url`"));
     }
@@ -158,7 +159,7 @@ fn launch(site: &Site, root: &Path, time: Duration, log: &Path, owner: Option<u3
     let mut process = process.map_err(|error| unavailable(error.message.clone()).hint(error.hint.clone()))?;
     let (deadline, written) = (Deadline::after(time), printable(written));
     loop {
-        let answering = urls.iter().find(|url| Address::of(url).is_some_and(|address| address.answers(deadline)));
+        let answering = urls.iter().find(|url| answers(url, deadline));
         if let Some(status) = process.try_wait() {
             return Err(with_output(format!("`{written}` ended before it answered ({status})"), log)
                 .hint("`run` must serve the app, and stay in the foreground"));
@@ -227,53 +228,29 @@ fn with_output(what: String, log: &Path) -> Error {
     })
 }
 
-/// The parts of an http or https URL.
-pub(crate) struct Address<'a> {
-    secure: bool,
-    /// Host and port, as written.
-    pub authority: &'a str,
-    pub rest: &'a str,
+/// A connection to the server at `url`, if one listens there.
+fn connect(url: &str) -> Option<TcpStream> {
+    let addresses = http_url(url)?.socket_addrs(|| None).ok()?;
+    let stream =
+        addresses.iter().find_map(|address| TcpStream::connect_timeout(address, Duration::from_secs(1)).ok())?;
+    // Connecting to a closed port in the ephemeral range can connect a socket to itself.
+    (stream.local_addr().ok() != stream.peer_addr().ok()).then_some(stream)
 }
 
-impl<'a> Address<'a> {
-    pub fn of(url: &'a str) -> Option<Self> {
-        let (scheme, after) = url.split_once("://")?;
-        let secure = scheme.eq_ignore_ascii_case("https");
-        let (authority, rest) = after.split_at(after.find(['/', '?', '#']).unwrap_or(after.len()));
-        let authority = authority.rsplit('@').next()?;
-        let sound = !authority.is_empty() && !authority.contains(char::is_whitespace);
-        (sound && (secure || scheme.eq_ignore_ascii_case("http"))).then_some(Address { secure, authority, rest })
-    }
-
-    fn connect(&self) -> Option<TcpStream> {
-        let usual = || (self.authority.trim_matches(['[', ']']), if self.secure { 443 } else { 80 }).to_socket_addrs();
-        let mut places = self.authority.to_socket_addrs().or_else(|_| usual()).ok()?;
-        let stream = places.find_map(|place| TcpStream::connect_timeout(&place, Duration::from_secs(1)).ok())?;
-        // Knocking at a closed port in the ephemeral range can connect a socket to itself.
-        (stream.local_addr().ok() != stream.peer_addr().ok()).then_some(stream)
-    }
-
-    /// Whether the app itself replies, and not only a proxy in front of it.
-    fn answers(&self, deadline: Deadline) -> bool {
-        let Some(mut stream) = self.connect() else { return false };
-        let path = if self.rest.starts_with('/') { self.rest } else { "/" };
-        let request = format!("GET {path} HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n", self.authority);
-        let mut status = [0; 12];
-        let mut ask = || {
-            stream.set_read_timeout(Some(deadline.left().max(Duration::from_millis(1))))?;
-            stream.write_all(request.as_bytes())?;
-            stream.read_exact(&mut status)?;
-            // Hanging up in the middle of the reply would put an error into the app's log.
-            stream.set_read_timeout(Some(Duration::from_millis(100)))?;
-            let _ = std::io::copy(&mut (&stream).take(1 << 20), &mut std::io::sink());
-            std::io::Result::Ok(status.starts_with(b"HTTP/") && !matches!(&status[9..], b"502" | b"503" | b"504"))
-        };
-        self.secure || ask().unwrap_or(false)
+/// Whether the app itself replies, and not only a proxy in front of it. For `https`, an open port must do.
+fn answers(url: &str, deadline: Deadline) -> bool {
+    match http_url(url) {
+        Some(url) if url.scheme() == "http" => {
+            http::get(url.as_str(), deadline).is_ok_and(|(status, _)| !matches!(status, 502..=504))
+        }
+        _ => connect(url).is_some(),
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
+
     use super::*;
 
     fn get(server: &Server, target: &str, headers: &str) -> String {
@@ -281,7 +258,7 @@ mod tests {
     }
 
     fn get_from(server: &Server, host: &str, target: &str, headers: &str) -> String {
-        let mut stream = Address::of(&server.base_url).unwrap().connect().unwrap();
+        let mut stream = connect(&server.base_url).unwrap();
         stream.write_all(format!("GET {target} HTTP/1.1\r\nHost: {host}\r\n{headers}\r\n").as_bytes()).unwrap();
         std::io::read_to_string(stream).unwrap()
     }

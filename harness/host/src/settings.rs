@@ -97,7 +97,7 @@ impl Site {
             }
             (None, ..) if !self.env.is_empty() => ("`env` needs `run`", "remove `env`"),
             (_, None, _) if self.fallback.is_some() => ("`fallback` needs `dir`", "remove `fallback`"),
-            (.., Some(url)) if crate::server::Address::of(&url.replace("{port}", "1")).is_none() => {
+            (.., Some(url)) if uiproof_core::address::http_url(&url.replace("{port}", "1")).is_none() => {
                 ("`url` is not an http or https address", r#"write it like url = "http://localhost:3000""#)
             }
             (None, _, Some(url)) if has_port(url) => ("`{port}` in `url` needs `run`", "add `run`, or write the port"),

@@ -1,5 +1,6 @@
 //! Which app and platform a script is for. What `open` names is an app or a start, and only the config can tell.
 
+use uiproof_core::address::is_url;
 use uiproof_core::grammar::verb_named;
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{Command, Condition, Error, Filter, Gesture, Locator, Operation, Platform, Role};
@@ -102,13 +103,13 @@ impl Opens<'_> {
         }
         let on_web = platform.is_none_or(|platform| platform == Platform::Web);
         let has_app = self.script.app.is_some() || !self.is_first;
-        if on_web && !has_app && (target.contains("://") || target.starts_with("localhost:")) {
+        if on_web && !has_app && (is_url(&target) || target.starts_with("localhost:")) {
             return (Some(target), None);
         }
         let is_word = target.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
         let plan = self.script.plan(&Plan::default());
         let is_named_start = is_word && Host::new(self.config.clone()).start_named(&plan, &target).is_ok();
-        if on_web || is_named_start || target.contains("://") || target.starts_with('-') {
+        if on_web || is_named_start || is_url(&target) || target.starts_with('-') {
             (None, Some(target))
         } else {
             (Some(target), None)

@@ -50,7 +50,7 @@ impl Backend for Xcode {
                 .hint("use a Mac with Xcode, or set UIPROOF_IOS_APPIUM to the URL of an Appium server")
         })?;
         let wda = variable("UIPROOF_WDA")
-            .map(|wda| if wda.contains("://") { Wda::Running(wda) } else { Wda::Project(wda.into()) });
+            .map(|wda| if uiproof_core::address::is_url(&wda) { Wda::Running(wda) } else { Wda::Project(wda.into()) });
         Ok(Xcode { xcrun, wda })
     }
 

@@ -3,8 +3,10 @@
 use std::io::{ErrorKind, Write};
 use std::process::{Child, Command, Stdio};
 
-use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
+use uiproof_core::address::is_loopback;
 use uiproof_core::text::{printable, shorten};
 use uiproof_core::{Code, Deadline, Error, Result};
 use ureq::http::{Method, Request, Uri};
@@ -40,20 +42,18 @@ impl Client {
                 .hint("turn on the `tls` feature of uiproof"));
         }
         let (user, host) = authority.as_str().rsplit_once('@').unwrap_or(("", authority.as_str()));
-        let authorization = (!user.is_empty())
-            .then(|| format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(unescape(user))));
+        let credentials: Vec<u8> = percent_decode_str(user).collect();
+        let authorization = (!user.is_empty()).then(|| format!("Basic {}", BASE64_STANDARD.encode(credentials)));
 
-        let mut config = Agent::config_builder().http_status_as_error(false).max_redirects(0);
-        let name = authority.host().trim_matches(['[', ']']);
-        if name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback()) {
+        let mut config = crate::http::client();
+        if is_loopback(authority.host()) {
             config = config.proxy(None);
         }
         #[cfg(feature = "tls")]
-        {
-            #[allow(deprecated, reason = "the other provider needs a large C build")]
-            let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
-            config =
-                config.tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build());
+        if scheme == "https" {
+            config = config.tls_config(crate::tls::for_https().map_err(|cause| {
+                Error::new(Code::InvalidConfig, cause.to_string()).hint("name a PEM file in it, or unset it")
+            })?);
         }
         let base = format!("{scheme}://{host}{}", uri.path().trim_end_matches('/'));
         Ok(Client { agent: config.build().into(), base, authorization })
@@ -89,22 +89,22 @@ impl Client {
         Ok(Session::new(self.clone(), &id, granted))
     }
 
-    /// Starts a `curl` that sends `DELETE path` when this process ends: it reads its orders up to the end of a pipe.
+    /// Starts a `curl` that sends `DELETE path` when this process ends: it waits for the end of its config, which comes through a pipe.
     pub(crate) fn delete_on_death(&self, path: &str) -> Option<Child> {
-        // The server chose the session's id, which must not be able to add an order.
+        // The server chose the session's id, which must not be able to add a line to that config.
         let url =
             format!("{}{path}", self.base).parse::<Uri>().ok().filter(|url| !url.to_string().contains(['"', '\\']))?;
         let header = self.authorization.iter().map(|value| format!("header = \"Authorization: {value}\"\n"));
-        let orders: String = header.chain([format!("url = \"{url}\"\n")]).collect();
+        let config: String = header.chain([format!("url = \"{url}\"\n")]).collect();
         let mut command = Command::new("curl");
         command.args(["--disable", "--globoff", "--max-time", "10", "--request", "DELETE", "--config", "-"]);
         command.args(self.agent.config().proxy().is_none().then_some(["--noproxy", "*"]).into_iter().flatten());
         // Ctrl-C goes to a whole group.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut heir = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
-        let _ = heir.stdin.as_mut().map(|pipe| pipe.write_all(orders.as_bytes()));
-        Some(heir)
+        let mut curl = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+        let _ = curl.stdin.as_mut().map(|pipe| pipe.write_all(config.as_bytes()));
+        Some(curl)
     }
 
     /// The whole answer, which is an object with a `value`.
@@ -157,19 +157,6 @@ impl Client {
             _ => Fault::Lost(cause.to_string()),
         }
     }
-}
-
-/// The bytes that a percent-encoded text stands for.
-fn unescape(text: &str) -> Vec<u8> {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
-            None => bytes.extend(b"%".iter().chain(piece.as_bytes())),
-        }
-    }
-    bytes
 }
 
 #[cfg(test)]

@@ -17,18 +17,18 @@ pub struct Session {
     path: String,
     capabilities: Value,
     /// A process that ends the session if this one dies first.
-    heir: Option<Child>,
+    cleanup: Option<Child>,
 }
 
 impl Session {
     pub(crate) fn new(client: Client, id: &str, capabilities: Value) -> Self {
-        Session { client, path: format!("/session/{id}"), capabilities, heir: None }
+        Session { client, path: format!("/session/{id}"), capabilities, cleanup: None }
     }
 
     /// Has the session ended even if this process is killed, where `curl` is installed.
     /// That is for a server that lives on, and would hold the browser or phone until it times out.
     pub fn ended_on_death(mut self) -> Self {
-        self.heir = self.client.delete_on_death(&self.path);
+        self.cleanup = self.client.delete_on_death(&self.path);
         self
     }
 
@@ -72,8 +72,8 @@ impl Drop for Session {
     fn drop(&mut self) {
         // A server that does not answer ends the session itself, when it times out.
         let _ = self.delete("", Deadline::after(Duration::from_secs(10)));
-        if let Some(heir) = &mut self.heir {
-            let _ = heir.kill().and_then(|()| heir.wait());
+        if let Some(cleanup) = &mut self.cleanup {
+            let _ = cleanup.kill().and_then(|()| cleanup.wait());
         }
     }
 }

@@ -8,7 +8,7 @@ use uiproof_core::text::{printable, shorten};
 use uiproof_core::{Code, Deadline, Error, Result};
 
 use super::events::World;
-use crate::websocket;
+use uiproof_support::websocket;
 
 /// The browser's answer that it would not carry out a command.
 pub(super) struct Refusal {
@@ -62,7 +62,7 @@ impl Refusal {
 }
 
 impl Connection {
-    /// Connects to a `ws://` address.
+    /// Connects to a `ws://` or `wss://` address.
     pub fn open(url: &str, deadline: Deadline) -> Result<Arc<Self>> {
         let (mut sender, mut receiver) = websocket::connect(url, deadline)
             .map_err(|cause| Error::new(Code::DeviceUnavailable, format!("cannot reach its BiDi port: {cause}")))?;

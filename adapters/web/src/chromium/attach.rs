@@ -2,21 +2,21 @@
 //!
 //! Such a browser has no fresh context to give, so the session takes over the windows that it has.
 
-use std::io::Read;
+use std::io;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use uiproof_core::address::{Url, is_url};
 use uiproof_core::{Code, Deadline, Error, Result};
-use uiproof_support::{Process, Scratch};
+use uiproof_support::{Process, Scratch, http};
 
 use super::context::{Context, auto_attach};
 use super::launch::{Browser, connect, is_root, product};
 use super::session::Session;
 use crate::device::{Opened, SHELL_OBSERVES, Screen, Wanted};
 use crate::program::{announced, did_not_start, own_program, take_turn};
-use crate::websocket;
 
 /// The variable with the debugging port to attach to: `9222`, `host:9222` or a `ws://` address.
 pub(crate) const ATTACH: &str = "UIPROOF_ATTACH";
@@ -29,18 +29,19 @@ pub(crate) fn attach(screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
             .hint(format!("start the browser or app with --remote-debugging-port=9222, and set {ATTACH}=9222"))
     };
     let given = std::env::var(ATTACH).unwrap_or_default().trim().to_owned();
-    let address = given.trim_start_matches("http://").trim_end_matches('/');
-    let address = address.parse::<u16>().map_or(address.to_owned(), |port| format!("127.0.0.1:{port}"));
-    if address.is_empty() {
-        return Err(unavailable(format!("{ATTACH} is not set")));
-    }
-    let turn = take_turn(&address, wanted.deadline)?;
+    let address = match given.parse::<u16>() {
+        _ if given.is_empty() => return Err(unavailable(format!("{ATTACH} is not set"))),
+        Ok(port) => format!("http://127.0.0.1:{port}"),
+        _ if is_url(&given) => given,
+        _ => format!("http://{given}"),
+    };
+    let address = Url::parse(&address).map_err(|cause| unavailable(format!("{ATTACH} is not an address: {cause}")))?;
+    let turn = take_turn(address.authority(), wanted.deadline)?;
     let url = loop {
-        match if address.starts_with("ws://") { Ok(address.clone()) } else { ask_for_socket(&address, wanted.deadline) }
-        {
+        match socket_url(&address, wanted.deadline) {
             Ok(url) => break url,
             // The app may have been started just now.
-            Err(cause) if cause.kind() == std::io::ErrorKind::ConnectionRefused && wanted.deadline.left() > PAUSE => {
+            Err(cause) if cause.kind() == io::ErrorKind::ConnectionRefused && wanted.deadline.left() > PAUSE => {
                 std::thread::sleep(PAUSE)
             }
             Err(cause) => return Err(unavailable(format!("no debugging port answers at {ATTACH}: {cause}"))),
@@ -70,14 +71,19 @@ pub(crate) fn open_shell(words: &[String], screen: Screen, wanted: &Wanted<'_>) 
     take_over(&url, (Some(process), profile, None), screen, wanted)
 }
 
-fn ask_for_socket(address: &str, deadline: Deadline) -> std::io::Result<String> {
-    let stream = websocket::dial(address, deadline)?;
+/// The WebSocket address of the debugging port at `address`.
+fn socket_url(address: &Url, deadline: Deadline) -> io::Result<String> {
+    if address.scheme() != "http" {
+        return Ok(address.to_string());
+    }
+    let mut answer = Err(io::Error::other("the host has no address"));
     // The browser answers only to a host that is an IP address.
-    let host = stream.peer_addr()?.to_string();
-    let answer = websocket::get(stream, &host, "json/version", "", "200")?.take(64 << 10);
-    let version = serde_json::Deserializer::from_reader(answer).into_iter::<Value>().next().and_then(|read| read.ok());
-    let url = version.as_ref().and_then(|version| version["webSocketDebuggerUrl"].as_str());
-    url.map(str::to_owned).ok_or_else(|| std::io::Error::other("what answers there is not Chromium"))
+    for socket in address.socket_addrs(|| None)? {
+        answer = answer.or_else(|_| http::get(&format!("http://{socket}/json/version"), deadline));
+    }
+    let version: Value = serde_json::from_slice(&answer?.1).unwrap_or_default();
+    let url = version["webSocketDebuggerUrl"].as_str();
+    url.map(str::to_owned).ok_or_else(|| io::Error::other("what answers there is not Chromium"))
 }
 
 fn take_over(url: &str, owned: super::launch::Owned, screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {

@@ -12,7 +12,7 @@ use uiproof_support::{Lock, Process, Scratch};
 
 use super::connection::Connection;
 use crate::program::{announced, did_not_start, find_all};
-use crate::websocket;
+use uiproof_support::websocket;
 
 /// A browser that takes longer to say its name is given up.
 const FROZEN_AFTER: Duration = Duration::from_secs(20);

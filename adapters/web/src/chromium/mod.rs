@@ -1,10 +1,10 @@
 //! The driver for Chromium and its kin, over the DevTools protocol.
 
 mod attach;
+mod blocking_proxy;
 mod connection;
 mod context;
 mod events;
-mod fence;
 mod input;
 mod launch;
 mod operations;

@@ -8,22 +8,23 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Event, Operation, Rect, Result, Window};
 
+use super::blocking_proxy;
 use super::connection::{Reply, State, no_answer, refused};
 use super::context::Context;
-use super::fence::Fence;
 use super::launch::Browser;
 use super::{events, input};
 use crate::device::{CHROMIUM_OBSERVES, Opened, Screen, Wanted};
 use crate::driver::{Answer, Driver, Input, Realm, Signal, Tab};
 use crate::page::nonsense;
 use crate::script::page_call;
+use uiproof_support::http::Server;
 
 pub(crate) struct Session {
     pub(super) browser: Arc<Browser>,
     /// The id of its browser context.
     pub(super) id: String,
     pub(super) downloads: PathBuf,
-    _fence: Option<Fence>,
+    _proxy: Option<Server>,
 }
 
 /// Opens a context with one blank tab.
@@ -32,22 +33,22 @@ pub(crate) fn open(screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
     let browser = Browser::shared(launch.headed, deadline)?;
     let mut options = json!({ "disposeOnDetach": true });
     let context_id = Arc::new(std::sync::OnceLock::<String>::new());
-    let mut fence = None;
+    let mut proxy = None;
     if let Some(domains) = launch.domains.as_ref().filter(|domains| !domains.navigation_only) {
         let (connection, id) = (browser.connection.clone(), context_id.clone());
-        let started = fence.insert(Fence::start(move |url| {
+        let started = proxy.insert(blocking_proxy::start(move |url| {
             if let Some(context) = connection.lock().contexts.get_mut(id.get().map_or("", String::as_str)) {
                 context.report(Event::Blocked(url));
             }
         })?);
         options["proxyServer"] = format!("http://{}", started.address).into();
-        options["proxyBypassList"] = Fence::bypass_list(domains).into();
+        options["proxyBypassList"] = blocking_proxy::bypass_list(domains).into();
     }
     let created = browser.connection.call("", "Target.createBrowserContext", options, deadline)?;
     let id = context_id.get_or_init(|| created["browserContextId"].as_str().unwrap_or_default().to_owned()).clone();
     browser.connection.lock().contexts.insert(id.clone(), Context::new(scripts, screen, launch));
     let product = browser.product.clone();
-    let mut session = Session::new(browser, id, fence);
+    let mut session = Session::new(browser, id, proxy);
     session.open_tab(deadline)?;
     session.prepare(deadline)?;
     Ok(Opened::new(session, product, CHROMIUM_OBSERVES))
@@ -58,8 +59,8 @@ pub(super) fn no_tab() -> Error {
 }
 
 impl Session {
-    pub(super) fn new(browser: Arc<Browser>, id: String, fence: Option<Fence>) -> Session {
-        Session { downloads: browser.folder().join(format!("downloads-{id}")), browser, id, _fence: fence }
+    pub(super) fn new(browser: Arc<Browser>, id: String, proxy: Option<Server>) -> Session {
+        Session { downloads: browser.folder().join(format!("downloads-{id}")), browser, id, _proxy: proxy }
     }
 
     /// Ends the set-up, once there is a tab.

@@ -9,7 +9,7 @@ use uiproof_core::{Code, Deadline, Error, Result, Theme};
 use uiproof_support::webdriver::Client;
 use uiproof_support::{Process, Scratch, free_port};
 
-use super::relay::Relay;
+use super::injecting_proxy;
 use super::session::{Session, capabilities, product};
 use super::traffic::Traffic;
 use crate::device::{CLASSIC_OBSERVES, Opened, WEBKIT_OBSERVES, Wanted, webkit_driver};
@@ -17,10 +17,11 @@ use crate::program::{did_not_start, find, own_program};
 
 /// Opens WebKit's own small browser.
 pub(crate) fn open_webkit(wanted: &Wanted<'_>) -> Result<Opened> {
-    let relay = Relay::start(wanted.scripts)?;
-    let proxy = json!({ "proxyType": "manual", "httpProxy": relay.address.to_string() });
-    let (session, owned) = start_webkit(wanted, json!({ "proxy": proxy }))?;
-    finish(session, Some(relay.traffic.clone()), (owned, relay), wanted)
+    let traffic = Traffic::default();
+    let proxy = injecting_proxy::start(wanted.scripts, &traffic)?;
+    let settings = json!({ "proxyType": "manual", "httpProxy": proxy.address.to_string() });
+    let (session, owned) = start_webkit(wanted, json!({ "proxy": settings }))?;
+    finish(session, Some(traffic), (owned, proxy), wanted)
 }
 
 /// Starts a Tauri app, and drives its web view.
@@ -46,14 +47,14 @@ pub(crate) fn open_safari(wanted: &Wanted<'_>) -> Result<Opened> {
 
 fn finish(
     session: uiproof_support::webdriver::Session,
-    relayed: Option<Traffic>,
+    traffic: Option<Traffic>,
     owned: impl Send + 'static,
     wanted: &Wanted<'_>,
 ) -> Result<Opened> {
     let product = product(&session);
-    let observes = if relayed.is_some() { WEBKIT_OBSERVES } else { CLASSIC_OBSERVES };
+    let observes = if traffic.is_some() { WEBKIT_OBSERVES } else { CLASSIC_OBSERVES };
     Ok(Opened::new(
-        Session::open(session, owned, true, wanted)?.watching(relayed.unwrap_or_default()),
+        Session::open(session, owned, true, wanted)?.watching(traffic.unwrap_or_default()),
         product,
         observes,
     ))

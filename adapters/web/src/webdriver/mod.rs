@@ -1,8 +1,9 @@
 //! Browsers behind a W3C WebDriver server: WebKit, Safari, Tauri apps, and remote grids.
 
 mod display;
+mod embedding;
+mod injecting_proxy;
 mod local;
-mod relay;
 mod remote;
 mod session;
 mod traffic;

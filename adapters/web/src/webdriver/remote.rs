@@ -25,7 +25,7 @@ pub(crate) fn open_remote(wanted: &Wanted<'_>) -> Result<Opened> {
     let asked = read_capabilities(&std::env::var(CAPABILITIES).unwrap_or_default())?;
     let session = queue(Client::new(&url)?, capabilities(asked), wanted.deadline)?;
     let product = product(&session);
-    // A server may name a socket that cannot be reached from here, or one behind TLS.
+    // A server may name a socket that cannot be reached from here, or a `wss://` one in a build without TLS.
     let socket = session.capabilities()[SOCKET].as_str();
     let reach = wanted.deadline.capped(Duration::from_secs(10));
     let connection = socket.and_then(|url| bidi::Connection::open(url, reach).ok());

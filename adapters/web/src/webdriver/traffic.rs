@@ -1,4 +1,4 @@
-//! The requests that pass the relay and that the hooks cannot see: scripts, styles, and those of workers.
+//! The requests that pass the injecting proxy and that the hooks cannot see: scripts, styles, and those of workers.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -32,7 +32,7 @@ struct Request {
 }
 
 /// A request on its way. Dropping it ends it.
-pub(super) struct Flight(Traffic, u64);
+pub(super) struct Pending(Traffic, u64);
 
 fn without_query(what: &str) -> &str {
     what.split('?').next().unwrap_or(what)
@@ -58,7 +58,7 @@ impl Traffic {
     }
 
     /// Notes a request, unless it is a poll.
-    pub fn begin(&self, what: String, is_code: bool) -> Option<Flight> {
+    pub fn begin(&self, what: String, is_code: bool) -> Option<Pending> {
         let mut state = self.lock();
         if !is_code && state.answers.get(without_query(&what)).is_some_and(|count| *count >= MAX_REPEATS) {
             return None;
@@ -66,7 +66,7 @@ impl Traffic {
         state.count += 1;
         let (number, is_own) = (state.count, state.loaded.is_none());
         state.requests.insert(number, Request { what, is_code, is_own, ended: None });
-        Some(Flight(self.clone(), number))
+        Some(Pending(self.clone(), number))
     }
 
     /// What is pending. A worker's requests cannot be told from the page's, so with a worker all count.
@@ -79,7 +79,7 @@ impl Traffic {
     }
 }
 
-impl Drop for Flight {
+impl Drop for Pending {
     fn drop(&mut self) {
         let state = &mut *self.0.lock();
         if let Some(request) = state.requests.get_mut(&self.1) {

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use uiproof_core::address::scheme;
 use uiproof_core::text::quote;
 use uiproof_core::{Action, Code, Command, Condition, Entry, Error, Gesture, Operation, Result, TreeSource};
 
@@ -85,8 +86,7 @@ impl Bounds {
 
     /// Refuses an address that would show this machine's files, whatever the policy allows.
     pub fn admit_address(&self, address: &str) -> Result<()> {
-        let plain: String = address.chars().filter(|c| *c > ' ').take(20).collect::<String>().to_ascii_lowercase();
-        let local = ["file:", "view-source:", "filesystem:", "chrome:"].iter().any(|scheme| plain.starts_with(scheme));
+        let local = matches!(scheme(address).as_deref(), Some("file" | "view-source" | "filesystem" | "chrome"));
         if local && self.reach != Reach::Machine {
             return Err(denied(
                 format!("{} is out of this caller's reach", quote(address)),

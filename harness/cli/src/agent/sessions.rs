@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
+use uiproof_core::address::{is_url, scheme};
 use uiproof_core::grammar::{Call, split_words};
 use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::{Code, Deadline, Error, Outcome, Platform, Result};
@@ -322,14 +323,13 @@ fn plan(bare: &Plan, call: &Call, config: &Config, bounds: &Bounds) -> Result<Pl
     let Some(target) = call.get("target") else { return Ok(plan) };
     bounds.admit_address(target)?;
     let is_named = names_start(target);
-    let lower = target.to_ascii_lowercase();
-    let is_page = ["http:", "https:", "file:"].iter().any(|scheme| lower.starts_with(scheme));
+    let is_page = matches!(scheme(target).as_deref(), Some("http" | "https" | "file"));
     let is_start = match platform {
         _ if plan.app.is_some() => true,
         _ if config.names_app(target) => false,
         Some(Platform::Desktop) => is_named,
-        Some(Platform::Android | Platform::Ios) => is_named || target.contains("://"),
-        _ => is_named || target.starts_with(['/', '?', '#']) || (target.contains("://") && !is_page),
+        Some(Platform::Android | Platform::Ios) => is_named || is_url(target),
+        _ => is_named || target.starts_with(['/', '?', '#']) || (is_url(target) && !is_page),
     };
     if !is_start {
         return Ok(Plan { app: Some(target.to_owned()), ..plan });

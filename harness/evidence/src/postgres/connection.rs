@@ -11,7 +11,7 @@ use uiproof_core::{Code, Error, Result};
 use super::Cause;
 use crate::DATABASE_URL;
 use crate::decode::{ESCAPES, decode};
-use uiproof_core::address::is_loopback;
+use uiproof_core::address::{is_loopback, is_url, scheme};
 
 pub(super) struct Server {
     config: Config,
@@ -27,7 +27,7 @@ impl Server {
                 .hint("write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
         };
         let (base, query) = url.trim().split_once('?').unwrap_or((url.trim(), ""));
-        if !["postgres://", "postgresql://"].iter().any(|scheme| base.starts_with(scheme)) {
+        if !is_url(base) || !matches!(scheme(base).as_deref(), Some("postgres" | "postgresql")) {
             return Err(unusable("is not a Postgres URL"));
         }
         // The client library knows neither `sslrootcert` nor the modes that check certificates.

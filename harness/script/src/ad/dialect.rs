@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use uiproof_core::address::is_url;
 use uiproof_core::grammar::{Call, Word, looks_like_selector, parse_selector, parse_words};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{
@@ -184,7 +185,7 @@ impl Line<'_> {
         self.switch("--relaunch");
         let mut link = self.value("--launch-url")?.filter(|link| !link.is_empty());
         if let [_, second, ..] = &self.words[..]
-            && second.text.contains("://")
+            && is_url(&second.text)
             && !self.words[0].text.starts_with("--")
         {
             link = Some(self.words.remove(1).text);

@@ -1,6 +1,7 @@
 //! A session as a `.ad` script.
 
 use uiproof_core::Platform;
+use uiproof_core::address::is_url;
 use uiproof_core::grammar::{quote_word, to_line};
 use uiproof_core::text::{printable, quote};
 
@@ -17,8 +18,7 @@ pub(super) fn write(script: &Script) -> Result<String, Vec<Problem>> {
     let mut lines: Vec<String> = comments.map(|line| format!("# {}", printable(line))).collect();
     let platform = script.platform.unwrap_or_default();
     // An address is the first thing that a reader looks for, so it stands in the `open` line.
-    let address =
-        script.app.as_ref().filter(|app| platform == Platform::Web && app.contains("://") && script.start.is_none());
+    let address = script.app.as_ref().filter(|app| platform == Platform::Web && is_url(app) && script.start.is_none());
     let mut context = format!("context platform={}", platform.as_str());
     for (key, value) in [("app", script.app.as_ref().filter(|_| address.is_none())), ("device", script.device.as_ref())]
     {

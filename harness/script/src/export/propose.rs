@@ -1,5 +1,6 @@
 //! Clauses proposed from what a session saw: where it began, and what its last steps changed.
 
+use uiproof_core::address::Url;
 use uiproof_core::{Change, Claim, Condition, Locator, Pattern, Role, Snapshot, State, diff};
 
 use super::locate::{Prefer, lasting, unique};
@@ -46,7 +47,7 @@ pub(super) fn ensures(before: &Snapshot, after: &Snapshot, acted_on: Option<u64>
             told.extend(at);
         }
     }
-    let (old, new) = (path(&before.url), path(&after.url));
+    let (old, new) = (&*path(&before.url), &*path(&after.url));
     if on_web && old != new && !is_volatile(new) && !new.contains(|c: char| c.is_ascii_digit()) && new.starts_with('/')
     {
         conditions.push(Condition::Url(Pattern::Whole(new.to_owned())));
@@ -54,10 +55,8 @@ pub(super) fn ensures(before: &Snapshot, after: &Snapshot, acted_on: Option<u64>
     conditions
 }
 
-fn path(url: &str) -> &str {
-    let after_scheme = url.split_once("://").map_or("", |(_, rest)| rest);
-    let path = after_scheme.find('/').map_or("", |start| &after_scheme[start..]);
-    path.split(['?', '#']).next().unwrap_or_default()
+fn path(url: &str) -> String {
+    Url::parse(url).ok().filter(Url::has_authority).map(|url| url.path().to_owned()).unwrap_or_default()
 }
 
 /// How little a change says about the outcome; `None` for one that says nothing.

@@ -8,6 +8,7 @@ mod yaml;
 
 use std::path::{Path, PathBuf};
 
+use uiproof_core::address::is_url;
 use uiproof_core::text::shorten;
 use uiproof_core::{Clause, Code, Command, Error, Platform, Result, Source};
 use uiproof_host::Config;
@@ -50,7 +51,7 @@ fn platform_of(header: &Node, scope: &Scope, config: &Config) -> Result<Platform
     let (env, url, app) = (fields.node("env"), fields.node("url"), fields.node("appId"));
     defaults(env, &mut scope)?;
     let app = app.map(|app| scope.text(&app, "`appId`")).transpose()?.unwrap_or_default();
-    if url.is_some() || app.contains("://") {
+    if url.is_some() || is_url(&app) {
         return Ok(Platform::Web);
     }
     let names = if app.is_empty() { config.app_names() } else { vec![app.as_str()] };

@@ -9,6 +9,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use uiproof_core::address::scheme;
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Result, Source, Verdict};
 use uiproof_host::Host;
@@ -126,7 +127,7 @@ pub(crate) fn before_a_run(script: &Script, host: &Host) -> Result<()> {
 
 /// Why the policy would refuse an address, if it would.
 fn outside_policy(address: &str, host: &Host) -> Option<String> {
-    let is_web = ["http://", "https://", "file:"].iter().any(|scheme| address.to_ascii_lowercase().starts_with(scheme));
+    let is_web = matches!(scheme(address).as_deref(), Some("http" | "https" | "file"));
     host.config().policy.admit_url(address).err().filter(|_| is_web).map(|error| error.message.clone())
 }
 

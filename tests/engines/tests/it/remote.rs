@@ -35,6 +35,23 @@ fn bidi_is_used_where_it_is_offered() {
     assert!(counts.is_none_or(|counts| counts == (4, 4)), "{counts:?}");
 }
 
+/// Plain WebDriver sees no requests, so these steps pass only over the WebSocket.
+#[test]
+#[ignore = "needs chromedriver and openssl; scripts/test runs it"]
+fn bidi_works_over_tls_with_a_trusted_certificate() {
+    if is_inner() && std::env::var("SSL_CERT_FILE").unwrap().is_empty() {
+        let error = refusal("remote", &App::default(), &served(), patiently());
+        return assert!(error.message.contains("certificate"), "{error:?}");
+    } else if is_inner() {
+        return features::requests_logs_and_errors("remote");
+    }
+    let grid = Grid::start(Offer::BidiOverTls, 0);
+    for trusted in [("SSL_CERT_FILE", String::new()), grid.certificate()] {
+        run_again_with(&[&grid.variables()[..], &[trusted]].concat());
+    }
+    assert_eq!(grid.sessions(), (1, 1));
+}
+
 #[test]
 #[ignore = "needs chromedriver; scripts/test runs it"]
 fn classic_webdriver_is_enough() {

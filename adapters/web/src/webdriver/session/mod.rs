@@ -10,6 +10,7 @@ use uiproof_core::text::quote;
 use uiproof_core::{Button, Code, Deadline, Error, Event, Operation, Point, Rect, Result, Window, Work};
 use uiproof_support::webdriver::{Fault, Reply, element_id};
 
+use super::embedding::embedding;
 use super::traffic::Traffic;
 use crate::actions::{Step, standard_call, steps};
 use crate::device::Wanted;
@@ -27,17 +28,6 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(550);
 const WEBKIT_GTK: &[&str] = &["MiniBrowser", "Epiphany", "wry"];
 const MAX_FRAME_DEPTH: usize = 16;
-/// What the agent takes from `js/embed.js` in place of the page's own.
-const BUILT_INS: &str =
-    "{Map, Set, WeakMap, WeakSet, Promise, MutationObserver, JSON, setTimeout, requestAnimationFrame, MessageChannel}";
-
-/// A script that starts the agent and the hooks. With `late`, the page's own scripts have run before it.
-pub(super) fn embedding(scripts: &Scripts, late: bool) -> String {
-    let code = [include_str!("../../../js/standard.js"), include_str!("../../../js/embed.js")].concat();
-    let (name, agent, hooks) = (&scripts.channel, scripts.agent("post"), scripts.hooks());
-    let parts = format!("agent: (post, {BUILT_INS}) => {agent}, hooks: () => {hooks}, watchLeaving, possibleHosts");
-    format!("(() => {{{}\nembed('{name}', {late}, {{{parts}}});}})()", code.replace("export function", "function"))
-}
 
 /// `own`, with what every session needs.
 pub(super) fn capabilities(mut own: Value) -> Value {
@@ -74,7 +64,7 @@ pub(super) struct Session {
     /// The documents of each tab, and where they are.
     documents: HashMap<String, Vec<(Vec<usize>, State)>>,
     signals: Vec<Signal>,
-    /// What the relay sees, if there is one.
+    /// What the injecting proxy sees, if there is one.
     traffic: Traffic,
     dialog: Option<Dialog>,
     dialogs: u64,

@@ -1,4 +1,5 @@
-//! What cleans up after a process that had no chance to: a waiting shell on Unix, a Job object on Windows.
+//! Ends our children and removes our folders even if this process is killed: with a clean-up process (a waiting shell) on
+//! Unix, and with a Job object on Windows.
 
 pub(crate) use imp::*;
 
@@ -11,9 +12,9 @@ mod imp {
 
     /// A shell that leads a process group of its own, and acts when the pipe from us closes.
     #[derive(Debug)]
-    pub(crate) struct Guardian(Option<Child>);
+    pub(crate) struct Cleanup(Option<Child>);
 
-    impl Guardian {
+    impl Cleanup {
         /// Runs `script`, with `argument` as `$1`, once we have died, or the process `owner` has.
         fn start(script: &str, argument: &std::ffi::OsStr, owner: Option<u32>) -> io::Result<Self> {
             let wait =
@@ -21,7 +22,7 @@ mod imp {
             let mut shell = Command::new("/bin/sh")
                 .arg("-c")
                 .arg(format!("trap '' HUP INT TERM; echo; {wait}; {script}"))
-                .arg("uiproof-guardian")
+                .arg("uiproof-cleanup")
                 .arg(argument)
                 .current_dir("/")
                 .stdin(Stdio::piped())
@@ -30,17 +31,17 @@ mod imp {
                 .process_group(0)
                 .spawn()?;
             let ready = shell.stdout.take();
-            let guardian = Self(Some(shell));
-            // Until its traps are set, a signal to the group would end the guardian too.
+            let cleanup = Self(Some(shell));
+            // Until its traps are set, a signal to the group would end the clean-up process too.
             ready.map_or(Ok(()), |mut ready| ready.read_exact(&mut [0]))?;
-            Ok(guardian)
+            Ok(cleanup)
         }
 
         /// Starts `command` in a group that dies with us, or with the process `owner`.
-        /// The guardian comes first, so that the child is never unguarded.
+        /// The clean-up process comes first, so that the child is never unguarded.
         pub(crate) fn spawn(command: &mut Command, owner: Option<u32>) -> io::Result<(Child, Self)> {
-            let guardian = Self::start("kill -s KILL 0", "".as_ref(), owner)?;
-            Ok((command.process_group(guardian.group() as i32).spawn()?, guardian))
+            let cleanup = Self::start("kill -s KILL 0", "".as_ref(), owner)?;
+            Ok((command.process_group(cleanup.group() as i32).spawn()?, cleanup))
         }
 
         /// Removes `folder` when we die. It tries again, because a dying browser may still be writing there.
@@ -71,7 +72,7 @@ mod imp {
         }
     }
 
-    impl Drop for Guardian {
+    impl Drop for Cleanup {
         fn drop(&mut self) {
             self.signal(libc::SIGKILL);
             if let Some(leader) = &mut self.0 {
@@ -92,9 +93,9 @@ mod imp {
 
     /// A Job object, whose processes Windows ends when its last handle closes.
     #[derive(Debug)]
-    pub(crate) struct Guardian(#[allow(dead_code)] Option<Job>, u32);
+    pub(crate) struct Cleanup(#[allow(dead_code)] Option<Job>, u32);
 
-    impl Guardian {
+    impl Cleanup {
         pub(crate) fn spawn(command: &mut Command, owner: Option<u32>) -> io::Result<(Child, Self)> {
             if owner.is_some() {
                 return Err(io::ErrorKind::Unsupported.into());

@@ -1,0 +1,15 @@
+//! Packs the page script and the hooks into one script for the page's own world, as plain WebDriver has no other.
+
+use crate::script::Scripts;
+
+/// What the agent takes from `js/embed.js` in place of the page's own.
+const BUILT_INS: &str =
+    "{Map, Set, WeakMap, WeakSet, Promise, MutationObserver, JSON, setTimeout, requestAnimationFrame, MessageChannel}";
+
+/// A script that starts the agent and the hooks. With `late`, the page's own scripts have run before it.
+pub(super) fn embedding(scripts: &Scripts, late: bool) -> String {
+    let code = [include_str!("../../js/standard.js"), include_str!("../../js/embed.js")].concat();
+    let (name, agent, hooks) = (&scripts.channel, scripts.agent("post"), scripts.hooks());
+    let parts = format!("agent: (post, {BUILT_INS}) => {agent}, hooks: () => {hooks}, watchLeaving, possibleHosts");
+    format!("(() => {{{}\nembed('{name}', {late}, {{{parts}}});}})()", code.replace("export function", "function"))
+}
