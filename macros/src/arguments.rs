@@ -126,8 +126,5 @@ fn size(text: &str) -> Option<(u32, u32)> {
 }
 
 fn millis(text: &str) -> Option<u64> {
-    let units = [("ms", 1.0), ("s", 1e3), ("m", 60e3), ("h", 3600e3)];
-    let millis =
-        units.iter().find_map(|(unit, scale)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale))?;
-    (millis.is_finite() && millis >= 1.0).then_some(millis as u64)
+    humantime::parse_duration(text).ok()?.as_millis().try_into().ok().filter(|millis| *millis > 0)
 }

@@ -51,8 +51,9 @@ pub enum Action {
 }
 
 /// The one check before an action that is left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Waiver {
     /// The target need not be visible.
     Visible,
@@ -150,8 +151,9 @@ impl fmt::Debug for Entry {
 }
 
 /// Which way a phone is held.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Orientation {
     /// Upright.
     Portrait,

@@ -36,20 +36,14 @@ pub fn show_duration(time: Duration) -> String {
     }
 }
 
-/// Reads `250ms`, `1.5s`, `2m`, `1h` or `14d`, in any letter case, up to 3650 days.
+/// Reads `250ms`, `1.5s`, `2m`, `1h 30m` or `14d`, in any letter case, up to 3650 days.
 pub fn parse_duration(text: &str) -> crate::Result<Duration> {
-    let lower = text.trim().to_ascii_lowercase();
-    let (number, unit) = lower.split_at(lower.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(lower.len()));
-    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86400.0)];
-    let seconds = units.iter().find(|(name, _)| *name == unit).map(|(_, seconds)| seconds);
-    seconds
-        .zip(number.trim().parse::<f64>().ok())
-        .and_then(|(unit, number)| Duration::try_from_secs_f64(number * unit).ok())
-        .filter(|time| time.as_secs() <= 3650 * 86400)
-        .ok_or_else(|| {
+    humantime::parse_duration(&text.to_ascii_lowercase()).ok().filter(|time| time.as_secs() <= 3650 * 86400).ok_or_else(
+        || {
             crate::Error::new(crate::Code::InvalidArgs, format!("{} is not a time", crate::text::quote(text)))
                 .hint("write a number and a unit, such as 250ms, 30s or 2m, up to 3650d")
-        })
+        },
+    )
 }
 
 /// As [`parse_duration`], and a bare whole number is milliseconds, as in agent-device's scripts.

@@ -13,6 +13,7 @@ macro_rules! codes {
     ($($verdict:ident { $(#[doc = $doc:literal] $code:ident $name:literal,)* })*) => {
         /// What went wrong, as a name that programs can rely on.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
         pub enum Code { $($(#[doc = $doc] #[serde(rename = $name)] $code,)*)* }
 
         /// Every code, with its meaning.
@@ -20,120 +21,112 @@ macro_rules! codes {
 
         impl Code {
             /// The code as replies and journals spell it.
-            pub const fn as_str(self) -> &'static str {
+            pub fn as_str(self) -> &'static str {
                 match self { $($(Code::$code => $name,)*)* }
             }
 
             /// The verdict of a run that ends with this code.
-            pub const fn verdict(self) -> Verdict {
+            pub fn verdict(self) -> Verdict {
                 match self { $($(Code::$code => Verdict::$verdict,)*)* }
             }
         }
     };
 }
 
-/// Calls a macro with every code, its meaning and its name, by verdict.
-#[macro_export]
-macro_rules! with_codes {
-    ($then:ident) => {
-        $then! {
-            Fail {
-                /// A check was false at its deadline.
-                CheckFailed "CHECK_FAILED",
-                /// Something that must never hold did.
-                NeverViolated "NEVER_VIOLATED",
-                /// Nothing matches the target.
-                TargetMissing "TARGET_MISSING",
-                /// The target exists, but a person could not see it.
-                TargetHidden "TARGET_HIDDEN",
-                /// The target is disabled or read-only.
-                TargetDisabled "TARGET_DISABLED",
-                /// Something else would receive the input.
-                TargetCovered "TARGET_COVERED",
-                /// The target did not stop moving.
-                TargetMoving "TARGET_MOVING",
-                /// The control does not show what was entered.
-                NotReadBack "NOT_READ_BACK",
-                /// The app or its page crashed.
-                AppCrashed "APP_CRASHED",
-                /// The platform reports that the app is not responding.
-                AppHung "APP_HUNG",
-                /// The page threw, and the config makes that a failure.
-                PageError "PAGE_ERROR",
-                /// The contract's own code panicked or returned an error.
-                Panic "PANIC",
-                /// A person rejected this picture.
-                PictureRejected "PICTURE_REJECTED",
-                /// Repeated runs gave different verdicts.
-                Flaky "FLAKY",
-            }
-            Inconclusive {
-                /// The command, its arguments or a script is malformed.
-                InvalidArgs "INVALID_ARGS",
-                /// The config or a stored file cannot be used.
-                InvalidConfig "INVALID_CONFIG",
-                /// A `requires` clause does not hold.
-                PreconditionUnmet "PRECONDITION_UNMET",
-                /// Several elements match where one is needed.
-                AmbiguousTarget "AMBIGUOUS_TARGET",
-                /// The screen shows nothing at all.
-                EmptySnapshot "EMPTY_SNAPSHOT",
-                /// Part of the screen could not be read.
-                PartialSnapshot "PARTIAL_SNAPSHOT",
-                /// `gone` was asked of something that was never there.
-                NeverSeen "NEVER_SEEN",
-                /// Nothing was checked.
-                NoCheck "NO_CHECK",
-                /// Work that an action set off was still going on.
-                Unsettled "UNSETTLED",
-                /// The deadline passed, or the app gave no answer in time.
-                DeadlineExceeded "DEADLINE_EXCEEDED",
-                /// The browser, desktop or phone is missing, busy or not the one asked for.
-                DeviceUnavailable "DEVICE_UNAVAILABLE",
-                /// The app could not be started or reached.
-                AppUnavailable "APP_UNAVAILABLE",
-                /// A secret's variable is not set.
-                SecretMissing "SECRET_MISSING",
-                /// There is no baseline to compare with.
-                BaselineMissing "BASELINE_MISSING",
-                /// A picture differs from its baseline, and awaits review.
-                PictureDiffers "PICTURE_DIFFERS",
-                /// The picture was taken under other conditions than its baseline.
-                CaptureMismatch "CAPTURE_MISMATCH",
-                /// This device cannot do or observe what was asked.
-                Unsupported "UNSUPPORTED",
-                /// The connection to the device broke, or its reply made no sense.
-                ConnectionLost "CONNECTION_LOST",
-                /// Input was sent, and may or may not have arrived.
-                DeliveryUnknown "DELIVERY_UNKNOWN",
-                /// An open dialog or menu blocks the app, or hides what a check asks about.
-                DialogOpen "DIALOG_OPEN",
-                /// A script that was evaluated in the page threw.
-                ScriptError "SCRIPT_ERROR",
-                /// Required evidence could not be written.
-                EvidenceNotWritten "EVIDENCE_NOT_WRITTEN",
-                /// The policy forbids this.
-                PolicyDenied "POLICY_DENIED",
-                /// The ref's frame has ended, or its element has changed.
-                StaleRef "STALE_REF",
-                /// The screen no longer fits the recorded step.
-                ReplayDivergence "REPLAY_DIVERGENCE",
-                /// The input is past a stated limit of size or depth.
-                LimitExceeded "LIMIT_EXCEEDED",
-                /// The token is missing or wrong.
-                Unauthorized "UNAUTHORIZED",
-                /// No session of that name is open.
-                NoSession "NO_SESSION",
-                /// The run was cut off before its verdict.
-                Interrupted "INTERRUPTED",
-                /// An action can be left out without any check noticing.
-                Unproven "UNPROVEN",
-            }
-        }
-    };
+codes! {
+    Fail {
+        /// A check was false at its deadline.
+        CheckFailed "CHECK_FAILED",
+        /// Something that must never hold did.
+        NeverViolated "NEVER_VIOLATED",
+        /// Nothing matches the target.
+        TargetMissing "TARGET_MISSING",
+        /// The target exists, but a person could not see it.
+        TargetHidden "TARGET_HIDDEN",
+        /// The target is disabled or read-only.
+        TargetDisabled "TARGET_DISABLED",
+        /// Something else would receive the input.
+        TargetCovered "TARGET_COVERED",
+        /// The target did not stop moving.
+        TargetMoving "TARGET_MOVING",
+        /// The control does not show what was entered.
+        NotReadBack "NOT_READ_BACK",
+        /// The app or its page crashed.
+        AppCrashed "APP_CRASHED",
+        /// The platform reports that the app is not responding.
+        AppHung "APP_HUNG",
+        /// The page threw, and the config makes that a failure.
+        PageError "PAGE_ERROR",
+        /// The contract's own code panicked or returned an error.
+        Panic "PANIC",
+        /// A person rejected this picture.
+        PictureRejected "PICTURE_REJECTED",
+        /// Repeated runs gave different verdicts.
+        Flaky "FLAKY",
+    }
+    Inconclusive {
+        /// The command, its arguments or a script is malformed.
+        InvalidArgs "INVALID_ARGS",
+        /// The config or a stored file cannot be used.
+        InvalidConfig "INVALID_CONFIG",
+        /// A `requires` clause does not hold.
+        PreconditionUnmet "PRECONDITION_UNMET",
+        /// Several elements match where one is needed.
+        AmbiguousTarget "AMBIGUOUS_TARGET",
+        /// The screen shows nothing at all.
+        EmptySnapshot "EMPTY_SNAPSHOT",
+        /// Part of the screen could not be read.
+        PartialSnapshot "PARTIAL_SNAPSHOT",
+        /// `gone` was asked of something that was never there.
+        NeverSeen "NEVER_SEEN",
+        /// Nothing was checked.
+        NoCheck "NO_CHECK",
+        /// Work that an action set off was still going on.
+        Unsettled "UNSETTLED",
+        /// The deadline passed, or the app gave no answer in time.
+        DeadlineExceeded "DEADLINE_EXCEEDED",
+        /// The browser, desktop or phone is missing, busy or not the one asked for.
+        DeviceUnavailable "DEVICE_UNAVAILABLE",
+        /// The app could not be started or reached.
+        AppUnavailable "APP_UNAVAILABLE",
+        /// A secret's variable is not set.
+        SecretMissing "SECRET_MISSING",
+        /// There is no baseline to compare with.
+        BaselineMissing "BASELINE_MISSING",
+        /// A picture differs from its baseline, and awaits review.
+        PictureDiffers "PICTURE_DIFFERS",
+        /// The picture was taken under other conditions than its baseline.
+        CaptureMismatch "CAPTURE_MISMATCH",
+        /// This device cannot do or observe what was asked.
+        Unsupported "UNSUPPORTED",
+        /// The connection to the device broke, or its reply made no sense.
+        ConnectionLost "CONNECTION_LOST",
+        /// Input was sent, and may or may not have arrived.
+        DeliveryUnknown "DELIVERY_UNKNOWN",
+        /// An open dialog or menu blocks the app, or hides what a check asks about.
+        DialogOpen "DIALOG_OPEN",
+        /// A script that was evaluated in the page threw.
+        ScriptError "SCRIPT_ERROR",
+        /// Required evidence could not be written.
+        EvidenceNotWritten "EVIDENCE_NOT_WRITTEN",
+        /// The policy forbids this.
+        PolicyDenied "POLICY_DENIED",
+        /// The ref's frame has ended, or its element has changed.
+        StaleRef "STALE_REF",
+        /// The screen no longer fits the recorded step.
+        ReplayDivergence "REPLAY_DIVERGENCE",
+        /// The input is past a stated limit of size or depth.
+        LimitExceeded "LIMIT_EXCEEDED",
+        /// The token is missing or wrong.
+        Unauthorized "UNAUTHORIZED",
+        /// No session of that name is open.
+        NoSession "NO_SESSION",
+        /// The run was cut off before its verdict.
+        Interrupted "INTERRUPTED",
+        /// An action can be left out without any check noticing.
+        Unproven "UNPROVEN",
+    }
 }
-
-with_codes!(codes);
 
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

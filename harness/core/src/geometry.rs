@@ -62,7 +62,7 @@ impl Rect {
 }
 
 /// A direction on the screen. For scrolling, it is where the content that comes into view lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
     /// Toward the top.

@@ -6,6 +6,7 @@ macro_rules! roles {
     ($($role:ident $name:literal,)*) => {
         /// What kind of thing an element is. The same roles serve every platform.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
         pub enum Role {
             /// A container with no meaning of its own.
             #[default]
@@ -19,7 +20,7 @@ macro_rules! roles {
 
         impl Role {
             /// The role's name in trees and scripts.
-            pub const fn as_str(self) -> &'static str {
+            pub fn as_str(self) -> &'static str {
                 match self { Role::Generic => "generic", $(Role::$role => $name,)* }
             }
         }
@@ -31,28 +32,20 @@ macro_rules! roles {
     };
 }
 
-/// Calls a macro with every role but `Generic`, and its name.
-#[macro_export]
-macro_rules! with_roles {
-    ($then:ident) => {
-        $then! {
-            Alert "alert", AlertDialog "alertdialog", Application "application", Article "article", Banner "banner",
-            Button "button", Canvas "canvas", Cell "cell", Checkbox "checkbox", ColumnHeader "columnheader",
-            Combobox "combobox", Complementary "complementary", ContentInfo "contentinfo", Dialog "dialog",
-            Document "document", Figure "figure", Form "form", Frame "frame", Grid "grid", Group "group",
-            Heading "heading", Image "image", Keyboard "keyboard", Link "link", List "list", Listbox "listbox",
-            ListItem "listitem", Log "log", Main "main", Menu "menu", MenuBar "menubar", MenuItem "menuitem",
-            MenuItemCheckbox "menuitemcheckbox", MenuItemRadio "menuitemradio", Meter "meter", Navigation "navigation",
-            Option "option", ProgressBar "progressbar", Radio "radio", RadioGroup "radiogroup", Region "region",
-            Row "row", RowHeader "rowheader", ScrollBar "scrollbar", Search "search", Searchbox "searchbox",
-            Separator "separator", Slider "slider", SpinButton "spinbutton", Status "status", Switch "switch",
-            Tab "tab", Table "table", TabList "tablist", TabPanel "tabpanel", Text "text", Textbox "textbox",
-            Timer "timer", Toolbar "toolbar", Tooltip "tooltip", Tree "tree", TreeItem "treeitem", Window "window",
-        }
-    };
+roles! {
+    Alert "alert", AlertDialog "alertdialog", Application "application", Article "article", Banner "banner",
+    Button "button", Canvas "canvas", Cell "cell", Checkbox "checkbox", ColumnHeader "columnheader",
+    Combobox "combobox", Complementary "complementary", ContentInfo "contentinfo", Dialog "dialog",
+    Document "document", Figure "figure", Form "form", Frame "frame", Grid "grid", Group "group",
+    Heading "heading", Image "image", Keyboard "keyboard", Link "link", List "list", Listbox "listbox",
+    ListItem "listitem", Log "log", Main "main", Menu "menu", MenuBar "menubar", MenuItem "menuitem",
+    MenuItemCheckbox "menuitemcheckbox", MenuItemRadio "menuitemradio", Meter "meter", Navigation "navigation",
+    Option "option", ProgressBar "progressbar", Radio "radio", RadioGroup "radiogroup", Region "region",
+    Row "row", RowHeader "rowheader", ScrollBar "scrollbar", Search "search", Searchbox "searchbox",
+    Separator "separator", Slider "slider", SpinButton "spinbutton", Status "status", Switch "switch",
+    Tab "tab", Table "table", TabList "tablist", TabPanel "tabpanel", Text "text", Textbox "textbox",
+    Timer "timer", Toolbar "toolbar", Tooltip "tooltip", Tree "tree", TreeItem "treeitem", Window "window",
 }
-
-with_roles!(roles);
 
 impl std::fmt::Display for Role {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -82,7 +82,7 @@ impl Config {
         }
         let text = std::fs::read_to_string(&file).map_err(|error| unreadable(&error))?;
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let mut config = Reader { name: &name, text: text.trim_start_matches('\u{feff}') }.config()?;
+        let mut config = Reader { name: &name, text: &text }.config()?;
         config.root = file.parent().unwrap_or(&file).to_owned();
         config.file = Some(file.clone());
         Ok(config)

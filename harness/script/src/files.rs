@@ -38,7 +38,7 @@ fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
     invalid(format!("cannot read {}: {why}", path.display())).hint("check the path")
 }
 
-/// A file's text, from UTF-8 or from UTF-16 with its mark, with `\n` for every line end.
+/// A file's text, from UTF-8 or from UTF-16 with a byte order mark, with `\n` for every line end.
 pub(crate) fn read_text(file: &Path) -> Result<String> {
     if !file.metadata().map_err(|error| unreadable(file, error))?.is_file() {
         return Err(unreadable(file, "it is not a file"));
@@ -49,17 +49,11 @@ pub(crate) fn read_text(file: &Path) -> Result<String> {
         return Err(Error::new(Code::LimitExceeded, format!("{} is larger than 1 MiB", file.display()))
             .hint("split it into several files"));
     }
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    let text = match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    let text = text.filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| unreadable(file, "it is not UTF-8 text").hint("save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(unreadable(file, "it is not UTF-8 text").hint("save it as UTF-8"));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The scripts and flows that `paths` name. A folder gives its `.ad` files at any depth and, as in Maestro,

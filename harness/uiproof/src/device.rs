@@ -10,7 +10,6 @@ use uiproof_core::{self as core, Deadline};
 use uiproof_host::{Config, Host, Plan};
 
 use crate::session::{Live, Owner};
-use crate::words::Twin;
 use crate::{Error, Platform, Session, Theme};
 
 /// The project that this process tests. Its servers and browsers end with the process.
@@ -81,7 +80,7 @@ impl Options {
 
     /// The colour scheme.
     pub fn theme(mut self, theme: Theme) -> Self {
-        self.plan.theme = Some(theme.inner());
+        self.plan.theme = Some(theme);
         self
     }
 

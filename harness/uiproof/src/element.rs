@@ -6,7 +6,6 @@ use std::sync::Arc;
 use uiproof_core::{self as core, Filter, State};
 
 use crate::portable::{Frame, Portable};
-use crate::words::Twin;
 use crate::{Locate, Locator, Role};
 
 /// A settled screen. It prints as a tree, one element a line; `Debug` hides secrets.
@@ -85,7 +84,7 @@ impl Element {
 
     /// What kind of thing it is.
     pub fn role(&self) -> Role {
-        Role::of(self.node().role)
+        self.node().role
     }
 
     /// Its accessible name, or else its words.

@@ -5,12 +5,11 @@
 
 use uiproof_core::Filter;
 
-use crate::words::Twin;
 use crate::{Locate, Locator, Pattern, Role};
 
 /// Elements with this role. [`Locate::named`] adds a name.
 pub fn role(role: Role) -> Locator {
-    Locator::of(Filter::Role(role.inner()))
+    Locator::of(Filter::Role(role))
 }
 
 macro_rules! named {

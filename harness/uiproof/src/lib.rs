@@ -91,7 +91,6 @@ mod replies;
 mod run;
 mod session;
 mod stub;
-mod words;
 
 pub use condition::{Claim, Condition, Response, millis, secs};
 pub use cost::{Cost, View};
@@ -106,7 +105,8 @@ pub use platform::{Android, Desktop, Ios, Platform, Web, can};
 pub use replies::{Download, Json, LogLine, Request, Window};
 pub use session::Session;
 pub use stub::Stub;
-pub use words::{Code, Direction, Orientation, Role, Theme, Verdict, Waiver};
+#[doc(inline)]
+pub use uiproof_core::{Code, Direction, Orientation, Role, Theme, Verdict, Waiver};
 
 /// Turns a function into one test for each platform, device and case.
 ///
@@ -184,6 +184,7 @@ pub mod prelude {
     pub use crate::find::*;
     pub use crate::{Android, Desktop, Ios, Platform, Web, can};
     pub use crate::{Condition, Device, Enter, Locate, Locator, Options, Screen, Session, Stub};
+    #[doc(no_inline)]
     pub use crate::{Direction, Orientation, Role, Theme, Verdict, View, Waiver};
     pub use crate::{containing, millis, regex, secret, secs};
     pub use crate::{contract, ensures, never, requires, screen};

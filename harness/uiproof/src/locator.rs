@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use uiproof_core::{self as core, Claim, Filter, State, TreeSource};
 
 use crate::portable::Portable;
-use crate::words::Twin;
 use crate::{Condition, Direction, Pattern, Platform, Waiver};
 
 /// A description of elements, looked up anew each time that it is used. [`find`](crate::find) makes them.
@@ -139,12 +138,12 @@ pub trait Locate {
 
     /// Keeps the matches that lie on this side of `anchor`, in the same row or column.
     fn beside(&self, side: Direction, anchor: impl Locate) -> Locator {
-        self.locator().join(anchor, |own, anchor| own.and(Filter::Beside(side.inner(), anchor)))
+        self.locator().join(anchor, |own, anchor| own.and(Filter::Beside(side, anchor)))
     }
 
     /// Keeps the matches that lie anywhere past this edge of `anchor`, in line with it or not.
     fn beyond(&self, side: Direction, anchor: impl Locate) -> Locator {
-        self.locator().join(anchor, |own, anchor| own.and(Filter::Beyond(side.inner(), anchor)))
+        self.locator().join(anchor, |own, anchor| own.and(Filter::Beyond(side, anchor)))
     }
 
     /// Keeps the matches that `other` matches too.
@@ -183,7 +182,7 @@ pub trait Locate {
     /// A second waiver is refused, and so is one in a condition, a read, a scope, `drag` or an area to scroll.
     fn waive(&self, check: Waiver) -> Locator {
         let mut locator = self.locator();
-        locator.waive.push(check.inner());
+        locator.waive.push(check);
         locator
     }
 

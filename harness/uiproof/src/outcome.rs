@@ -6,7 +6,6 @@ use std::process::{ExitCode, Termination};
 
 use uiproof_core as core;
 
-use crate::words::Twin;
 use crate::{Code, Verdict};
 
 /// Why a step failed, or a session could not be opened.
@@ -16,7 +15,7 @@ pub struct Error(pub(crate) core::Error);
 impl Error {
     /// What kind of thing went wrong.
     pub fn code(&self) -> Code {
-        Code::of(self.0.code)
+        self.0.code
     }
 
     /// The next step, which may be empty.
@@ -57,7 +56,7 @@ pub struct Outcome {
 impl Outcome {
     /// The verdict.
     pub fn verdict(&self) -> Verdict {
-        Verdict::of(self.inner.verdict)
+        self.inner.verdict
     }
 
     /// The error that decided it. There is none on a pass.

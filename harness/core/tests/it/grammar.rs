@@ -138,3 +138,16 @@ fn mistakes_get_a_cause_and_a_next_step() {
     assert_eq!(parse_selector(&"(".repeat(100_000)).unwrap_err().code, Code::LimitExceeded);
     assert_eq!(parse_selector(&"id=a >> ".repeat(100_000)).unwrap_err().code, Code::LimitExceeded);
 }
+
+#[test]
+fn times_are_read_with_their_units() {
+    let millis = |text| uiproof_core::parse_duration_or_millis(text).ok().map(|time| time.as_millis());
+    let known =
+        [("250", 250), ("250ms", 250), (" 1.5 S ", 1500), ("2M", 120_000), ("0.5h", 1_800_000), ("1d", 86_400_000)];
+    for (text, wanted) in known {
+        assert_eq!(millis(text), Some(wanted), "{text}");
+    }
+    for text in ["", "1.5", "-1s", "nans", "3651d", "5 parsecs"] {
+        assert_eq!(millis(text), None, "{text}");
+    }
+}

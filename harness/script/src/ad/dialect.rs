@@ -220,7 +220,12 @@ impl Line<'_> {
         let keyword = first.filter(|first| matches!(first.as_str(), "text" | "absent") && self.words.len() > 1);
         self.words.drain(..usize::from(keyword.is_some()));
         let last = self.words.last().filter(|word| number(word).is_some() || !word.quoted);
-        let within = last.and_then(|word| time(&word.text).ok());
+        // Other units are more likely part of the text, as in `wait Sent 5min`.
+        let is_time = |text: &String| {
+            let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.').to_ascii_lowercase();
+            matches!(unit.as_str(), "" | "ms" | "s" | "m" | "h" | "d")
+        };
+        let within = last.filter(|word| is_time(&word.text)).and_then(|word| time(&word.text).ok());
         let within = within.filter(|_| keyword.is_none() || self.words.len() > 1);
         self.words.truncate(self.words.len() - usize::from(within.is_some()));
         let text = joined(&self.words);

@@ -5,7 +5,6 @@ use std::time::Duration;
 use uiproof_core::{Action, Button, Code, Command, Entry, Error, Gesture, Operation, Output, Point};
 
 use super::here;
-use crate::words::Twin;
 use crate::{Direction, Enter, Locate, Platform, Session};
 
 impl<P: Platform> Session<P> {
@@ -166,28 +165,28 @@ impl<P: Platform> Session<P> {
     /// Scrolls the main area by most of a screen.
     #[track_caller]
     pub fn scroll(&mut self, direction: Direction) {
-        self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside: None, until: None }));
+        self.run(Command::Act(Action::Scroll { direction, inside: None, until: None }));
     }
 
     /// Scrolls an element by most of its size.
     #[track_caller]
     pub fn scroll_in(&mut self, area: impl Locate, direction: Direction) {
         let inside = Some(self.unwaived(area));
-        self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside, until: None }));
+        self.run(Command::Act(Action::Scroll { direction, inside, until: None }));
     }
 
     /// Scrolls the main area until `target` is on screen, for lists that load as they go.
     #[track_caller]
     pub fn scroll_until(&mut self, direction: Direction, target: impl Locate) {
         let until = Some(self.unwaived(target));
-        self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside: None, until }));
+        self.run(Command::Act(Action::Scroll { direction, inside: None, until }));
     }
 
     /// Scrolls an element until `target` is on screen.
     #[track_caller]
     pub fn scroll_in_until(&mut self, area: impl Locate, direction: Direction, target: impl Locate) {
         let (inside, until) = (Some(self.unwaived(area)), Some(self.unwaived(target)));
-        self.run(Command::Act(Action::Scroll { direction: direction.inner(), inside, until }));
+        self.run(Command::Act(Action::Scroll { direction, inside, until }));
     }
 
     /// Puts text on the clipboard.

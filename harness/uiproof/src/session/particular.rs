@@ -6,7 +6,6 @@ use std::time::{Duration, SystemTime};
 use uiproof_core::{Button, Command, Gesture, Operation, Output, Point, Read};
 
 use crate::find::{menu_item, role};
-use crate::words::Twin;
 use crate::{Download, Json, Locate, Orientation, Pattern, Platform, Request, Role, Session, Stub, Theme, Window, can};
 
 impl<P: Platform> Session<P> {
@@ -276,7 +275,7 @@ impl<P: Platform> Session<P> {
     where
         P: can::UseSystem,
     {
-        self.operate(Operation::SetTheme(theme.inner()));
+        self.operate(Operation::SetTheme(theme));
     }
 
     /// Grants a permission, by the platform's name for it.
@@ -303,7 +302,7 @@ impl<P: Platform> Session<P> {
     where
         P: can::UseSystem,
     {
-        self.operate(Operation::Rotate(to.inner()));
+        self.operate(Operation::Rotate(to));
     }
 
     /// Ends the app.
