@@ -248,7 +248,7 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
                 }
             }
             Gesture::Click { .. } => Err(Error::unsupported("mouse buttons and held keys").hint("long-press instead")),
-            Gesture::Hover | Gesture::Select(_) | Gesture::Upload(_) => Err(Error::unsupported(gesture.words().0)),
+            _ => Err(Error::unsupported(gesture.words().0)),
         };
         Ok(aimed?.unwrap_or_else(Delivery::Withheld))
     }

@@ -1,6 +1,6 @@
 //! Help, the guide for agents and the reference page, all made from the table of verbs.
 
-use clap::{Arg, ArgAction};
+use clap::{Arg, ArgAction, Command};
 use uiproof_core::grammar::{CONDITIONS, Form, Group, SELECTOR_HELP, VERBS, Verb, verb_named};
 use uiproof_core::text::{quote, suggest};
 use uiproof_core::{Code, Error, Platform, Result};
@@ -15,33 +15,39 @@ const GROUPS: [(Group, &str); 5] = [
     (Group::Device, "Acting on the app or device"),
 ];
 
-const OPTIONS: &str = "\
-Every command above takes:
-  --session NAME  which session (default: $UIPROOF_SESSION, or `default`)
-  --json          print the envelope
-  --              no later argument is an option";
-
 /// The parser of the tools, which are the subcommands that are not verbs.
-pub fn tool_command() -> clap::Command {
-    crate::tools::add_to(clap::Command::new("uiproof").about(ABOUT).version(env!("CARGO_PKG_VERSION")))
+pub fn tool_command() -> Command {
+    crate::tools::add_to(Command::new("uiproof").about(ABOUT).version(env!("CARGO_PKG_VERSION")))
 }
 
-/// Tools and verbs together, for shell completions.
-pub fn whole_command() -> clap::Command {
-    let verbs = VERBS.iter().map(|verb| {
-        let params = verb.params.iter().map(|param| {
-            let arg = Arg::new(param.name).help(param.help);
-            match param.form {
-                Form::Condition => arg.value_parser(CONDITIONS.iter().map(|verb| verb.name).collect::<Vec<_>>()),
-                Form::Switch => arg.long(param.name).action(ArgAction::SetTrue),
-                Form::Value(value) | Form::Values(value) => arg.long(param.name).value_name(value),
-                _ => arg,
-            }
-        });
-        let shared = [Arg::new("session").long("session"), Arg::new("json").long("json").action(ArgAction::SetTrue)];
-        clap::Command::new(verb.name).about(verb.help).args(params).args(shared)
+/// The options that every verb takes.
+fn shared_options() -> [Arg; 2] {
+    let session = Arg::new("session").long("session").value_name("NAME");
+    let json = Arg::new("json").long("json").action(ArgAction::SetTrue).help("print the envelope");
+    [session.help("which session (default: $UIPROOF_SESSION, or `default`)"), json]
+}
+
+/// A verb or a condition as a subcommand, for its help and its completions.
+fn verb_command(verb: &Verb) -> Command {
+    let args = verb.params.iter().map(|param| match param.form {
+        Form::Condition => param.arg().value_parser(CONDITIONS.iter().map(|verb| verb.name).collect::<Vec<_>>()),
+        _ => param.arg(),
     });
-    tool_command().subcommands(verbs)
+    let lead = if verb.group == Group::Condition { "uiproof ensure" } else { "uiproof" };
+    let command = Command::new(verb.name).about(verb.help).override_usage(format!("{lead} {}", verb.usage()));
+    let command = command.args(args).disable_help_flag(true).hide_possible_values(true);
+    // `type` and `press` have an optional target before their text.
+    let command = command.allow_missing_positional(verb.params.first().is_some_and(|it| it.form == Form::Optional));
+    match verb.group {
+        Group::Check => command.after_help(format!("Conditions:\n{}", listing(CONDITIONS.iter()))),
+        _ if verb.platforms != Platform::ALL => command.after_help(format!("Platforms: {}", platforms(verb))),
+        _ => command,
+    }
+}
+
+/// Tools and verbs together.
+pub fn whole_command() -> Command {
+    tool_command().subcommands(VERBS.iter().map(|verb| verb_command(verb).args(shared_options())))
 }
 
 /// The platforms that have a verb, in words.
@@ -49,66 +55,52 @@ pub fn platforms(verb: &Verb) -> String {
     verb.platforms.iter().map(|platform| platform.as_str()).collect::<Vec<_>>().join(", ")
 }
 
-fn columns(rows: impl IntoIterator<Item = (String, String)>) -> String {
-    let rows: Vec<_> = rows.into_iter().collect();
-    let width = rows.iter().map(|(left, _)| left.len()).max().unwrap_or(0);
-    rows.iter().map(|(left, right)| format!("  {left:width$}  {right}").trim_end().to_owned() + "\n").collect()
+/// Commands as clap lists them, one a line.
+fn list(commands: impl Iterator<Item = Command>) -> String {
+    let parent = Command::new("uiproof").disable_help_subcommand(true).help_template("{subcommands}");
+    parent.subcommands(commands).render_help().to_string()
 }
 
 fn listing<'a>(verbs: impl Iterator<Item = &'a Verb>) -> String {
-    columns(verbs.map(|verb| (verb.synopsis(), verb.help.to_owned())))
+    list(verbs.map(|verb| Command::new(verb.synopsis()).about(verb.help)))
 }
 
 fn overview() -> String {
-    let mut out = format!("{ABOUT}\n\nUsage: uiproof COMMAND [ARGUMENTS]\n");
-    for (group, title) in GROUPS {
-        out += &format!("\n{title}:\n{}", listing(VERBS.iter().filter(|verb| verb.group == group)));
-    }
-    let tools = tool_command();
-    let tools = tools.get_subcommands().filter(|tool| !tool.is_hide_set());
-    let tools =
-        columns(tools.map(|tool| (tool.get_name().to_owned(), tool.get_about().unwrap_or_default().to_string())));
+    let groups = GROUPS
+        .map(|(group, title)| format!("\n{title}:\n{}", listing(VERBS.iter().filter(|verb| verb.group == group))));
+    let options =
+        Command::new("uiproof").args(shared_options()).disable_help_flag(true).help_template("{options}").render_help();
     format!(
-        "{out}\n{OPTIONS}\n\nTools:\n{tools}\nMore: uiproof help COMMAND | conditions | selectors. Agents start with `uiproof skills`."
+        "{ABOUT}\n\nUsage: uiproof COMMAND [ARGUMENTS]\n{}\n\
+         Every command above takes these. After `--`, no argument is an option.\n{options}\nTools:\n{}\n\
+         More: uiproof help COMMAND | conditions | selectors. Agents start with `uiproof skills`.",
+        groups.concat(),
+        list(tool_command().get_subcommands().cloned()),
     )
-}
-
-fn page(verb: &Verb) -> String {
-    let lead = if verb.group == Group::Condition { "uiproof ensure" } else { "uiproof" };
-    let mut out = format!("{}.\n\nUsage: {lead} {}\n", verb.help, verb.usage());
-    let explained = verb.params.iter().filter(|param| !param.help.is_empty());
-    out += &columns(explained.map(|param| (param.usage(), param.help.to_owned())));
-    if verb.platforms != Platform::ALL {
-        out += &format!("\nPlatforms: {}\n", platforms(verb));
-    }
-    if verb.group == Group::Check {
-        out += &format!("\nConditions:\n{}", listing(CONDITIONS.iter()));
-    }
-    out
 }
 
 /// The help on a topic, or the overview.
 pub fn text(topic: Option<&str>) -> Result<String> {
-    let Some(topic) = topic.filter(|topic| *topic != "commands") else { return Ok(overview()) };
-    if let Some(verb) = verb_named(topic).or_else(|| CONDITIONS.iter().find(|verb| verb.name == topic)) {
-        return Ok(page(verb));
-    }
-    match (topic, tool_command().find_subcommand(topic)) {
-        ("conditions", _) => Ok(columns(CONDITIONS.iter().map(|verb| (verb.synopsis(), verb.help.to_owned())))),
-        ("selectors", _) => Ok(SELECTOR_HELP.to_owned()),
-        (_, Some(tool)) => Ok(tool.clone().bin_name(format!("uiproof {topic}")).render_long_help().to_string()),
-        _ => {
-            Err(Error::new(Code::InvalidArgs, format!("there is no help on {}", quote(topic)))
-                .hint("see `uiproof help`"))
-        }
-    }
+    let topic = match topic {
+        None | Some("commands") => return Ok(overview()),
+        Some("conditions") => return Ok(listing(CONDITIONS.iter())),
+        Some("selectors") => return Ok(SELECTOR_HELP.to_owned()),
+        Some(topic) => topic,
+    };
+    let verb = verb_named(topic).or_else(|| CONDITIONS.iter().find(|verb| verb.name == topic));
+    let command =
+        verb.map(verb_command).or_else(|| tool_command().find_subcommand(topic).cloned()).ok_or_else(|| {
+            Error::new(Code::InvalidArgs, format!("there is no help on {}", quote(topic))).hint("see `uiproof help`")
+        })?;
+    let mut command = command.bin_name(format!("uiproof {topic}"));
+    Ok(if verb.is_some() { command.render_help() } else { command.render_long_help() }.to_string())
 }
 
 /// The grammar suggests only verbs, but a mistyped command may have been meant as a tool.
 pub fn with_tools_in_mind(name: &str) -> impl Fn(Error) -> Error {
     move |error| {
         let tools = tool_command();
-        let names = tools.get_subcommands().map(clap::Command::get_name).chain(VERBS.iter().map(|verb| verb.name));
+        let names = tools.get_subcommands().map(Command::get_name).chain(VERBS.iter().map(|verb| verb.name));
         match suggest(name, names).filter(|near| crate::tools::has(near) && verb_named(name).is_none()) {
             Some(near) => error.hint(format!("did you mean `{near}`?")),
             None => error,

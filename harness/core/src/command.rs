@@ -1,4 +1,4 @@
-//! Commands: everything that any door can ask of the engine.
+//! Commands: everything that a front end can ask of the engine.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::gesture::quoted;
 use crate::text::{quote, shorten};
 use crate::{
-    Area, Chord, Clause, Condition, Direction, Locator, LogLine, Modifier, NodeId, Picture, Point, Rect, Request,
+    Area, Chord, Clause, Condition, Direction, Entry, Gesture, Locator, LogLine, NodeId, Picture, Point, Rect, Request,
     Snapshot, Theme,
 };
 
@@ -63,91 +64,6 @@ pub enum Waiver {
     Still,
     /// Something else may lie over the target, and take the input.
     Uncovered,
-}
-
-/// A mouse button.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs)]
-pub enum Button {
-    #[default]
-    Left,
-    Middle,
-    Right,
-}
-
-/// What is done to an element.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs)]
-pub enum Gesture {
-    /// A click or tap, `count` times in quick succession.
-    Click {
-        button: Button,
-        count: u8,
-        modifiers: Vec<Modifier>,
-    },
-    LongPress(Duration),
-    Hover,
-    Focus,
-    ScrollIntoView,
-    /// Replaces the content, or sets a slider. The engine reads it back, against `reads_as` if given.
-    Fill {
-        text: Entry,
-        reads_as: Option<String>,
-    },
-    /// Adds text key by key.
-    Type(Entry),
-    /// Focuses the element, and presses a key.
-    Press(Chord),
-    /// Sent to an adapter only when the state differs, so a click will do.
-    Check(bool),
-    /// Sent to an adapter only when the state differs.
-    Expand(bool),
-    /// Chooses options by name. If the adapter answers `UNSUPPORTED`, the engine clicks the list and its options.
-    Select(Vec<String>),
-    Upload(Vec<PathBuf>),
-}
-
-impl Gesture {
-    /// One plain click.
-    pub const CLICK: Gesture = Gesture::Click { button: Button::Left, count: 1, modifiers: Vec::new() };
-}
-
-/// Text to enter. A secret's value is in no debug output and no serialised form.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Entry {
-    /// Ordinary text.
-    Plain(String),
-    /// A secret.
-    Secret {
-        /// The environment variable that holds it.
-        name: String,
-        /// Its value. When `None`, the engine reads the variable; adapters always get `Some`.
-        #[serde(skip)]
-        value: Option<String>,
-    },
-}
-
-impl Entry {
-    /// The text itself, for sending to the app.
-    pub fn expose(&self) -> &str {
-        match self {
-            Entry::Plain(text) => text,
-            Entry::Secret { value, .. } => value.as_deref().unwrap_or_default(),
-        }
-    }
-}
-
-impl fmt::Debug for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Entry::Plain(text) => f.write_str(&quote(text)),
-            Entry::Secret { name, .. } if name.is_empty() => f.write_str("•••"),
-            Entry::Secret { name, .. } => write!(f, "secret({})", quote(name)),
-        }
-    }
 }
 
 /// Which way a phone is held.
@@ -342,33 +258,6 @@ impl Command {
             Command::Act(Action::Element { gesture: Gesture::Fill { text, .. } | Gesture::Type(text), .. })
             | Command::Act(Action::Device(Operation::Type(text))) => Some(text),
             _ => None,
-        }
-    }
-}
-
-fn quoted(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    texts.into_iter().map(|text| quote(text.as_ref())).collect::<Vec<_>>().join(" ")
-}
-
-impl Gesture {
-    /// The verb, and what follows the target.
-    pub fn words(&self) -> (&'static str, String) {
-        let bare = |verb| (verb, String::new());
-        match self {
-            Gesture::Click { button: Button::Right, .. } => bare("right-click"),
-            Gesture::Click { count: 2, .. } => bare("double-click"),
-            Gesture::Click { .. } => bare("click"),
-            Gesture::LongPress(_) => bare("long-press"),
-            Gesture::Hover => bare("hover"),
-            Gesture::Focus => bare("focus"),
-            Gesture::ScrollIntoView => bare("scroll-to"),
-            Gesture::Fill { text, .. } => ("fill", format!("{text:?}")),
-            Gesture::Type(text) => ("type", format!("{text:?}")),
-            Gesture::Press(chord) => ("press", chord.to_string()),
-            Gesture::Check(on) => bare(if *on { "check" } else { "uncheck" }),
-            Gesture::Expand(open) => bare(if *open { "expand" } else { "collapse" }),
-            Gesture::Select(options) => ("select", quoted(options)),
-            Gesture::Upload(files) => ("upload", quoted(files.iter().map(|file| file.to_string_lossy()))),
         }
     }
 }

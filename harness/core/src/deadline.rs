@@ -36,6 +36,14 @@ pub fn show_duration(time: Duration) -> String {
     }
 }
 
+/// A time to the millisecond, as [`parse_duration`] reads it back.
+pub(crate) fn exact_duration(time: Duration) -> String {
+    match time.as_millis() {
+        millis if millis % 1000 == 0 => format!("{}s", millis / 1000),
+        millis => format!("{millis}ms"),
+    }
+}
+
 /// Reads `250ms`, `1.5s`, `2m`, `1h 30m` or `14d`, in any letter case, up to 3650 days.
 pub fn parse_duration(text: &str) -> crate::Result<Duration> {
     humantime::parse_duration(&text.to_ascii_lowercase()).ok().filter(|time| time.as_secs() <= 3650 * 86400).ok_or_else(

@@ -152,10 +152,7 @@ impl Engine {
         self.retry(&format!("to {} {locator}", gesture.words().0), tree, draft, |engine, tree, draft| {
             let mut target =
                 aim(tree, locator, waive.or(matches!(gesture, Gesture::Upload(_)).then_some(Waiver::Visible)))?;
-            if !matches!(
-                gesture,
-                Gesture::Click { .. } | Gesture::LongPress(_) | Gesture::Hover | Gesture::ScrollIntoView
-            ) {
+            if !gesture.targets_element_itself() {
                 target.at = judge::control_of(tree, target.at);
             }
             draft.target = Some(target.at);

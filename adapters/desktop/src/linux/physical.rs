@@ -49,7 +49,6 @@ fn describe(frame: &Frame) -> String {
 pub(super) fn gesture(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> {
     let (window, deadline, withheld) = (listener(aim.survey), aim.deadline, Delivery::Withheld);
     match gesture {
-        Gesture::Select(_) | Gesture::Upload(_) => return Err(Error::unsupported(format!("`{}`", gesture.words().0))),
         Gesture::ScrollIntoView => {
             reach!(into_view(input, aim), withheld);
         }
@@ -87,6 +86,7 @@ pub(super) fn gesture(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Res
         Gesture::Focus | Gesture::Press(_) | Gesture::Fill { .. } | Gesture::Type(_) => {
             return keys(input, aim, gesture);
         }
+        _ => return Err(Error::unsupported(format!("`{}`", gesture.words().0))),
     }
     input.flush(window, deadline).map_err(Error::delivered)?;
     Ok(Delivery::Sent(Route::Pointer))

@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut reply = Envelope::new("capabilities");
-    for (kind, verbs) in [("commands", VERBS), ("conditions", CONDITIONS)] {
+    for (kind, verbs) in [("commands", &VERBS[..]), ("conditions", CONDITIONS)] {
         reply.say(format!("{kind}:"));
         verbs.iter().for_each(|verb| reply.say(format!("  {:<14} {}", verb.name, help::platforms(verb))));
         let describe = |verb: &Verb| json!({"name": verb.name, "usage": verb.usage(), "help": verb.help, "platforms": verb.platforms});

@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::text::{quote, shorten};
 use crate::{
-    Action, Area, Button, Check, Claim, Clause, Command, Condition, Direction, Entry, Filter, Gesture, Locator, Mask,
+    Action, Area, Check, Claim, Clause, Command, Condition, Direction, Entry, Filter, Gesture, Locator, Mask,
     Operation, Orientation, Pattern, Point, Read, Rect, Reply, Result, Theme, TreeSource, VisualCheck, Waiver,
-    parse_duration_or_millis,
 };
 
 use super::selector::{STATES, refuse_ref};
-use super::{Call, Group, Resolve, invalid, looks_like_selector, parse_selector_with};
+use super::{Resolve, looks_like_selector, parse_selector_with};
+use crate::verb::{Call, Group, invalid};
 
 pub(crate) const WAIVERS: &[(&str, Waiver)] = &[
     ("visible", Waiver::Visible),
@@ -27,7 +26,6 @@ pub(crate) const ORIENTATIONS: &[(&str, Orientation)] = &[
     ("landscape-right", Orientation::LandscapeRight),
     ("portrait-upside-down", Orientation::PortraitUpsideDown),
 ];
-pub(crate) const LONG_PRESS: Duration = Duration::from_millis(800);
 pub(crate) const SWIPE: Duration = Duration::from_millis(300);
 
 impl Call {
@@ -46,29 +44,6 @@ impl Call {
             _ => builder.operation().map(|operation| Command::Act(Action::Device(operation))),
         }
     }
-
-    /// An argument's value as a width and a height, written `800x600`.
-    pub fn size(&self, name: &str) -> Result<Option<(u32, u32)>> {
-        let read = |text: &str| {
-            let size = text.split_once(['x', 'X']).and_then(|(w, h)| Some((w.parse().ok()?, h.parse().ok()?)));
-            let wrong = || self.wrong(format!("{} is not a size such as 800x600", quote(&shorten(text, 40))));
-            size.filter(|(width, height)| *width > 0 && *height > 0).ok_or_else(wrong)
-        };
-        self.get(name).map(read).transpose()
-    }
-
-    /// The one of `choices` that an argument names, in any letter case.
-    pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
-        let read = |text: &str| {
-            let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
-            found.map(|(_, choice)| *choice).ok_or_else(|| {
-                let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
-                invalid(format!("{name} cannot be {}", quote(&shorten(text, 40))))
-                    .hint(format!("use one of: {}", words.join(", ")))
-            })
-        };
-        self.get(name).map(read).transpose()
-    }
 }
 
 struct Builder<'a, 'r> {
@@ -77,10 +52,6 @@ struct Builder<'a, 'r> {
 }
 
 impl Builder<'_, '_> {
-    fn text(&self, name: &str) -> String {
-        self.call.get(name).unwrap_or_default().to_owned()
-    }
-
     fn need<T>(&self, name: &str, value: Option<T>) -> Result<T> {
         value.ok_or_else(|| self.call.wrong(format!("{name} is missing")))
     }
@@ -98,25 +69,14 @@ impl Builder<'_, '_> {
         Ok(Point { x: self.need(x, self.call.number(x)?)?, y: self.need(y, self.call.number(y)?)? })
     }
 
-    fn time(&self, name: &str) -> Result<Option<Duration>> {
-        self.call.get(name).map(parse_duration_or_millis).transpose()
-    }
-
     fn pattern(&self, name: &str) -> Result<Pattern> {
         let pattern = match (self.call.has("containing"), self.call.has("regex")) {
             (true, true) => return Err(self.call.wrong("give --containing or --regex, not both")),
-            (true, _) => Pattern::Part(self.text(name)),
-            (_, true) => Pattern::Regex(self.text(name)),
-            _ => Pattern::Whole(self.text(name)),
+            (true, _) => Pattern::Part(self.call.text(name)),
+            (_, true) => Pattern::Regex(self.call.text(name)),
+            _ => Pattern::Whole(self.call.text(name)),
         };
         pattern.matcher().map(|_| pattern)
-    }
-
-    fn entry(&self) -> Entry {
-        match self.call.get("secret") {
-            Some(name) => Entry::Secret { name: name.to_owned(), value: None },
-            None => Entry::Plain(self.text("text")),
-        }
     }
 
     fn area(&mut self) -> Result<Area> {
@@ -129,12 +89,12 @@ impl Builder<'_, '_> {
 
     fn read(&mut self) -> Result<Read> {
         Ok(match self.call.verb.name {
-            "find" => match self.text("target") {
+            "find" => match self.call.text("target") {
                 text if text.starts_with('@') || looks_like_selector(&text) => Read::All(self.locator("target")?),
                 words => Read::All(Filter::Name(Pattern::Part(words)).into()),
             },
             "get" if self.call.has("attribute") => {
-                Read::Attribute { target: self.locator("target")?, name: self.text("attribute") }
+                Read::Attribute { target: self.locator("target")?, name: self.call.text("attribute") }
             }
             "get" => Read::One(self.locator("target")?),
             "screenshot" => Read::Screenshot(self.area()?),
@@ -146,15 +106,6 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn click(&self, button: Button, count: u8) -> Result<Gesture> {
-        let held = self.call.get("hold").into_iter().flat_map(|keys| keys.split('+'));
-        let count = self.call.number("count")?.unwrap_or(count);
-        if count == 0 {
-            return Err(self.call.wrong("count must be at least 1"));
-        }
-        Ok(Gesture::Click { button, count, modifiers: held.map(str::parse).collect::<Result<_>>()? })
-    }
-
     fn action(&mut self) -> Result<Action> {
         let call = self.call;
         let gesture = match call.verb.name {
@@ -163,23 +114,11 @@ impl Builder<'_, '_> {
                 let direction = self.need("direction", call.choice("direction", DIRECTIONS)?)?;
                 return Ok(Action::Scroll { direction, inside: self.optional("in")?, until: self.optional("until")? });
             }
-            "type" if !call.has("target") => return Ok(Action::Device(Operation::Type(self.entry()))),
-            "press" if !call.has("target") => return Ok(Action::Device(Operation::Press(self.text("key").parse()?))),
-            "click" => self.click(if call.has("middle") { Button::Middle } else { Button::Left }, 1)?,
-            "double-click" => self.click(Button::Left, 2)?,
-            "right-click" => self.click(Button::Right, 1)?,
-            "long-press" => Gesture::LongPress(self.time("time")?.unwrap_or(LONG_PRESS)),
-            "hover" => Gesture::Hover,
-            "focus" => Gesture::Focus,
-            "scroll-to" => Gesture::ScrollIntoView,
-            "fill" => Gesture::Fill { text: self.entry(), reads_as: call.get("reads-as").map(str::to_owned) },
-            "type" => Gesture::Type(self.entry()),
-            "press" => Gesture::Press(self.text("key").parse()?),
-            verb @ ("check" | "uncheck") => Gesture::Check(verb == "check"),
-            verb @ ("expand" | "collapse") => Gesture::Expand(verb == "expand"),
-            "select" => Gesture::Select(call.all("options").into_iter().map(str::to_owned).collect()),
-            "upload" => Gesture::Upload(call.all("files").into_iter().map(PathBuf::from).collect()),
-            _ => return Err(self.no_step()),
+            "type" if !call.has("target") => return Ok(Action::Device(Operation::Type(Entry::from_call(call)))),
+            "press" if !call.has("target") => {
+                return Ok(Action::Device(Operation::Press(self.call.text("key").parse()?)));
+            }
+            _ => Gesture::from_call(call)?,
         };
         Ok(Action::Element { target: self.locator("target")?, gesture, waive: call.choice("waive", WAIVERS)? })
     }
@@ -192,7 +131,7 @@ impl Builder<'_, '_> {
         let call = self.call;
         Ok(match call.verb.name {
             "open" => Operation::Launch(call.get("target").map(str::to_owned)),
-            "goto" => Operation::Goto(self.text("url")),
+            "goto" => Operation::Goto(self.call.text("url")),
             "back" => Operation::Back,
             "forward" => Operation::Forward,
             "reload" => Operation::Reload,
@@ -202,15 +141,15 @@ impl Builder<'_, '_> {
             "swipe" => Operation::Swipe {
                 from: self.point("x1", "y1")?,
                 to: self.point("x2", "y2")?,
-                duration: self.time("time")?.unwrap_or(SWIPE),
+                duration: self.call.time("time")?.unwrap_or(SWIPE),
             },
             "dialog" => Operation::Answer {
                 accept: call.choice("answer", &[("accept", true), ("dismiss", false)])? == Some(true),
                 text: call.get("text").map(str::to_owned),
             },
-            "set-clipboard" => Operation::SetClipboard(self.text("text")),
-            "new-window" => Operation::NewWindow(self.text("url")),
-            "switch-window" if call.has("id") => Operation::FocusWindow(self.text("window")),
+            "set-clipboard" => Operation::SetClipboard(self.call.text("text")),
+            "new-window" => Operation::NewWindow(self.call.text("url")),
+            "switch-window" if call.has("id") => Operation::FocusWindow(self.call.text("window")),
             "switch-window" => Operation::SwitchWindow(self.pattern("window")?),
             "close-window" => Operation::CloseWindow,
             "move-window" => Operation::MoveWindow(self.point("x", "y")?),
@@ -222,10 +161,10 @@ impl Builder<'_, '_> {
                 call.choice("theme", &[("light", Theme::Light), ("dark", Theme::Dark)])?.unwrap_or_default(),
             ),
             verb @ ("grant" | "revoke") => {
-                Operation::SetPermission { name: self.text("permission"), granted: verb == "grant" }
+                Operation::SetPermission { name: self.call.text("permission"), granted: verb == "grant" }
             }
             "terminate" => Operation::Terminate,
-            "install" => Operation::Install(self.text("file").into()),
+            "install" => Operation::Install(self.call.text("file").into()),
             "clear-data" => Operation::ClearData,
             "stub" if call.has("fail") && ["status", "body", "type"].iter().any(|name| call.has(name)) => {
                 return Err(call.wrong("a request that fails has no answer"));
@@ -234,14 +173,14 @@ impl Builder<'_, '_> {
                 let reply = Reply {
                     status: call.number("status")?.unwrap_or(200),
                     content_type: call.get("type").unwrap_or("application/json").to_owned(),
-                    body: self.text("body"),
+                    body: self.call.text("body"),
                 };
-                Operation::Stub { url: self.text("url"), reply: (!call.has("fail")).then_some(reply) }
+                Operation::Stub { url: self.call.text("url"), reply: (!call.has("fail")).then_some(reply) }
             }
             "set-clock" => Operation::SetClock(self.need("time", call.number("time")?)?),
-            "eval" => Operation::Evaluate(self.text("script")),
-            "save-state" => Operation::SaveState(self.text("file").into()),
-            "load-state" => Operation::LoadState(self.text("file").into()),
+            "eval" => Operation::Evaluate(self.call.text("script")),
+            "save-state" => Operation::SaveState(self.call.text("file").into()),
+            "load-state" => Operation::LoadState(self.call.text("file").into()),
             "download" => Operation::Download,
             _ => return Err(self.no_step()),
         })
@@ -251,7 +190,7 @@ impl Builder<'_, '_> {
         let clauses = [Clause::Require, Clause::Expect, Clause::Ensure, Clause::Never];
         let clause = clauses.into_iter().find(|clause| clause.verb() == self.call.verb.name);
         let condition = Builder { call: &self.call.condition()?, resolve: self.resolve }.condition()?;
-        Ok(Check { clause: clause.ok_or_else(|| self.no_step())?, condition, within: self.time("within")? })
+        Ok(Check { clause: clause.ok_or_else(|| self.no_step())?, condition, within: self.call.time("within")? })
     }
 
     fn condition(&mut self) -> Result<Condition> {
@@ -268,7 +207,7 @@ impl Builder<'_, '_> {
             }
             "ready" => return self.ready(),
             "matches-tree" => {
-                let text = self.text("pattern");
+                let text = self.call.text("pattern");
                 let pattern = if call.has("file") { TreeSource::File(text.into()) } else { TreeSource::Inline(text) };
                 return Ok(Condition::MatchesTree { root: self.optional("root")?, pattern });
             }
@@ -296,7 +235,7 @@ impl Builder<'_, '_> {
             let [name, selector] = pair else { return Err(call.wrong("each element needs a name and a selector")) };
             elements.push(((*name).to_owned(), parse_selector_with(selector, self.resolve)?));
         }
-        Ok(Condition::Ready { screen: self.text("screen"), elements })
+        Ok(Condition::Ready { screen: self.call.text("screen"), elements })
     }
 
     fn look(&mut self) -> Result<VisualCheck> {
@@ -311,7 +250,7 @@ impl Builder<'_, '_> {
             });
         }
         Ok(VisualCheck {
-            name: self.text("name"),
+            name: self.call.text("name"),
             design: call.verb.name == "matches-design",
             design_nodes: call.get("nodes").map(PathBuf::from),
             area: self.area()?,

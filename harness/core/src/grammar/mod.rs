@@ -8,18 +8,18 @@
 //! ```
 
 mod build;
-mod call;
+mod parse;
 mod selector;
 mod table;
 mod words;
 mod write;
 
-use crate::{Code, Command, Error, Result};
+use crate::{Command, Result};
 
-pub use call::Call;
+pub use crate::verb::{Call, Form, Group, Param, Verb, Word};
 pub use selector::{Ref, Resolve, SELECTOR_HELP, looks_like_selector, parse_selector, parse_selector_with};
-pub use table::{CONDITIONS, Form, Group, Param, VERBS, Verb, verb_named};
-pub use words::{MAX_BYTES_IN_A_LINE, Word, quote_word, split_words, starts_with_quote, words_of_arguments};
+pub use table::{CONDITIONS, VERBS, verb_named};
+pub use words::{MAX_BYTES_IN_A_LINE, quote_word, split_words, starts_with_quote, words_of_arguments};
 pub use write::{to_line, to_selector};
 
 /// The command on one line, or `None` for a blank line or a comment. Refs are refused: they belong to a session.
@@ -31,8 +31,4 @@ pub fn parse_line(line: &str) -> Result<Option<Command>> {
 /// The command that a verb and its arguments stand for.
 pub fn parse_words(words: &[Word]) -> Result<Command> {
     Call::from_words(words)?.command()
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new(Code::InvalidArgs, message)
 }

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use crate::text::{quote, shorten, suggest};
 use crate::{Code, Direction, Error, Filter, Locator, NodeId, Pattern, ROLES, Result, Role, State, role_named};
 
-use super::invalid;
 use super::words::{read_quoted, starts_with_quote};
+use crate::verb::invalid;
 
 /// The selector grammar, in the few lines that help and tool descriptions print.
 pub const SELECTOR_HELP: &str = "\

@@ -1,102 +1,13 @@
 //! The one table of verbs. Parsing, help, tool schemas, `capabilities` and the docs are all made from it.
+//! The rows for actions on an element are in `gesture.rs`.
 
-use crate::Platform::{self, Android, Desktop, Ios, Web};
+use std::sync::LazyLock;
 
-/// A command or a condition, and what it takes.
-#[derive(Debug, PartialEq)]
-pub struct Verb {
-    /// Its name.
-    pub name: &'static str,
-    /// What kind of thing it does.
-    pub group: Group,
-    /// The platforms that have it.
-    pub platforms: &'static [Platform],
-    /// What it does, in one line.
-    pub help: &'static str,
-    /// Its arguments; the positional ones in their order.
-    pub params: &'static [Param],
-}
-
-/// The kinds of verb.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Group {
-    /// Starts, lists or ends sessions.
-    Session,
-    /// Reads.
-    Read,
-    /// Acts on an element.
-    Element,
-    /// Acts on the app or device.
-    Device,
-    /// Judges a condition.
-    Check,
-    /// Follows a check's verb.
-    Condition,
-}
-
-/// One argument of a verb.
-#[derive(Debug, PartialEq)]
-pub struct Param {
-    /// Its name: the option without its dashes, and the key in JSON.
-    pub name: &'static str,
-    /// How it is written.
-    pub form: Form,
-    /// What it means; nothing where the name says it all.
-    pub help: &'static str,
-}
-
-/// How an argument is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// One word.
-    Required,
-    /// One word or none.
-    Optional,
-    /// All remaining words; at least one.
-    Many,
-    /// A condition with its own arguments.
-    Condition,
-    /// `--name VALUE`; the text stands for the value in help, and `N` is a number.
-    Value(&'static str),
-    /// `--name VALUE`, any number of times.
-    Values(&'static str),
-    /// `--name`.
-    Switch,
-}
-
-impl Param {
-    /// Whether it is written without its name.
-    pub fn is_positional(&self) -> bool {
-        matches!(self.form, Form::Required | Form::Optional | Form::Many | Form::Condition)
-    }
-
-    /// How it is written, such as `<target>` or `--within TIME`.
-    pub fn usage(&self) -> String {
-        let name = self.name;
-        match self.form {
-            Form::Required | Form::Condition => format!("<{name}>"),
-            Form::Optional => format!("[{name}]"),
-            Form::Many => format!("<{name}>..."),
-            Form::Value(value) | Form::Values(value) => format!("--{name} {value}"),
-            Form::Switch if name == "interactive" => "-i".to_owned(),
-            Form::Switch => format!("--{name}"),
-        }
-    }
-}
-
-impl Verb {
-    /// The verb with its positional arguments.
-    pub fn synopsis(&self) -> String {
-        let positional = self.params.iter().filter(|param| param.is_positional());
-        positional.fold(self.name.to_owned(), |usage, param| format!("{usage} {}", param.usage()))
-    }
-
-    /// The verb with all its arguments.
-    pub fn usage(&self) -> String {
-        let options = self.params.iter().filter(|param| !param.is_positional());
-        options.fold(self.synopsis(), |usage, param| format!("{usage} [{}]", param.usage()))
-    }
-}
+use crate::Platform::{Android, Desktop, Ios, Web};
+use crate::gesture::ELEMENT_VERBS;
+use crate::verb::{
+    ALL, Form, Group, NOT_DESKTOP, PHONES, POINTER, Param, TARGET, Verb, WEB, param, switch, value, verbs, word,
+};
 
 /// The command with this name, in any letter case.
 pub fn verb_named(name: &str) -> Option<&'static Verb> {
@@ -110,52 +21,18 @@ pub fn verb_named(name: &str) -> Option<&'static Verb> {
     VERBS.iter().find(|verb| verb.name == name)
 }
 
-const ALL: &[Platform] = &Platform::ALL;
-const WEB: &[Platform] = &[Web];
-const POINTER: &[Platform] = &[Web, Desktop];
-const PHONES: &[Platform] = &[Android, Ios];
-const NOT_DESKTOP: &[Platform] = &[Web, Android, Ios];
-
-const fn param(name: &'static str, form: Form, help: &'static str) -> Param {
-    Param { name, form, help }
-}
-
-const fn word(name: &'static str) -> Param {
-    param(name, Form::Required, "")
-}
-
-const fn value(name: &'static str, value: &'static str, help: &'static str) -> Param {
-    param(name, Form::Value(value), help)
-}
-
-const fn switch(name: &'static str, help: &'static str) -> Param {
-    param(name, Form::Switch, help)
-}
-
-const TARGET: Param = param("target", Form::Required, "ref or selector");
-const ANY_TARGET: Param = param("target", Form::Optional, "ref or selector");
-const WAIVE: Param = value("waive", "CHECK", "leave out one check: visible, enabled, still or uncovered");
-const HOLD: Param = value("hold", "KEYS", "modifiers to hold, such as Control+Shift");
-const SECRET: Param = value("secret", "VARIABLE", "in place of text: the environment variable that holds it");
 const CONTAINING: Param = switch("containing", "a part of the text is enough");
 const REGEX: Param = switch("regex", "the text is a regular expression");
 const BUDGET: Param = value("budget", "N", "most tokens in the reply (1500)");
 const WHOLE_PAGE: Param = switch("whole-page", "also what is scrolled out");
 const NOT: Param = switch("not", "the opposite");
-const AIMED: &[Param] = &[TARGET, WAIVE];
-const CLICK: &[Param] =
-    &[TARGET, HOLD, value("count", "N", "clicks in quick succession"), switch("middle", "the middle button"), WAIVE];
 const CONDITION: Param = param("condition", Form::Condition, "such as: visible 'text=Saved'");
 const CHECK: &[Param] = &[CONDITION, value("within", "TIME", "how long to wait (5s; 20s on phones)")];
 
-macro_rules! verbs {
-    ($($group:ident { $($name:literal $platforms:expr, $help:literal, $params:expr;)* })*) => {
-        &[$($(Verb { name: $name, group: Group::$group, platforms: $platforms, help: $help, params: $params },)*)*]
-    };
-}
+/// Every command, in the order of the help.
+pub static VERBS: LazyLock<Vec<Verb>> = LazyLock::new(|| [SESSION_VERBS, ELEMENT_VERBS, APP_VERBS].concat());
 
-/// Every command.
-pub const VERBS: &[Verb] = verbs! {
+const SESSION_VERBS: &[Verb] = verbs! {
     Session {
         "open" ALL, "Start the app afresh and show its screen", &[
             param("target", Form::Optional, "URL, path, start or app in uiproof.toml, package or program"),
@@ -208,36 +85,9 @@ pub const VERBS: &[Verb] = verbs! {
         "windows" POINTER, "List windows, tabs and pop-ups", &[];
         "clipboard" ALL, "Read the clipboard", &[];
     }
-    Element {
-        "click" ALL, "Click or tap", CLICK;
-        "double-click" ALL, "Click twice", &[TARGET, HOLD, WAIVE];
-        "right-click" POINTER, "Click with the right button", &[TARGET, HOLD, value("count", "N", "clicks"), WAIVE];
-        "long-press" ALL, "Press and hold", &[TARGET, param("time", Form::Optional, "800ms by default"), WAIVE];
-        "hover" POINTER, "Move the pointer over an element", AIMED;
-        "focus" ALL, "Give an element the keyboard", AIMED;
-        "fill" ALL, "Replace a field's text and read it back", &[
-            TARGET,
-            word("text"),
-            SECRET,
-            value("reads-as", "TEXT", "what the field shows afterwards, if not the text"),
-            WAIVE,
-        ];
-        "type" ALL, "Add text key by key", &[ANY_TARGET, word("text"), SECRET, WAIVE];
-        "press" ALL, "Press a key", &[ANY_TARGET, param("key", Form::Required, "such as Enter or Control+a"), WAIVE];
-        "check" ALL, "Turn a check box, radio button or switch on", AIMED;
-        "uncheck" ALL, "Turn a check box or switch off", AIMED;
-        "select" ALL, "Choose options by name", &[TARGET, param("options", Form::Many, ""), WAIVE];
-        "expand" ALL, "Open a tree item, menu or section", AIMED;
-        "collapse" ALL, "Close a tree item, menu or section", AIMED;
-        "upload" WEB, "Give files to a file input", &[TARGET, param("files", Form::Many, ""), WAIVE];
-        "drag" ALL, "Drag one element onto another", &[word("from"), word("to")];
-        "scroll" ALL, "Scroll by most of a screen", &[
-            param("direction", Form::Required, "up, down, left or right"),
-            value("in", "TARGET", "the area to scroll"),
-            value("until", "TARGET", "go on until this is on screen"),
-        ];
-        "scroll-to" ALL, "Bring an element on screen", AIMED;
-    }
+};
+
+const APP_VERBS: &[Verb] = verbs! {
     Device {
         "goto" NOT_DESKTOP, "Go to a URL, path or deep link", &[word("url")];
         "back" &[Web, Android], "Go back", &[];

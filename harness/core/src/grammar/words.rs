@@ -1,34 +1,11 @@
 //! Splitting a line into words, and quoting a word so that it splits back.
 
 use crate::text::{printable, quote};
+use crate::verb::{Word, invalid};
 use crate::{Code, Error, Result};
-
-use super::invalid;
 
 /// The longest line that is read.
 pub const MAX_BYTES_IN_A_LINE: usize = 1 << 20;
-
-/// One argument.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Word {
-    /// Its text, without the quotes around it.
-    pub text: String,
-    /// Whether it stood in quotes. Such a word is never an option.
-    pub quoted: bool,
-}
-
-impl Word {
-    /// A word that is never taken for an option.
-    pub fn literal(text: impl Into<String>) -> Self {
-        Word { text: text.into(), quoted: true }
-    }
-}
-
-impl From<&str> for Word {
-    fn from(text: &str) -> Self {
-        Word { text: text.to_owned(), quoted: false }
-    }
-}
 
 /// The words of a line; none for a blank line or one that starts with `#`.
 ///

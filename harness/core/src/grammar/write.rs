@@ -1,18 +1,18 @@
 //! The way back: a command as the line that parses to it.
 
 use std::path::Path;
-use std::time::Duration;
 
 use crate::text::quote;
 use crate::{
-    Action, Area, Button, Claim, Command, Condition, Entry, Filter, Gesture, Locator, Mask, Operation, Pattern, Point,
-    Read, Result, State, TreeSource,
+    Action, Area, Claim, Command, Condition, Filter, Locator, Mask, Operation, Pattern, Point, Read, Result, State,
+    TreeSource, exact_duration,
 };
 
-use super::build::{DIRECTIONS, LONG_PRESS, ORIENTATIONS, SWIPE, WAIVERS};
+use super::build::{DIRECTIONS, ORIENTATIONS, SWIPE, WAIVERS};
 use super::selector::{SIDES, STATES};
 use super::words::is_plain;
-use super::{invalid, quote_word};
+use super::{quote_word, verb_named};
+use crate::verb::{Form, invalid};
 
 /// The selector for a locator. One that holds a ref's element has none.
 pub fn to_selector(locator: &Locator) -> Result<String> {
@@ -91,7 +91,7 @@ pub fn to_line(command: &Command) -> Result<String> {
     let mut line = Line(vec![command.verb().to_owned()]);
     match command {
         Command::Act(Action::Element { target, gesture, waive }) => {
-            line.target(target)?.gesture(gesture);
+            line.target(target)?.arguments(gesture.arguments());
             line.option("waive", waive.as_ref().map(|waive| name_of(WAIVERS, waive)));
         }
         Command::Act(Action::Drag { from, to }) => _ = line.target(from)?.target(to)?,
@@ -99,20 +99,15 @@ pub fn to_line(command: &Command) -> Result<String> {
             line.word(name_of(DIRECTIONS, direction)).scope("in", inside.as_ref())?.scope("until", until.as_ref())?;
         }
         Command::Act(Action::Device(operation)) => _ = line.operation(operation),
-        Command::Check(check) => _ = line.condition(&check.condition)?.option("within", check.within.map(time)),
+        Command::Check(check) => {
+            _ = line.condition(&check.condition)?.option("within", check.within.map(exact_duration))
+        }
         Command::Read(Read::All(target) | Read::One(target)) => _ = line.target(target)?,
         Command::Read(Read::Attribute { target, name }) => _ = line.target(target)?.option("attribute", Some(name)),
         Command::Read(Read::Screenshot(area)) => _ = line.area(area)?,
         Command::Read(_) => {}
     }
     Ok(line.0.join(" "))
-}
-
-fn time(time: Duration) -> String {
-    match time.as_millis() {
-        millis if millis % 1000 == 0 => format!("{}s", millis / 1000),
-        millis => format!("{millis}ms"),
-    }
 }
 
 struct Line(Vec<String>);
@@ -158,39 +153,22 @@ impl Line {
         self.word(pattern.source()).switch("containing", part).switch("regex", regex)
     }
 
-    fn entry(&mut self, entry: &Entry) -> &mut Self {
-        match entry {
-            Entry::Plain(text) => self.word(text),
-            Entry::Secret { name, .. } => self.option("secret", Some(name)),
-        }
+    /// Writes named arguments in the form that the table gives them for this line's verb.
+    fn arguments(&mut self, arguments: impl IntoIterator<Item = (&'static str, String)>) -> &mut Self {
+        let params = verb_named(&self.0[0]).map_or(&[][..], |verb| verb.params);
+        arguments.into_iter().fold(self, |line, (name, value)| {
+            match params.iter().find(|param| param.name == name && !param.is_positional()).map(|param| param.form) {
+                None => line.word(value),
+                Some(Form::Switch) => line.switch(name, true),
+                Some(_) => line.option(name, Some(value)),
+            }
+        })
     }
 
     fn area(&mut self, area: &Area) -> Result<&mut Self> {
         match area {
             Area::Element(target) => self.scope("of", Some(target)),
             _ => Ok(self.switch("whole-page", *area == Area::Page)),
-        }
-    }
-
-    fn gesture(&mut self, gesture: &Gesture) -> &mut Self {
-        match gesture {
-            Gesture::Click { button, count, modifiers } => {
-                if *button == Button::Middle {
-                    self.0[0] = "click".to_owned();
-                }
-                let implied = if self.0[0] == "double-click" { 2 } else { 1 };
-                let held: Vec<String> = modifiers.iter().map(|held| format!("{held:?}")).collect();
-                self.option("hold", (!held.is_empty()).then(|| held.join("+")))
-                    .option("count", (*count != implied).then_some(count))
-                    .switch("middle", *button == Button::Middle)
-            }
-            Gesture::LongPress(held) => self.words((*held != LONG_PRESS).then(|| time(*held))),
-            Gesture::Fill { text, reads_as } => self.entry(text).option("reads-as", reads_as.as_ref()),
-            Gesture::Type(text) => self.entry(text),
-            Gesture::Press(chord) => self.word(chord.to_string()),
-            Gesture::Select(options) => self.words(options),
-            Gesture::Upload(files) => self.words(files.iter().map(|file| file.to_string_lossy())),
-            Gesture::Hover | Gesture::Focus | Gesture::ScrollIntoView | Gesture::Check(_) | Gesture::Expand(_) => self,
         }
     }
 
@@ -201,10 +179,10 @@ impl Line {
             Goto(text) | SetClipboard(text) | NewWindow(text) | Evaluate(text) => self.word(text),
             Install(path) | SaveState(path) | LoadState(path) => self.path(path),
             Press(chord) => self.word(chord.to_string()),
-            Type(text) => self.entry(text),
+            Type(text) => self.arguments([text.argument()]),
             ClickAt(point) | MoveWindow(point) => self.point(point),
             Swipe { from, to, duration } => {
-                self.point(from).point(to).words((*duration != SWIPE).then(|| time(*duration)))
+                self.point(from).point(to).words((*duration != SWIPE).then(|| exact_duration(*duration)))
             }
             Answer { accept, text } => self.word(if *accept { "accept" } else { "dismiss" }).words(text),
             SwitchWindow(which) => self.pattern(which),

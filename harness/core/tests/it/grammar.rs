@@ -30,7 +30,7 @@ fn json_arguments_mean_what_the_words_do() {
 fn the_table_and_the_engine_have_the_same_verbs() {
     let verbs: Vec<&str> = lines().map(|line| parse(line).verb()).collect();
     let only_in_sessions = ["close", "batch", "sessions", "devices", "diff", "export"];
-    for verb in VERBS {
+    for verb in VERBS.iter() {
         assert_ne!(verbs.contains(&verb.name), only_in_sessions.contains(&verb.name), "{}", verb.name);
     }
     for condition in CONDITIONS {
@@ -59,6 +59,20 @@ fn the_ways_of_quoting_agree() {
     }
     assert_eq!(parse_line("  # it's a comment").unwrap(), None);
     assert_eq!(parse_line("\r").unwrap(), None);
+}
+
+#[test]
+fn only_a_bare_word_is_an_option() {
+    let filled = |line| match parse(line) {
+        Command::Act(Action::Element { gesture: Gesture::Fill { text, reads_as }, .. }) => {
+            (text.expose().to_owned(), reads_as)
+        }
+        other => panic!("{other}"),
+    };
+    assert_eq!(filled("fill id=a -5 --Reads-As=.5"), ("-5".into(), Some(".5".into())));
+    assert_eq!(filled("fill id=a '--secret' --reads-as --Force"), ("--secret".into(), Some("--Force".into())));
+    assert_eq!(filled(r#"fill --reads-as="" id=a -- --help"#), ("--help".into(), Some("".into())));
+    assert!(!format!("{:?}", parse_line("fill id=a --password=hunter2").unwrap_err()).contains("hunter2"));
 }
 
 #[test]
@@ -129,6 +143,10 @@ fn mistakes_get_a_cause_and_a_next_step() {
         ("ensure visible id=a --within 18446744073709551615", "not a time"),
         ("ensure absent text=“Top", "not closed"),
         ("ensure absent text=Top --waive visible", "takes no"),
+        ("ensure text id=a b --containg", "did you mean `--containing`?"),
+        ("click id=a --hold", "--hold needs a value"),
+        ("click id=a --middle=yes", "--middle takes no value"),
+        ("click id=a --count 2 --COUNT=3", "--count is given twice"),
         ("close", "not a step"),
     ] {
         let error = parse_line(line).unwrap_err();

@@ -278,6 +278,7 @@ impl Writer {
                 let waive = waive.map(|waive| format!(".waive(Waiver::{waive:?})"));
                 let target = locator(target)? + &waive.unwrap_or_default();
                 let (method, rest) = self.gesture(gesture)?;
+                let method = method.replace('-', "_");
                 format!("{method}({})", [target].into_iter().chain(rest).collect::<Vec<_>>().join(", "))
             }
             Action::Drag { from, to } => format!("drag({}, {})", locator(from)?, locator(to)?),
@@ -309,22 +310,22 @@ impl Writer {
                 _ => return Err(no_rust("this kind of click")),
             },
             Gesture::LongPress(time) => ("long_press", Some(duration(*time))),
-            Gesture::Hover => ("hover", None),
-            Gesture::Focus => ("focus", None),
-            Gesture::ScrollIntoView => ("scroll_to", None),
             Gesture::Fill { text, reads_as } => {
                 let reads_as = reads_as.as_ref().map(|shown| format!(".reads_as({})", string(shown)));
                 ("fill", Some(entry(text) + &reads_as.unwrap_or_default()))
             }
             Gesture::Type(text) => ("type_into", Some(entry(text))),
             Gesture::Press(chord) => ("press_on", Some(string(&chord.to_string()))),
-            Gesture::Check(on) => (if *on { "check" } else { "uncheck" }, None),
-            Gesture::Expand(open) => (if *open { "expand" } else { "collapse" }, None),
             Gesture::Select(options) => match &options[..] {
                 [option] => ("select", Some(string(option))),
                 _ => ("select_many", Some(list(options.iter().map(|option| string(option))))),
             },
             Gesture::Upload(files) => ("upload", Some(list(files.iter().map(|file| path(file))))),
+            // Any other gesture is the method that is named after its verb, with its arguments as strings.
+            _ => {
+                let arguments: Vec<String> = gesture.arguments().iter().map(|(_, value)| string(value)).collect();
+                (gesture.words().0, (!arguments.is_empty()).then(|| arguments.join(", ")))
+            }
         })
     }
 

@@ -1,21 +1,21 @@
-//! A verb with its arguments by name, read from words or from JSON.
+//! Reads a [`Call`] from words or from JSON. clap parses the options; the positional words are placed here.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 
-use crate::text::{quote, shorten, suggest};
-use crate::{Error, Result};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Arg, ArgAction};
 use serde_json::{Map, Value};
 
-use super::{CONDITIONS, Form, Param, VERBS, Verb, Word, invalid, looks_like_selector, quote_word, split_words};
+use super::{CONDITIONS, VERBS, looks_like_selector, quote_word, split_words, starts_with_quote};
+use crate::text::{quote, shorten, suggest};
+use crate::verb::{Call, Form, Param, Verb, Word, invalid};
+use crate::{Error, Result};
 
-/// A verb whose arguments are all known to the table, and none of which is missing.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Call {
-    /// The verb.
-    pub verb: &'static Verb,
-    values: BTreeMap<&'static str, Vec<Word>>,
-}
+/// clap knows nothing of quotes. A word that it must not take for an option gets one of these marks in front.
+const QUOTED: char = '"';
+const UNQUOTED: char = '.';
+/// The id under which clap collects the positional words.
+const POSITIONAL: &str = "positional";
 
 fn unknown(kind: &str, name: &str, known: &'static [Verb]) -> Error {
     let hint = match (name, suggest(name, known.iter().map(|verb| verb.name))) {
@@ -28,7 +28,7 @@ fn unknown(kind: &str, name: &str, known: &'static [Verb]) -> Error {
 }
 
 fn verb(name: &str) -> Result<&'static Verb> {
-    super::verb_named(name).ok_or_else(|| unknown("command", name, VERBS))
+    super::verb_named(name).ok_or_else(|| unknown("command", name, &VERBS))
 }
 
 fn option_name(word: &Word) -> Option<(String, Option<&str>)> {
@@ -36,6 +36,10 @@ fn option_name(word: &Word) -> Option<(String, Option<&str>)> {
     let rest = text.strip_prefix("--").filter(|rest| !word.quoted && rest.starts_with(char::is_alphabetic))?;
     let (name, value) = rest.split_once('=').map_or((rest, None), |(name, value)| (name, Some(value)));
     Some((name.to_ascii_lowercase(), value))
+}
+
+fn unmarked(text: &str) -> Word {
+    text.strip_prefix(QUOTED).map_or_else(|| text.strip_prefix(UNQUOTED).unwrap_or(text).into(), Word::literal)
 }
 
 impl Call {
@@ -91,36 +95,6 @@ impl Call {
             .collect()
     }
 
-    /// An argument's value.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.values.get(name)?.first().map(|word| word.text.as_str())
-    }
-
-    /// Every value of an argument.
-    pub fn all(&self, name: &str) -> Vec<&str> {
-        self.values.get(name).into_iter().flatten().map(|word| word.text.as_str()).collect()
-    }
-
-    /// Whether an argument or switch was given.
-    pub fn has(&self, name: &str) -> bool {
-        self.values.contains_key(name)
-    }
-
-    /// Replaces an argument's value.
-    pub fn set(&mut self, name: &'static str, text: impl Into<String>) {
-        self.values.insert(name, vec![Word::literal(text)]);
-    }
-
-    /// An argument's value as a number.
-    pub fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
-        let read = |text: &str| {
-            let finite = text.parse::<f64>().is_ok_and(f64::is_finite);
-            let wrong = || self.wrong(format!("{} is not a number that {name} can be", quote(&shorten(text, 40))));
-            text.parse().ok().filter(|_| finite).ok_or_else(wrong)
-        };
-        self.get(name).map(read).transpose()
-    }
-
     /// The condition of a check.
     pub(crate) fn condition(&self) -> Result<Call> {
         let words = self.values.get("condition").and_then(|words| words.split_first());
@@ -128,11 +102,6 @@ impl Call {
         let wanted = name.text.to_ascii_lowercase().replace('_', "-");
         let found = CONDITIONS.iter().find(|verb| verb.name == wanted);
         Call::read(found.ok_or_else(|| unknown("condition", &name.text, CONDITIONS))?, rest)
-    }
-
-    /// An `INVALID_ARGS` error whose hint is the verb's usage.
-    pub fn wrong(&self, message: impl Into<String>) -> Error {
-        invalid(message).hint(format!("usage: {}", self.verb.usage()))
     }
 
     fn no_such(&self, name: &str) -> Error {
@@ -145,39 +114,54 @@ impl Call {
 
     fn read(verb: &'static Verb, words: &[Word]) -> Result<Call> {
         let mut call = Call { verb, values: BTreeMap::new() };
-        let nests = call.param("condition").is_some();
-        let mut positional = Vec::new();
-        let mut words = words.iter();
-        while let Some(word) = words.next() {
-            if word.text == "--" && !word.quoted {
-                positional.extend(words.by_ref().map(|word| Word::literal(&word.text)));
-                break;
-            }
-            let Some((name, inline)) = option_name(word) else {
-                positional.push(word.clone());
-                continue;
+        let options = || verb.params.iter().filter(|param| !param.is_positional());
+        let parser = clap::Command::new(verb.name).no_binary_name(true).disable_help_flag(true);
+        let parser = parser.args(options().map(Param::arg)).arg(Arg::new(POSITIONAL).action(ArgAction::Append));
+        let matches = parser.try_get_matches_from(call.marked(words)?).map_err(|error| call.misused(&error))?;
+        let given = |name| matches.get_many::<String>(name).map(|texts| texts.map(|text| unmarked(text)).collect());
+        for option in options() {
+            let words = match option.form {
+                Form::Switch => matches.get_flag(option.name).then(Vec::new),
+                _ => given(option.name),
             };
-            let Some(param) = call.param(&name).filter(|param| !param.is_positional()) else {
-                if !nests {
-                    return Err(call.no_such(&format!("--{name}")));
-                }
-                positional.push(word.clone());
-                continue;
-            };
-            if call.has(param.name) && !matches!(param.form, Form::Values(_)) {
-                return Err(call.wrong(format!("--{name} is given twice")));
-            }
-            let value = match (param.form, inline) {
-                (Form::Switch, None) => None,
-                (Form::Switch, Some(_)) => return Err(call.wrong(format!("--{name} takes no value"))),
-                (_, Some(value)) if super::starts_with_quote(value) => split_words(value)?.into_iter().next(),
-                (_, Some(value)) => Some(Word::literal(value)),
-                (_, None) => Some(words.next().ok_or_else(|| call.wrong(format!("--{name} needs a value")))?.clone()),
-            };
-            call.values.entry(param.name).or_default().extend(value);
+            call.values.extend(words.map(|words| (option.name, words)));
         }
-        call.place(positional)?;
+        call.place(given(POSITIONAL).unwrap_or_default())?;
         call.complete()
+    }
+
+    /// The words as clap gets them. An option that a check does not know is left for its condition.
+    fn marked(&self, words: &[Word]) -> Result<Vec<String>> {
+        let mark = |word: &Word| format!("{}{}", if word.quoted { QUOTED } else { UNQUOTED }, word.text);
+        let is_own = |name: &str| self.param(name).is_some_and(|param| !param.is_positional());
+        let end = words.iter().position(|word| word.text == "--" && !word.quoted).unwrap_or(words.len());
+        let before = words[..end].iter().map(|word| {
+            Ok(match option_name(word) {
+                Some((name, None)) if is_own(&name) => format!("--{name}"),
+                Some((name, Some(value))) if is_own(&name) => {
+                    let value = if starts_with_quote(value) { &split_words(value)?.swap_remove(0).text } else { value };
+                    format!("--{name}={QUOTED}{value}")
+                }
+                Some(_) if self.param("condition").is_some() => mark(word),
+                Some(_) => word.text.clone(),
+                None => mark(word),
+            })
+        });
+        before.chain(words.iter().skip(end + 1).map(|word| Ok(format!("{QUOTED}{}", word.text)))).collect()
+    }
+
+    /// clap's error in our words. Its own message would repeat a value, which may be a password.
+    fn misused(&self, error: &clap::Error) -> Error {
+        let context = |kind| error.get(kind).map(ToString::to_string);
+        let option = context(ContextKind::InvalidArg).unwrap_or_default();
+        let option = option.split([' ', '=']).next().unwrap_or_default();
+        match (error.kind(), context(ContextKind::SuggestedArg)) {
+            (ErrorKind::UnknownArgument, Some(near)) => self.no_such(option).hint(format!("did you mean `{near}`?")),
+            (ErrorKind::UnknownArgument, None) => self.no_such(option),
+            (ErrorKind::ArgumentConflict, _) => self.wrong(format!("{option} is given twice")),
+            (ErrorKind::TooManyValues, _) => self.wrong(format!("{option} takes no value")),
+            _ => self.wrong(format!("{option} needs a value")),
+        }
     }
 
     /// The positional parameters that take words. A secret stands in for the text.
