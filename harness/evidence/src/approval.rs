@@ -10,7 +10,7 @@ use uiproof_core::{Code, Deadline, Error, Result};
 use crate::files::{children, not_written};
 use crate::format::{VERSION, safe_json};
 use crate::store::subfolder;
-use crate::{history, stamp};
+use crate::{clock, history};
 
 /// An action that waits for a person.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +42,15 @@ pub(crate) struct Answer {
 impl Question {
     pub(crate) fn new(session: &str, action: &str, url: &str) -> Self {
         let (session, action, url) = (session.to_owned(), action.to_owned(), url.to_owned());
-        Question { version: VERSION, id: stamp::uuid(), at: stamp::now(), session, action, url, file: PathBuf::new() }
+        Question {
+            version: VERSION,
+            id: uuid::Uuid::new_v4().to_string(),
+            at: clock::now(),
+            session,
+            action,
+            url,
+            file: PathBuf::new(),
+        }
     }
 
     /// Posts the question, and waits for its answer until `deadline`.

@@ -4,6 +4,9 @@ use std::num::{NonZeroU64, NonZeroUsize};
 
 use serde::{Deserialize, Serialize};
 
+/// The environment variable that names the team's database.
+pub const DATABASE_URL: &str = "UIPROOF_POSTGRES_URL";
+
 /// How much evidence a run leaves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,7 +45,7 @@ impl Config {
 
     /// Whether runs are to go to the team's database.
     pub(crate) fn has_database(&self) -> bool {
-        !self.is_scratch && std::env::var_os(crate::DATABASE_URL).is_some_and(|url| !url.is_empty())
+        !self.is_scratch && std::env::var_os(DATABASE_URL).is_some_and(|url| !url.is_empty())
     }
 }
 

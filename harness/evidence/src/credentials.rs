@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use uiproof_core::credential::{is_named_secret, looks_random};
 
+use crate::escapes::percent_decoded;
+
 /// How widely used API keys and JSON web tokens begin.
 const TOKEN_PREFIXES: [&str; 12] =
     ["eyJ", "AIza", "AKIA", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "sk_live_", "sk_test_", "xoxb-", "xoxp-"];
-const MIN_TOKEN_LENGTH: usize = 20;
+pub(crate) const MIN_TOKEN_LENGTH: usize = 20;
 const QUOTES: [char; 4] = ['"', '\'', '`', '\\'];
 
 /// Where `text` holds a credential: in a URL, in a header or field that is written out, or as a well-known token.
@@ -34,6 +36,13 @@ pub(crate) fn find(text: &str) -> Vec<Range<usize>> {
         at += 1;
     }
     found
+}
+
+/// The credentials in a URL that should also be hidden where the app shows or logs them by themselves.
+pub(crate) fn values_in(url: &str) -> Vec<String> {
+    let values = find(url).into_iter().map(|found| percent_decoded(&url[found]));
+    // A short value may well be a word or a number of the page's, as in `?token=Ethereum`.
+    values.filter(|value| value.len() >= if value.chars().all(char::is_alphabetic) { 16 } else { 8 }).collect()
 }
 
 fn is_token(word: &str) -> bool {

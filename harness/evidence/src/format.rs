@@ -1,19 +1,31 @@
-//! The journal's stored form: one JSON object a line, each sealed with a hash over itself and the line before.
+//! The journal's stored form: one JSON object a line, each ending in a hash of itself and the line before.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use uiproof_core::text::shorten;
 use uiproof_core::{DeviceInfo, Error, Layer, LogLine, Outcome, Rect, Request, Route, Source, Verdict, Waiver};
 
-use crate::{Level, stamp};
+use crate::clock;
+use crate::config::Level;
 
-/// The version of the journal, the history, approvals and the JSON report.
-pub const VERSION: u32 = 1;
+/// The version of the history, approvals and the JSON report.
+pub(crate) const VERSION: u32 = 1;
+/// The version of the journals that are written. Version 1 has each tree in a file of its own, and no `effects`.
+pub(crate) const JOURNAL_VERSION: u32 = 2;
 
 /// The name of the journal in a run's folder.
 pub const JOURNAL: &str = "journal.jsonl";
 
-const SEAL: &str = ",\"hash\":\"";
+/// The name of the file that holds a run's trees.
+pub(crate) const TREES: &str = "trees.jsonl";
+
+/// The most log lines, requests and changes that one journal line holds.
+const MAX_ITEMS: usize = 500;
+/// The most characters that are kept of each.
+const MAX_CHARACTERS: usize = 4000;
+
+const HASH_KEY: &str = ",\"hash\":\"";
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +68,7 @@ pub struct Header {
     pub uiproof: String,
 }
 
-/// A file that a line vouches for.
+/// A file of the run, as a line lists it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Artifact {
     /// Its path from the run's folder, with `/`.
@@ -132,10 +144,13 @@ pub struct StepRecord {
     /// What went wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
-    /// The path of the tree that it began on.
+    /// The tree that it began on, for [`Journal::tree`](crate::Journal::tree).
     pub before: Option<String>,
-    /// The path of the latest tree at its end.
+    /// The latest tree at its end.
     pub after: Option<String>,
+    /// Where the trees are partial: what changed on the screen since the previous step, one change a line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<String>>,
     /// The screen before an action, at the `audit` level.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shot_before: Option<Screenshot>,
@@ -172,7 +187,10 @@ pub struct EndRecord {
     pub checks: usize,
     /// What a reader should know even on a pass.
     pub warnings: Vec<String>,
-    /// The path of the last tree.
+    /// Whether a `never` clause was only sampled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sampled: bool,
+    /// The last tree.
     pub tree: Option<String>,
     /// The last screen.
     pub screenshot: Option<Screenshot>,
@@ -193,9 +211,12 @@ pub struct Since {
     /// The requests that ended.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Request>,
-    /// What the previous action changed.
+    /// What an earlier action changed. On the last line, it is the last action.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
+    /// The effects that were worked out since the previous line. A reader moves each to the step after its action.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) effects: Vec<Effect>,
     /// The files that were written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<Artifact>,
@@ -204,7 +225,7 @@ pub struct Since {
 impl EndRecord {
     pub(crate) fn new(outcome: &Outcome, millis: u64) -> Self {
         EndRecord {
-            at: stamp::now(),
+            at: clock::now(),
             millis,
             verdict: outcome.verdict,
             error: outcome.error.clone(),
@@ -212,27 +233,57 @@ impl EndRecord {
             layers: outcome.layers.clone(),
             checks: outcome.checks,
             warnings: outcome.warnings.clone(),
+            sampled: outcome.sampled,
             tree: None,
             screenshot: None,
             video: None,
             since: Since::default(),
         }
     }
+
+    /// The record with the verdict as it now stands.
+    pub(crate) fn with_outcome(self, outcome: &Outcome) -> Self {
+        let EndRecord { millis, tree, screenshot, video, since, .. } = self;
+        EndRecord { tree, screenshot, video, since, ..EndRecord::new(outcome, millis) }
+    }
+}
+
+impl Since {
+    /// The latest of `logs` and `requests`. Each is redacted before it is shortened, which could leave half a secret.
+    pub(crate) fn excerpt(logs: &[LogLine], requests: &[Request], redact: impl Fn(&str) -> String) -> Since {
+        let cut = |text: &str| shorten(&redact(text), MAX_CHARACTERS);
+        let (logs_left, requests_left) =
+            (logs.len().saturating_sub(MAX_ITEMS), requests.len().saturating_sub(MAX_ITEMS));
+        let left_out = (logs_left + requests_left > 0).then(|| LogLine {
+            source: "uiproof".to_owned(),
+            level: "info".to_owned(),
+            text: format!("{logs_left} earlier log lines and {requests_left} earlier requests are left out"),
+        });
+        let logs = logs[logs_left..].iter().map(|line| LogLine { text: cut(&line.text), ..line.clone() });
+        let requests = requests[requests_left..].iter().map(|sent| Request { url: cut(&sent.url), ..sent.clone() });
+        Since { logs: left_out.into_iter().chain(logs).collect(), requests: requests.collect(), ..Since::default() }
+    }
+}
+
+/// As many of a diff's lines as a journal line holds.
+pub(crate) fn excerpt_of_changes(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let more = (lines.len() > MAX_ITEMS).then(|| format!("… and {} more", lines.len() - MAX_ITEMS));
+    lines.take(MAX_ITEMS).map(|line| shorten(&line, MAX_CHARACTERS)).chain(more).collect()
 }
 
 impl Line {
     /// The line as it is stored, with its newline, and its hash.
-    pub(crate) fn seal(&self, previous: &str) -> (String, String) {
+    pub(crate) fn to_hashed_text(&self, previous: &str) -> (String, String) {
         let mut text = safe_json(self);
         text.pop();
-        let hash = stamp::digest(&[previous.as_bytes(), text.as_bytes()]);
-        (format!("{text}{SEAL}{hash}\"}}\n"), hash)
+        let hash = sha256(&[previous.as_bytes(), text.as_bytes()]);
+        (format!("{text}{HASH_KEY}{hash}\"}}\n"), hash)
     }
 
     /// The hash that a stored line claims, and whether it is the true one.
-    pub(crate) fn unseal<'a>(text: &'a str, previous: &str) -> Option<(&'a str, bool)> {
-        let (body, hash) = text.strip_suffix("\"}")?.rsplit_once(SEAL)?;
-        Some((hash, hash == stamp::digest(&[previous.as_bytes(), body.as_bytes()])))
+    pub(crate) fn check_hash<'a>(text: &'a str, previous: &str) -> Option<(&'a str, bool)> {
+        let (body, hash) = text.strip_suffix("\"}")?.rsplit_once(HASH_KEY)?;
+        Some((hash, hash == sha256(&[previous.as_bytes(), body.as_bytes()])))
     }
 
     pub(crate) fn since_mut(&mut self) -> Option<&mut Since> {
@@ -240,6 +291,16 @@ impl Line {
             Line::Start(_) => None,
             Line::Step(StepRecord { since, .. }) | Line::End(EndRecord { since, .. }) => Some(since),
         }
+    }
+
+    /// Each diff that the line holds.
+    pub(crate) fn changes(&mut self) -> Vec<&mut Vec<String>> {
+        let (own, since) = match self {
+            Line::Start(_) => return Vec::new(),
+            Line::Step(step) => (step.changes.as_mut(), &mut step.since),
+            Line::End(end) => (None, &mut end.since),
+        };
+        since.effect.iter_mut().chain(&mut since.effects).map(|effect| &mut effect.changes).chain(own).collect()
     }
 
     /// Every text that came from an app or a user. Keys, verdicts and paths are ours, and must stay readable
@@ -251,7 +312,7 @@ impl Line {
             Line::Step(step) => {
                 texts.push(&mut step.command);
                 texts.extend(step.target.as_mut().map(|target| &mut target.label));
-                texts.extend(&mut step.notes);
+                texts.extend(step.notes.iter_mut().chain(step.changes.iter_mut().flatten()));
                 (&mut step.error, &mut step.since)
             }
             Line::End(end) => {
@@ -267,7 +328,7 @@ impl Line {
         for request in &mut since.requests {
             texts.extend(request.failure.iter_mut().chain([&mut request.url]));
         }
-        texts.extend(since.effect.iter_mut().flat_map(|effect| &mut effect.changes));
+        texts.extend(since.effect.iter_mut().chain(&mut since.effects).flat_map(|effect| &mut effect.changes));
         texts
     }
 }
@@ -281,4 +342,15 @@ pub(crate) fn safe_json(value: &impl Serialize) -> String {
         return json;
     }
     json.chars().map(|c| if obeyed(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect()
+}
+
+/// The SHA-256 of `parts` joined, in hexadecimal.
+pub(crate) fn sha256(parts: &[&[u8]]) -> String {
+    let mut hash = hmac_sha256::Hash::new();
+    parts.iter().for_each(|part| hash.update(part));
+    hex(hash.finalize())
+}
+
+pub(crate) fn hex(hash: [u8; 32]) -> String {
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }

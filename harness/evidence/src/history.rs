@@ -7,37 +7,33 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use uiproof_core::{Result, Verdict};
 
+use crate::clock;
 use crate::files::{children, not_written, read_file};
-use crate::format::{EndRecord, Header, VERSION, safe_json};
+use crate::format::{EndRecord, Header, JOURNAL, VERSION, safe_json};
+use crate::reader::Journal;
 use crate::store::{around, subfolder};
-use crate::writer::Writer;
-use crate::{Journal, stamp};
-
-mod tally;
-
-pub use tally::{ContractHistory, History};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Note {
+pub(crate) struct Note {
     version: u32,
     /// The UUID of the run or of the decision.
-    id: String,
-    at: String,
-    suite: String,
-    name: String,
+    pub id: String,
+    pub at: String,
+    pub suite: String,
+    pub name: String,
     #[serde(flatten)]
-    what: What,
+    pub what: What,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-enum What {
+pub(crate) enum What {
     /// Noted when it starts and again when it ends, so that one that was killed counts as inconclusive.
     Run {
         commit: Option<String>,
         verdict: Option<Verdict>,
         millis: u64,
-        sealed: Option<Sealed>,
+        sealed: Option<Ended>,
     },
     Decision {
         run: String,
@@ -49,7 +45,7 @@ enum What {
 
 /// Where an ended run is, from the evidence folder, and the hash of its last line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Sealed {
+pub(crate) struct Ended {
     folder: Vec<String>,
     head: String,
 }
@@ -66,8 +62,8 @@ pub struct Decision {
 /// Notes a person's decision about the run whose folder is, or holds, `path`.
 pub fn note_decision(path: &Path, decision: &Decision) -> Result<()> {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let run = path.ancestors().find(|folder| folder.join(crate::JOURNAL).is_file()).unwrap_or(&path);
-    let header = Journal::read(&run.join(crate::JOURNAL))?.header;
+    let run = path.ancestors().find(|folder| folder.join(JOURNAL).is_file()).unwrap_or(&path);
+    let header = Journal::read(&run.join(JOURNAL))?.header;
     // A run that was copied out of its evidence folder keeps its decisions with it.
     decided(around(run).unwrap_or(run), &header, decision, &person())
 }
@@ -80,18 +76,18 @@ pub fn person() -> String {
 pub(crate) fn decided(evidence: &Path, run: &Header, decision: &Decision, by: &str) -> Result<()> {
     let Decision { subject, approved } = decision.clone();
     let what = What::Decision { run: run.id.clone(), subject, approved, by: by.to_owned() };
-    append(evidence, &Note { id: stamp::uuid(), at: stamp::now(), what, ..Note::of_run(run, None) })
+    append(evidence, &Note { id: uuid::Uuid::new_v4().to_string(), at: clock::now(), what, ..Note::of_run(run, None) })
 }
 
 pub(crate) fn note_start(evidence: &Path, run: &Header) -> Result<()> {
     append(evidence, &Note::of_run(run, None))
 }
 
-pub(crate) fn note_end(evidence: &Path, run: &Header, end: &EndRecord, writer: &Writer) -> Result<()> {
+pub(crate) fn note_end(evidence: &Path, run: &Header, end: &EndRecord, folder: &Path, head: String) -> Result<()> {
     let mut note = Note::of_run(run, Some(end));
-    if let (What::Run { sealed, .. }, Ok(inside)) = (&mut note.what, writer.folder.strip_prefix(evidence)) {
+    if let (What::Run { sealed, .. }, Ok(inside)) = (&mut note.what, folder.strip_prefix(evidence)) {
         let folder = inside.iter().map(|part| part.to_string_lossy().into_owned()).collect();
-        *sealed = Some(Sealed { folder, head: writer.head.clone() });
+        *sealed = Some(Ended { folder, head });
     }
     append(evidence, &note)
 }
@@ -100,7 +96,7 @@ pub(crate) fn note_end(evidence: &Path, run: &Header, end: &EndRecord, writer: &
 pub(crate) fn ended_runs(evidence: &Path) -> Vec<(PathBuf, PathBuf, String)> {
     let days = children(&evidence.join("history")).into_iter().filter(|file| day_of(file).is_some());
     let ended = days.flat_map(|day| read_day(&day)).flatten().filter_map(|note| match note.what {
-        What::Run { sealed: Some(Sealed { folder, head }), .. } => {
+        What::Run { sealed: Some(Ended { folder, head }), .. } => {
             let path = |parts: &[String]| evidence.join(parts.iter().collect::<PathBuf>());
             Some((path(folder.get(..2)?), path(&folder), head))
         }
@@ -110,7 +106,7 @@ pub(crate) fn ended_runs(evidence: &Path) -> Vec<(PathBuf, PathBuf, String)> {
 }
 
 /// A day's notes, with `None` for each that cannot be read.
-fn read_day(day: &Path) -> Vec<Option<Note>> {
+pub(crate) fn read_day(day: &Path) -> Vec<Option<Note>> {
     let Ok(bytes) = read_file(day) else { return vec![None] };
     let text = String::from_utf8_lossy(&bytes);
     let lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty());
@@ -118,7 +114,7 @@ fn read_day(day: &Path) -> Vec<Option<Note>> {
 }
 
 impl Note {
-    fn of_run(run: &Header, end: Option<&EndRecord>) -> Self {
+    pub(crate) fn of_run(run: &Header, end: Option<&EndRecord>) -> Self {
         let what = What::Run {
             commit: run.commit.clone(),
             verdict: end.map(|end| end.verdict),
@@ -131,11 +127,11 @@ impl Note {
 }
 
 fn append(evidence: &Path, note: &Note) -> Result<()> {
-    let folder = subfolder(evidence, "history").map_err(|cause| not_written(evidence, cause))?;
-    let day = folder.join(format!("{}.jsonl", &stamp::now()[..10]));
+    let day = evidence.join(format!("history/{}.jsonl", &clock::now()[..10]));
     // One write keeps the lines of several processes apart, and the first newline ends a line that was cut off.
     let line = format!("\n{}", safe_json(note));
-    let file = File::options().create(true).append(true).open(&day);
+    let open = |create| File::options().create(create).append(true).open(&day);
+    let file = open(false).or_else(|_| subfolder(evidence, "history").and_then(|_| open(true)));
     file.and_then(|mut file| file.write_all(line.as_bytes())).map_err(|cause| not_written(&day, cause))
 }
 

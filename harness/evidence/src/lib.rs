@@ -1,45 +1,51 @@
-//! The evidence of a run, and the bounds on it: journals, secrets, policy and reports.
+//! Journals, redaction, reports and the policy.
 //!
-//! This crate is internal: depend on `uiproof` instead. A [`Recording`] is the engine's recorder and a [`Guard`]
-//! its gate. A [`Journal`] reads back what a recording wrote.
+//! This crate is internal: depend on `uiproof` instead. The engine hands each step to a [`Recording`], and asks a
+//! [`PolicyEnforcer`] before each command. A [`Journal`] reads back what a recording wrote.
 
 mod approval;
-mod archive;
-mod audit;
+mod clock;
 mod config;
 mod credentials;
-mod decode;
-mod encoder;
+mod enforcer;
+mod escapes;
 mod files;
 mod format;
-mod guard;
 mod history;
 mod latest;
 mod paint;
-mod plain;
 mod policy;
 #[cfg(feature = "postgres")]
 pub mod postgres;
 mod prune;
 mod reader;
 mod recording;
+mod redacting_writer;
+mod redaction;
 mod report;
-mod secrets;
-mod stamp;
+mod run;
+mod screenshots;
+mod shared;
+mod statistics;
 mod store;
+mod text_files;
+mod tree_update;
+mod tree_writer;
+mod verify;
 mod video;
 mod writer;
 
 pub use approval::Question;
-pub use audit::Audit;
-pub use config::{Config, Level};
-pub use format::{Artifact, Effect, EndRecord, Header, JOURNAL, Resolved, Screenshot, Since, StepRecord, VERSION};
-pub use guard::Guard;
-pub use history::{ContractHistory, Decision, History, note_decision, person};
+pub use config::{Config, DATABASE_URL, Level};
+pub use enforcer::PolicyEnforcer;
+pub use format::{Artifact, Effect, EndRecord, Header, JOURNAL, Resolved, Screenshot, Since, StepRecord};
+pub use history::{Decision, note_decision, person};
 pub use policy::Policy;
 pub use reader::{Journal, find_journals};
-pub use recording::redact;
-pub use recording::{Recording, Run, unstarted};
+pub use recording::{Recording, redact, unstarted};
+pub use redaction::{REDACTED, Secrets};
 pub use report::{Counts, Report, latest_journals, report_batch, report_folder};
-pub use secrets::{REDACTED, Secrets};
-pub use store::{DATABASE_URL, current_batch, folder};
+pub use run::Run;
+pub use statistics::{ContractHistory, History};
+pub use store::{current_batch, folder};
+pub use verify::Audit;

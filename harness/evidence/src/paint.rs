@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use uiproof_core::{Code, Error, Rect, Result, Snapshot};
 
-use crate::Secrets;
+use crate::redaction::Secrets;
 
 /// Glyphs reach a little past their boxes.
 const MARGIN: f64 = 2.0;

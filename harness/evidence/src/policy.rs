@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, de};
 use uiproof_core::text::quote;
 use uiproof_core::{Capability, Code, DeviceInfo, Domains, Error, Locator, Platform, Result, parse_duration};
 
-use crate::Level;
+use crate::config::Level;
 use uiproof_core::address::{Address, admits, is_loopback, split_port};
 
 /// What sessions may do. A list that is left out allows everything, and an empty one nothing.

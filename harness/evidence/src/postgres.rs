@@ -10,11 +10,15 @@ use tokio_postgres::Client;
 use uiproof_core::text::{printable, shorten};
 use uiproof_core::{Code, Error, Result};
 
-use crate::format::Since;
-use crate::{DATABASE_URL, JOURNAL, Journal, Secrets, plain, store};
+use self::connection::Cause;
+use crate::config::DATABASE_URL;
+use crate::format::{JOURNAL, Since};
+use crate::reader::Journal;
+use crate::redaction::Secrets;
+use crate::{store, text_files};
 
 /// How long the server has for the connection, and then for each run.
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_EXCERPT: usize = 4000;
 /// The `step_index` of the row that holds a run's verdict.
 const VERDICT_ROW: i32 = -1;
@@ -64,7 +68,7 @@ pub fn push(url: &str, runs: &[Journal]) -> Result<u64> {
     let work = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let added = runtime.block_on(async {
-            let client = patiently(async {
+            let client = with_timeout(async {
                 let client = server.connect().await?;
                 let exists = client.query_one("SELECT to_regclass('agent_ui_events') IS NOT NULL", &[]).await?;
                 if !exists.try_get::<_, bool>(0)? {
@@ -75,7 +79,7 @@ pub fn push(url: &str, runs: &[Journal]) -> Result<u64> {
             .await?;
             let mut added = 0;
             for run in runs {
-                added += patiently(insert(&client, run)).await?;
+                added += with_timeout(insert(&client, run)).await?;
                 if run.has_ended || store::is_abandoned(&run.folder) {
                     store::mark_pushed(&run.folder);
                 }
@@ -106,10 +110,8 @@ pub(crate) fn push_ended(folder: &Path) -> Result<()> {
     pushed.map(drop).inspect_err(|_| IS_DOWN.store(true, Ordering::Relaxed))
 }
 
-type Cause = Box<dyn std::error::Error + Send + Sync>;
-
-async fn patiently<T>(work: impl Future<Output = Result<T, Cause>>) -> Result<T, Cause> {
-    tokio::time::timeout(PATIENCE, work).await.map_err(|_| format!("no answer in {}s", PATIENCE.as_secs()))?
+async fn with_timeout<T>(work: impl Future<Output = Result<T, Cause>>) -> Result<T, Cause> {
+    tokio::time::timeout(TIMEOUT, work).await.map_err(|_| format!("no answer in {}s", TIMEOUT.as_secs()))?
 }
 
 async fn insert(client: &Client, run: &Journal) -> Result<u64, Cause> {
@@ -118,7 +120,8 @@ async fn insert(client: &Client, run: &Journal) -> Result<u64, Cause> {
     let mut indexes: Vec<i32> = Vec::new();
     let mut columns: [Vec<String>; 5] = Default::default();
     let mut add = |index, action: &str, status: &str, file: Option<&String>, excerpt: String, at: &str| {
-        let path = format!("{}/{}", folder.display(), file.map_or(JOURNAL, String::as_str)).replace('\\', "/");
+        let file = file.and_then(|file| file.split('#').next()).unwrap_or(JOURNAL);
+        let path = format!("{}/{file}", folder.display()).replace('\\', "/");
         let row = [printable(action), printable(status), printable(&path), excerpt, at.to_owned()];
         indexes.push(index);
         columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
@@ -140,6 +143,6 @@ async fn insert(client: &Client, run: &Journal) -> Result<u64, Cause> {
 
 fn excerpt(error: Option<&Error>, since: &Since) -> String {
     let lines = error.map(|error| format!("{}: {error}", error.code)).into_iter();
-    let lines = lines.chain(since.logs.iter().map(plain::log_line)).map(|line| printable(&line));
+    let lines = lines.chain(since.logs.iter().map(text_files::log_line)).map(|line| printable(&line));
     shorten(&lines.collect::<Vec<_>>().join("\n"), MAX_EXCERPT)
 }

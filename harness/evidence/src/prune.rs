@@ -7,11 +7,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uiproof_core::Verdict;
 
+use crate::clock;
+use crate::config::Config;
 use crate::files::{children, find_files};
 use crate::format::{JOURNAL, safe_json};
 use crate::latest::{Latest, Subject};
+use crate::reader::Journal;
 use crate::store::{self, INDEX, PRUNED, UNPUSHED};
-use crate::{Config, Journal, stamp};
 
 const HISTORY_KEPT: Duration = Duration::from_secs(400 * 86400);
 
@@ -64,7 +66,7 @@ pub(crate) fn prune(evidence: &Path, batches: &[PathBuf], config: &Config) {
             remove_runs(batch, &spared);
         }
     }
-    let oldest = stamp::ago(HISTORY_KEPT);
+    let oldest = clock::ago(HISTORY_KEPT);
     for day in children(&evidence.join("history")) {
         if crate::history::day_of(&day).is_some_and(|date| date < &oldest[..10]) {
             let _ = fs::remove_file(day);

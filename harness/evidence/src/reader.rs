@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use uiproof_core::text::quote;
-use uiproof_core::{Code, Error, Outcome, Result, Verdict};
+use uiproof_core::{Code, Error, Outcome, Result, Snapshot, Verdict};
 
 use crate::files::{children, find_files, read_file};
-use crate::format::{Artifact, EndRecord, Header, JOURNAL, Line, StepRecord, VERSION};
-use crate::stamp;
+use crate::format::{Artifact, EndRecord, Header, JOURNAL, JOURNAL_VERSION, Line, StepRecord, sha256};
+use crate::tree_update;
 
 const NO_VERDICT: &str = "the verdict is missing: the run was killed or is still going, or its end was cut off";
 const CUT_LINE: &str = "the last line is cut off";
@@ -54,15 +55,19 @@ impl Journal {
             }
             if header.is_none() {
                 let version = serde_json::from_str::<serde_json::Value>(line).map(|first| first["version"].as_u64());
-                if let Some(version) = version.ok().flatten().filter(|version| *version != u64::from(VERSION)) {
-                    return Err(unusable(format!("it has version {version}, and this uiproof reads {VERSION}")));
+                if let Some(version) =
+                    version.ok().flatten().filter(|version| !(1..=JOURNAL_VERSION.into()).contains(version))
+                {
+                    return Err(unusable(format!(
+                        "it has version {version}, and this uiproof reads 1 to {JOURNAL_VERSION}"
+                    )));
                 }
             }
-            let seal = Line::unseal(line, &head);
-            if !seal.is_some_and(|(_, is_true)| is_true) {
+            let claimed = Line::check_hash(line, &head);
+            if !claimed.is_some_and(|(_, is_true)| is_true) {
                 flaws.push(format!("line {number} was edited, or a line before it was removed"));
             }
-            head = seal.map(|(hash, _)| hash.to_owned()).unwrap_or_default();
+            head = claimed.map(|(hash, _)| hash.to_owned()).unwrap_or_default();
             match serde_json::from_str(line) {
                 Ok(Line::Start(first)) if header.is_none() => header = Some(first),
                 _ if header.is_none() => break,
@@ -77,7 +82,7 @@ impl Journal {
         if !has_ended {
             flaws.push(NO_VERDICT.to_owned());
         }
-        let end = end.unwrap_or_else(|| {
+        let mut end = end.unwrap_or_else(|| {
             let at = steps.last().map_or(&header.at, |step: &StepRecord| &step.at).clone();
             EndRecord {
                 at,
@@ -87,6 +92,13 @@ impl Journal {
                 )
             }
         });
+        let lines = steps.iter_mut().map(|step| &mut step.since).chain([&mut end.since]);
+        for effect in lines.flat_map(|since| std::mem::take(&mut since.effects)).collect::<Vec<_>>() {
+            let next = steps.partition_point(|step| step.index <= effect.step);
+            if let Some(step) = steps.get_mut(next) {
+                step.since.effect = Some(effect);
+            }
+        }
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let mut journal = Journal { folder, header, steps, end, has_ended, head, flaws };
         journal.check_files(|file, artifact| Ok(fs::metadata(file)?.len() == artifact.bytes));
@@ -106,8 +118,28 @@ impl Journal {
                 }
             }
         }
-        journal.check_files(|file, artifact| Ok(stamp::digest(&[&read_file(file)?]) == artifact.sha256));
+        journal.check_files(|file, artifact| Ok(sha256(&[&read_file(file)?]) == artifact.sha256));
         Ok(journal)
+    }
+
+    /// The tree that a step's `before` or `after`, or the end's `tree`, refers to.
+    pub fn tree(&self, reference: &str) -> Result<Arc<Snapshot>> {
+        // A tree of version 1 has a file to itself, which reads as one line that is a whole tree.
+        let (path, line) = reference.split_once('#').unwrap_or((reference, "1"));
+        let read = || {
+            let missing = || std::io::Error::other("the run does not have it");
+            let bytes = read_file(&self.file(path).ok_or_else(missing)?)?;
+            let mut trees = tree_update::read(&bytes[..]);
+            let mut tree = Err(missing());
+            for _ in 0..line.parse().unwrap_or(0usize) {
+                tree = Ok(trees.next().ok_or_else(missing)??);
+            }
+            tree
+        };
+        read().map_err(|cause| {
+            Error::new(Code::InvalidConfig, format!("cannot read the tree {}: {cause}", quote(reference)))
+                .hint("`uiproof verify` says whether the evidence is damaged")
+        })
     }
 
     /// Only the header, unchecked.
@@ -123,7 +155,7 @@ impl Journal {
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let mut name: Vec<_> = folder.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
         name.reverse();
-        let header = Header { version: VERSION, name: name.join("::"), ..Header::default() };
+        let header = Header { version: JOURNAL_VERSION, name: name.join("::"), ..Header::default() };
         let end = interrupted(&error.message, 0);
         let flaws = vec![error.message.clone()];
         Journal { folder, header, steps: Vec::new(), end, has_ended: false, head: String::new(), flaws }
@@ -134,7 +166,7 @@ impl Journal {
         self.flaws.iter().map(String::as_str).find(|flaw| self.has_ended || ![NO_VERDICT, CUT_LINE].contains(flaw))
     }
 
-    /// Every file that the journal vouches for.
+    /// Every file that the journal lists.
     pub fn artifacts(&self) -> impl Iterator<Item = &Artifact> {
         self.steps.iter().flat_map(|step| &step.since.files).chain(&self.end.since.files)
     }

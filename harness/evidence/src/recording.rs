@@ -1,33 +1,37 @@
 //! The engine's recorder: turns steps into journal lines as they happen.
-
-mod ending;
+//!
+//! A step's own line is small, and is written before the step returns, so a kill loses no finished step. All work whose
+//! cost grows with the page is left to the [`TreeWriter`].
 
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use uiproof_core::text::shorten;
 use uiproof_core::{
-    Action, Adapter, Code, Command, Deadline, DeviceInfo, Ending, Error, LogLine, Operation, Outcome, Picture,
-    Recorder, Request, Result, Shot, Snapshot, Source, Step, Verdict,
+    Action, Adapter, Code, Command, Deadline, Ending, Error, Operation, Outcome, Picture, Recorder, Result, Snapshot,
+    Step, Verdict,
 };
 
-use crate::archive::Archive;
+use crate::config::{Config, Level};
 use crate::files::not_written;
-use crate::format::{Effect, Header, Line, Resolved, Screenshot, Since, StepRecord, VERSION};
+use crate::format::{Effect, EndRecord, Header, Line, Resolved, Screenshot, Since, StepRecord, excerpt_of_changes};
 use crate::paint::{paint, secret_places};
+use crate::policy::Policy;
 use crate::prune::prune;
+use crate::redacting_writer::{RedactingWriter, redact_line};
+use crate::redaction::Secrets;
+use crate::run::Run;
+use crate::screenshots::{self, VideoSource};
+use crate::shared::{Shared, lock};
 use crate::store::Batch;
+use crate::tree_writer::TreeWriter;
 use crate::writer::Writer;
-use crate::{Config, Level, Policy, Secrets, history, stamp};
+use crate::{clock, history, text_files};
 
-/// The most log lines, requests and changes that one journal line holds.
-const MAX_ITEMS: usize = 500;
-/// The most characters that are kept of each.
-const MAX_CHARACTERS: usize = 4000;
-/// An app may renew a cookie with every response. Past this many new secrets, what is stored waits for the end.
-const EARLY_SCRUBS: usize = 8;
+/// An app may renew a cookie with every response. After this many rewrites for new secrets, the next waits for the end.
+const MAX_EARLY_REWRITES: usize = 8;
+/// How much of the end of the app's own output is kept.
+const MAX_APP_LINES: usize = 2000;
 
 /// The secrets of every session in this process. They share an app, whose output may show any of them.
 static ALL_SECRETS: LazyLock<Mutex<Secrets>> = LazyLock::new(Mutex::default);
@@ -37,111 +41,65 @@ pub fn redact(text: &str) -> String {
     lock(&ALL_SECRETS).clean(text)
 }
 
-/// What is about to run.
-#[derive(Clone, Debug, Default)]
-pub struct Run {
-    /// The test's name, such as `member_signs_in::web`, or the session's.
-    pub name: String,
-    /// The test binary or script that it belongs to.
-    pub suite: String,
-    /// The contract's doc comment.
-    pub doc: String,
-    /// Where the contract is written.
-    pub source: Option<Source>,
-    /// The app's name in the config, or else its address.
-    pub app: String,
-    /// The device; only its platform, if none could be leased.
-    pub device: DeviceInfo,
-    /// The project's folder, whose git commit is noted.
-    pub root: PathBuf,
-    /// Whether an agent drives it.
-    pub agent: bool,
-}
-
-/// What the recorder shares with the gate.
-#[derive(Default)]
-pub(crate) struct Shared {
-    pub secrets: Secrets,
-    /// Notes for the step that is under way.
-    pub notes: Vec<String>,
-}
-
-pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Where the video comes from.
-#[derive(PartialEq)]
-enum Film {
-    None,
-    Undecided,
-    Device,
-    Frames,
-}
+/// A stored screenshot, and the tree that it shows.
+type Taken = (Screenshot, Option<Arc<Snapshot>>);
 
 /// One run's journal, while it is being written.
 pub struct Recording {
     pub(crate) header: Header,
-    pub(crate) batch: Arc<Batch>,
     pub(crate) shared: Arc<Mutex<Shared>>,
-    archive: Archive,
+    folder: PathBuf,
+    journal: Arc<Mutex<RedactingWriter>>,
+    trees: TreeWriter,
+    /// It comes after `trees`, so that it stays locked until they are written.
+    pub(crate) batch: Arc<Batch>,
     began: Instant,
     steps: usize,
     /// The last action's step, and the tree that it began on.
     last_action: Option<(usize, Arc<Snapshot>)>,
     /// The target of the last step that went wrong.
-    culprit: Option<u64>,
-    shot_before: Option<Result<(Screenshot, Option<Arc<Snapshot>>)>>,
+    failed_target: Option<u64>,
+    shot_before: Option<Result<Taken>>,
+    /// The path of each screenshot, and its time into the run.
     frames: Vec<(String, Duration)>,
-    film: Film,
+    video: Option<VideoSource>,
     app_output: Option<Box<dyn FnMut() -> String + Send>>,
     has_new_secrets: bool,
-    scrubs: usize,
-    /// The first evidence that was lost. No later success, and no forgiveness, makes the run a pass.
+    rewrites: usize,
+    /// The first evidence that was lost. After it, nothing makes the run a pass.
     lost: Option<Error>,
 }
 
 impl Recording {
     /// Begins a journal in the `evidence` folder.
     pub fn start(evidence: &Path, config: &Config, policy: &Policy, run: Run) -> Result<Self> {
-        let batch =
-            if run.agent { Batch::own } else { Batch::shared }(evidence, &|others| prune(evidence, others, config));
+        let open = if run.agent { Batch::own } else { Batch::shared };
+        let batch = open(evidence, &|others| prune(evidence, others, config));
         let batch = batch.map_err(|cause| not_written(evidence, cause))?;
         let folder =
             batch.new_run(&run.name, config.has_database()).map_err(|cause| not_written(&batch.folder, cause))?;
-        let header = Header {
-            version: VERSION,
-            id: stamp::uuid(),
-            at: stamp::now(),
-            name: run.name,
-            suite: run.suite,
-            doc: run.doc,
-            source: run.source,
-            app: Secrets::default().clean(&run.app),
-            device: run.device,
-            commit: commit(&run.root),
-            agent: run.agent,
-            level: config.level.max(policy.evidence),
-            uiproof: env!("CARGO_PKG_VERSION").to_owned(),
-        };
-        let mut writer = Writer::create(folder)?;
-        writer.append(Line::Start(header.clone()), false)?;
+        let header = run.into_header(config.level.max(policy.evidence));
+        let mut journal = RedactingWriter::new(Writer::create(folder.clone())?);
+        journal.append(&Secrets::default(), Line::Start(header.clone()), false)?;
         history::note_start(evidence, &header)?;
+        let journal = Arc::new(Mutex::new(journal));
         Ok(Recording {
-            film: if header.level == Level::Audit && config.video { Film::Undecided } else { Film::None },
+            video: (header.level == Level::Audit && config.video).then_some(VideoSource::Undecided),
+            trees: TreeWriter::start(&folder, journal.clone())?,
             header,
-            batch,
             shared: Arc::default(),
-            archive: Archive::new(writer),
+            folder,
+            journal,
+            batch,
             began: Instant::now(),
             steps: 0,
             last_action: None,
-            culprit: None,
+            failed_target: None,
             shot_before: None,
             frames: Vec::new(),
             app_output: None,
             has_new_secrets: false,
-            scrubs: 0,
+            rewrites: 0,
             lost: None,
         })
     }
@@ -154,7 +112,7 @@ impl Recording {
 
     /// The run's folder.
     pub fn folder(&self) -> &Path {
-        &self.archive.writer.folder
+        &self.folder
     }
 
     /// Ends a run that has no adapter, such as one that could not start, and gives its outcome.
@@ -166,98 +124,66 @@ impl Recording {
         outcome
     }
 
-    fn remember<T>(&mut self, result: Result<T>) -> Result<T> {
+    fn secrets(&self) -> Arc<Secrets> {
+        lock(&self.shared).secrets.clone()
+    }
+
+    /// Adds the credentials in these URLs to the secrets.
+    fn learn_from<'a>(&mut self, urls: impl Iterator<Item = &'a String>) {
+        for secret in urls.flat_map(|url| crate::credentials::values_in(url)) {
+            if self.secrets().can_learn() {
+                self.conceal(&secret);
+            }
+        }
+    }
+
+    fn rewrite_for_new_secrets(&mut self) {
+        if std::mem::take(&mut self.has_new_secrets) {
+            self.rewrites += 1;
+            self.trees.rewrite(&self.secrets());
+        }
+    }
+
+    /// Notes a failure to write, so that the run cannot pass.
+    fn note_loss<T>(&mut self, result: Result<T>) -> Result<T> {
         result.inspect_err(|error| self.lost = self.lost.take().or_else(|| Some(error.clone())))
     }
 
-    fn tree(&mut self, tree: Option<&Arc<Snapshot>>) -> Result<(Option<Arc<Snapshot>>, Option<String>)> {
-        let stored = tree.map(|tree| self.archive.tree(&lock(&self.shared).secrets, tree));
-        Ok(stored.transpose()?.unzip())
-    }
-
-    /// Stores a screenshot, and gives the tree with it. The inner error is the device's, the outer one the disk's.
-    fn shoot(
-        &mut self,
-        path: String,
-        adapter: &mut dyn Adapter,
-        deadline: Deadline,
-    ) -> Result<Result<(Screenshot, Option<Arc<Snapshot>>)>> {
-        let (picture, tree) = match self.take_picture(adapter, deadline) {
+    /// Stores a screenshot. The inner error is the device's, the outer one the disk's.
+    fn screenshot(&mut self, path: String, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<Result<Taken>> {
+        let secrets = self.secrets();
+        let (Picture { png, area, .. }, tree) = match screenshots::take(adapter, &secrets, deadline) {
             Ok(taken) => taken,
             Err(cause) => return Ok(Err(cause)),
         };
-        let (tree, tree_path) = self.tree(tree.as_ref())?;
+        lock(&self.journal).writer.put(&path, &png)?;
+        tree.iter().for_each(|tree| self.trees.link_screenshot(&path, area, tree, &secrets));
         self.frames.push((path.clone(), self.began.elapsed()));
-        Ok(Ok((self.archive.screenshot(path, &picture, tree_path)?, tree)))
+        Ok(Ok((Screenshot { path, area, outline: None }, tree)))
     }
 
-    fn take_picture(&self, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<(Picture, Option<Arc<Snapshot>>)> {
-        // A secret may come, go or move while the picture is taken, so the trees on both sides of it count.
-        // Without them nobody knows where the secrets are, and there is no picture.
-        let has_secrets = !lock(&self.shared).secrets.is_empty();
-        let earlier = if has_secrets { Some(adapter.snapshot(deadline)?) } else { None };
-        let mut picture = adapter.screenshot(Shot::default(), deadline)?;
-        let later = if has_secrets { Some(adapter.snapshot(deadline)?) } else { adapter.snapshot(deadline).ok() };
-        let secrets = &lock(&self.shared).secrets;
-        let places: Vec<_> = earlier.iter().chain(&later).flat_map(|tree| secret_places(secrets, tree)).collect();
-        picture.png = paint(picture.png, picture.area, &places)?;
-        Ok((picture, later.map(Arc::new)))
-    }
-
-    /// The last action's effect, given the tree that it led to.
-    fn effect(&mut self, now: Option<&Arc<Snapshot>>) -> Option<Effect> {
-        let ((step, then), now) = (self.last_action.take()?, now?);
-        let then = lock(&self.shared).secrets.redact_tree(&then).map_or(then, Arc::new);
-        let changes = if Arc::ptr_eq(&then, now) { Vec::new() } else { uiproof_core::diff(&then, now) };
-        let mut lines: Vec<String> =
-            changes.iter().take(MAX_ITEMS).map(|change| shorten(&change.line(&then, now), MAX_CHARACTERS)).collect();
-        lines.extend(changes.len().checked_sub(MAX_ITEMS + 1).map(|more| format!("… and {} more", more + 1)));
-        Some(Effect { step, changes: lines })
-    }
-
-    /// The latest of `logs` and `requests`. Secrets go before the cut, which could leave half of one.
-    fn excerpt(&self, logs: &[LogLine], requests: &[Request]) -> Since {
-        let secrets = &lock(&self.shared).secrets;
-        let cut = |text: &str| shorten(&secrets.clean(text), MAX_CHARACTERS);
-        let (logs_left, requests_left) =
-            (logs.len().saturating_sub(MAX_ITEMS), requests.len().saturating_sub(MAX_ITEMS));
-        let left_out = (logs_left + requests_left > 0).then(|| LogLine {
-            source: "uiproof".to_owned(),
-            level: "info".to_owned(),
-            text: format!("{logs_left} earlier log lines and {requests_left} earlier requests are left out"),
-        });
-        let logs = logs[logs_left..].iter().map(|line| LogLine { text: cut(&line.text), ..line.clone() });
-        let requests = requests[requests_left..].iter().map(|sent| Request { url: cut(&sent.url), ..sent.clone() });
-        Since { logs: left_out.into_iter().chain(logs).collect(), requests: requests.collect(), ..Since::default() }
-    }
-
-    fn scrub(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.has_new_secrets) {
-            self.scrubs += 1;
-            self.archive.scrub(&lock(&self.shared).secrets)?;
+    /// Has what the last action changed worked out, and says whether it can be. What a partial tree lacks may well be
+    /// on the screen, so only whole trees are compared.
+    fn compare_with_last_action(&mut self, now: Option<&Arc<Snapshot>>) -> bool {
+        let Some(((step, then), now)) = self.last_action.take().zip(now) else { return false };
+        let are_whole = !then.partial && !now.partial;
+        if are_whole {
+            self.trees.compare(step, then, now.clone(), &self.secrets());
         }
-        Ok(())
+        are_whole
     }
 
     fn write_step(&mut self, step: &Step, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<()> {
-        let urls = step.requests.iter().map(|request| &request.url).chain(step.after.iter().map(|tree| &tree.url));
-        for url in urls {
-            for secret in lock(&self.shared).secrets.learn(url) {
-                lock(&ALL_SECRETS).add(&secret);
-                self.has_new_secrets = true;
-                self.archive.forget_latest();
-            }
-        }
-        if self.scrubs < EARLY_SCRUBS {
-            self.scrub()?;
+        self.learn_from(step.requests.iter().map(|sent| &sent.url).chain(step.after.iter().map(|tree| &tree.url)));
+        if self.rewrites < MAX_EARLY_REWRITES {
+            self.rewrite_for_new_secrets();
         }
         self.steps = step.index + 1;
-        let (before, before_path) = self.tree(step.before.as_ref())?;
-        let target = before.as_ref().zip(step.target).filter(|(tree, at)| *at < tree.nodes().len());
-        let notes = std::mem::take(&mut lock(&self.shared).notes);
+        let secrets = self.secrets();
+        let target = step.before.as_ref().zip(step.target).filter(|(tree, at)| *at < tree.nodes().len());
         let mut record = StepRecord {
             index: step.index,
-            at: stamp::now(),
+            at: clock::now(),
             millis: step.duration.as_millis() as u64,
             verb: step.command.verb().to_owned(),
             command: match &step.command {
@@ -267,23 +193,27 @@ impl Recording {
             source: step.source.clone(),
             target: target.map(|(tree, at)| Resolved {
                 id: tree[at].id,
-                label: tree.describe(at),
+                label: secrets.describe(tree, at),
                 bounds: tree[at].bounds,
             }),
             route: step.route,
             confirmed: step.confirmed,
             status: step.error.as_ref().map_or("ok".to_owned(), |error| error.code.verdict().to_string()),
             error: step.error.clone(),
-            before: before_path,
-            after: self.tree(step.after.as_ref())?.1,
-            notes,
-            since: self.excerpt(&step.logs, &step.requests),
+            before: step.before.as_ref().map(|tree| self.trees.store(tree, false, &secrets)),
+            after: step.after.as_ref().map(|tree| self.trees.store(tree, false, &secrets)),
+            changes: step
+                .changes
+                .as_ref()
+                .map(|lines| excerpt_of_changes(lines.iter().map(|line| secrets.clean(line)))),
+            notes: std::mem::take(&mut lock(&self.shared).notes),
+            since: Since::excerpt(&step.logs, &step.requests, |text| secrets.clean(text)),
             ..StepRecord::default()
         };
         if record.error.is_some() {
-            self.culprit = record.target.as_ref().map(|target| target.id);
+            self.failed_target = record.target.as_ref().map(|target| target.id);
         }
-        record.attachments = self.archive.attach(&lock(&self.shared).secrets, step.index, &step.attachments)?;
+        record.attachments = lock(&self.journal).attach(&secrets, step.index, &step.attachments)?;
         let mut pictured = Ok(());
         match &step.command {
             Command::Check(check) => record.layer = Some(check.condition.layer()),
@@ -294,18 +224,18 @@ impl Recording {
                 }
                 // An action that never happened leaves the earlier one as the last.
                 if step.error.as_ref().is_none_or(|error| error.delivered) {
-                    record.since.effect = self.effect(before.as_ref());
-                    self.last_action = before.map(|tree| (step.index, tree));
+                    self.compare_with_last_action(step.before.as_ref());
+                    self.last_action = step.before.clone().map(|tree| (step.index, tree));
                 }
                 if self.header.level == Level::Audit {
-                    pictured = self.picture_action(action, &mut record, adapter, deadline);
+                    pictured = self.screenshot_action(action, &mut record, adapter, deadline);
                 }
             }
         }
-        self.archive.append(&lock(&self.shared).secrets, Line::Step(record), false).and(pictured)
+        lock(&self.journal).append(&secrets, Line::Step(record), false).and(pictured)
     }
 
-    fn picture_action(
+    fn screenshot_action(
         &mut self,
         action: &Action,
         record: &mut StepRecord,
@@ -314,7 +244,8 @@ impl Recording {
     ) -> Result<()> {
         match self.shot_before.take() {
             Some(Ok((shot, tree))) => {
-                let outline = tree.zip(record.target.as_ref()).and_then(|(tree, target)| outline(&tree, target.id));
+                let outline =
+                    tree.zip(record.target.as_ref()).and_then(|(tree, target)| screenshots::outline(&tree, target.id));
                 record.shot_before = Some(Screenshot { outline, ..shot });
             }
             // There is no screen before a launch, but an element that took input was on one.
@@ -325,60 +256,150 @@ impl Recording {
             Some(Err(cause)) if record.verb != "open" => record.notes.push(format!("no screenshot before: {cause}")),
             Some(Err(_)) | None => {}
         }
-        match self.shoot(format!("shots/{:03}-after.png", record.index), adapter, deadline)? {
+        match self.screenshot(format!("shots/{:03}-after.png", record.index), adapter, deadline)? {
             Ok((shot, _)) => record.shot_after = Some(shot),
             Err(cause) => record.notes.push(format!("no screenshot after: {cause}")),
         }
         Ok(())
     }
-}
 
-/// Where an element is on the screen, if it is.
-fn outline(tree: &Snapshot, id: u64) -> Option<uiproof_core::Rect> {
-    tree.position(id).filter(|at| !tree[*at].scrolled_out).and_then(|at| tree[at].bounds)
+    /// Writes the last screenshot, the video, the text files and, last of all, the verdict.
+    fn close(&mut self, ending: Ending<'_>, mut adapter: Option<&mut dyn Adapter>, deadline: Deadline) -> Result<()> {
+        let Ending { outcome, mut last, logs, requests, .. } = ending;
+        outcome.evidence = Some(self.folder.clone());
+        self.learn_from(requests.iter().map(|sent| &sent.url).chain(last.iter().map(|tree| &tree.url)));
+        self.rewrite_for_new_secrets();
+        self.apply_losses(self.trees.status(), outcome);
+        let secrets = self.secrets();
+        let mut end = EndRecord::new(outcome, 0);
+        end.since = Since::excerpt(&logs, &requests, |text| secrets.clean(text));
+        if let Some(adapter) = &mut adapter
+            && (outcome.verdict != Verdict::Pass || self.header.level == Level::Audit)
+        {
+            let taken = self.screenshot("screenshot.png".to_owned(), *adapter, deadline);
+            match self.apply_losses(taken, outcome) {
+                Some(Ok((shot, shown))) => {
+                    let outline = shown.as_ref().and_then(|shown| screenshots::outline(shown, self.failed_target?));
+                    end.screenshot = Some(Screenshot { outline, ..shot });
+                    last = last.clone().filter(|last| !last.partial).or(shown).or(last);
+                }
+                Some(Err(cause)) => outcome.warnings.push(format!("there is no last screenshot: {cause}")),
+                None => {}
+            }
+        }
+        end.tree = last.as_ref().map(|tree| self.trees.store(tree, outcome.verdict != Verdict::Pass, &secrets));
+        let action = self.last_action.as_ref().map(|(step, _)| *step);
+        let is_compared = self.compare_with_last_action(last.as_ref());
+        // The video is made from the screenshots, which this may still paint over.
+        let stored = self.trees.finish();
+        self.apply_losses(stored, outcome);
+        end.since.effect = match is_compared {
+            true => lock(&self.journal).effects.pop_if(|effect| Some(effect.step) == action),
+            false => action.zip(outcome.changed.as_ref()).map(|(step, lines)| Effect {
+                step,
+                changes: excerpt_of_changes(lines.iter().map(|line| secrets.clean(line))),
+            }),
+        };
+        if let Some((source, adapter)) = self.video.zip(adapter) {
+            let video = source.finish(&self.folder, &self.frames, adapter, deadline);
+            let written = video.and_then(|bytes| lock(&self.journal).writer.put("video.mp4", &bytes));
+            end.video = self.apply_losses(written, outcome).map(|()| "video.mp4".to_owned());
+        }
+        end.millis = self.began.elapsed().as_millis() as u64;
+        if outcome.verdict != Verdict::Pass {
+            let written = self.write_text_files(end.clone().with_outcome(outcome), last.as_deref());
+            self.apply_losses(written, outcome);
+        }
+        let end = end.with_outcome(outcome);
+        let written = lock(&self.journal).append(&secrets, Line::End(end.clone()), self.header.level == Level::Audit);
+        if self.apply_losses(written, outcome).is_some() {
+            // The verdict is in the journal now, so trouble from here on is only a warning.
+            let head = lock(&self.journal).writer.head.clone();
+            let noted = history::note_end(&self.batch.evidence, &self.header, &end, &self.folder, head);
+            outcome.warnings.extend(noted.err().map(|error| error.message.clone()));
+            #[cfg(feature = "postgres")]
+            if let Err(error) = crate::postgres::push_ended(&self.folder) {
+                outcome.warnings.push(format!("{error}; {}", error.hint));
+            }
+        }
+        self.lost.clone().map_or(Ok(()), Err)
+    }
+
+    /// Lets any evidence that was lost, in `result` or before, count against the outcome.
+    fn apply_losses<T>(&mut self, result: Result<T>, outcome: &mut Outcome) -> Option<T> {
+        let value = self.note_loss(result).ok();
+        if let Some(lost) = self.lost.clone() {
+            demote(outcome, lost);
+        }
+        value
+    }
+
+    fn write_text_files(&mut self, end: EndRecord, tree: Option<&Snapshot>) -> Result<()> {
+        let (secrets, mut end) = (self.secrets(), Line::End(end));
+        redact_line(&secrets, &mut end);
+        let Line::End(end) = end else { unreachable!("redaction keeps a line's kind") };
+        let clean = tree.and_then(|tree| secrets.redact_tree(tree));
+        let writer = &mut lock(&self.journal).writer;
+        let lines = writer.lines()?;
+        let steps = lines.iter().filter_map(|line| if let Line::Step(step) = line { Some(step) } else { None });
+        let mut files =
+            text_files::files(&self.header, &steps.collect::<Vec<_>>(), &end, clean.as_ref().or(tree)).to_vec();
+        if let Some(output) = self.app_output.as_mut().map(|output| output()).filter(|output| !output.is_empty()) {
+            let lines: Vec<&str> = output.lines().collect();
+            let clean = lock(&ALL_SECRETS).clean(&lines[lines.len().saturating_sub(MAX_APP_LINES)..].join("\n"));
+            files.push(("app.txt", text_files::or_else(clean.lines().map(str::to_owned).collect(), "")));
+        }
+        files.iter().try_for_each(|(name, text)| writer.put(name, text.as_bytes()))
+    }
 }
 
 impl Recorder for Recording {
     fn conceal(&mut self, secret: &str) {
-        if lock(&self.shared).secrets.add(secret) {
+        let secrets = &mut lock(&self.shared).secrets;
+        if !secrets.contains(secret) && Arc::make_mut(secrets).add(secret) {
             lock(&ALL_SECRETS).add(secret);
             self.has_new_secrets = true;
-            self.archive.forget_latest();
         }
     }
 
     fn redact(&self, text: &str) -> Option<String> {
-        lock(&self.shared).secrets.redact(text)
+        self.secrets().redact(text)
     }
 
     fn redact_tree(&self, tree: &Snapshot) -> Option<Snapshot> {
-        lock(&self.shared).secrets.redact_tree(tree)
+        self.secrets().redact_tree(tree)
     }
 
     fn paint_over(&self, picture: Picture, snapshot: &Snapshot) -> Result<Picture> {
-        let places = secret_places(&lock(&self.shared).secrets, snapshot);
+        let places = secret_places(&self.secrets(), snapshot);
         Ok(Picture { png: paint(picture.png, picture.area, &places)?, ..picture })
     }
 
     fn before_action(&mut self, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<()> {
-        if self.film == Film::Undecided {
-            self.film = if adapter.start_video(deadline).is_ok() { Film::Device } else { Film::Frames };
-        }
+        self.video.iter_mut().for_each(|source| source.start(adapter, deadline));
         if self.header.level == Level::Audit && self.shot_before.is_none() {
-            let shot = self.shoot(format!("shots/{:03}-before.png", self.steps), adapter, deadline);
-            self.shot_before = Some(self.remember(shot)?);
+            let taken = self.screenshot(format!("shots/{:03}-before.png", self.steps), adapter, deadline);
+            self.shot_before = Some(self.note_loss(taken)?);
         }
-        // An action that could not be accounted for is not taken.
+        // No action is taken once evidence has been lost.
+        self.note_loss(self.trees.status())?;
         self.lost.clone().map_or(Ok(()), Err)
     }
 
     fn step(&mut self, step: &Step, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<()> {
         let written = self.write_step(step, adapter, deadline);
-        self.remember(written)
+        self.note_loss(written)
     }
 
     fn end(&mut self, ending: Ending<'_>, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<()> {
         self.close(ending, Some(adapter), deadline)
+    }
+}
+
+impl Drop for Recording {
+    /// A run that is abandoned must not leave a secret behind either.
+    fn drop(&mut self) {
+        self.rewrite_for_new_secrets();
     }
 }
 
@@ -401,10 +422,4 @@ fn demote(outcome: &mut Outcome, lost: Error) {
     } else if outcome.error.as_ref() != Some(&lost) && !outcome.warnings.contains(&lost.message) {
         outcome.warnings.push(lost.message.clone());
     }
-}
-
-fn commit(root: &Path) -> Option<String> {
-    let mut git = std::process::Command::new("git");
-    let said = git.args(["rev-parse", "HEAD"]).current_dir(root).stdin(Stdio::null()).output().ok()?;
-    said.status.success().then(|| String::from_utf8_lossy(&said.stdout).trim().to_owned())
 }

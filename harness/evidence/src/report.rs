@@ -1,5 +1,6 @@
 //! Reports over any set of journals: a page for people, JUnit for CI, and JSON for programs.
 
+mod counts;
 mod junit;
 mod page;
 
@@ -8,43 +9,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use uiproof_core::{Layer, Result, Verdict};
+use uiproof_core::{Layer, Result};
 
+use crate::clock;
 use crate::files::not_written;
 use crate::format::{EndRecord, Header, StepRecord, VERSION, safe_json};
 use crate::latest::{Latest, Subject};
+use crate::reader::{Journal, find_journals};
 use crate::store::portable;
-use crate::{Journal, find_journals, stamp};
+pub use counts::Counts;
 
 /// Holds copies of the pictures of runs that lie outside the report's folder.
 const COPIES: &str = "report-files";
 /// How much of the last tree the report itself holds. It links to the rest.
 const MAX_TREE_LINES: usize = 300;
-
-/// How many runs had each verdict.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[allow(missing_docs)]
-pub struct Counts {
-    pub pass: usize,
-    pub fail: usize,
-    pub inconclusive: usize,
-}
-
-impl Counts {
-    fn add(&mut self, verdict: Verdict) {
-        *match verdict {
-            Verdict::Pass => &mut self.pass,
-            Verdict::Fail => &mut self.fail,
-            Verdict::Inconclusive => &mut self.inconclusive,
-        } += 1;
-    }
-
-    fn of<'a>(runs: impl IntoIterator<Item = &'a Journal>) -> Counts {
-        let mut counts = Counts::default();
-        runs.into_iter().for_each(|run| counts.add(run.end.verdict));
-        counts
-    }
-}
 
 /// A set of runs, the worst first.
 pub struct Report {
@@ -107,11 +85,11 @@ impl Report {
         let runs = self.runs.iter().enumerate().map(|(number, run)| store(run, number, &whole_out));
         let runs = runs.collect::<Result<_>>()?;
         let json =
-            safe_json(&Stored { version: VERSION, created: stamp::now(), verdicts: self.counts(), layers, runs });
+            safe_json(&Stored { version: VERSION, created: clock::now(), verdicts: self.counts(), layers, runs });
         let files =
             [("report.html", page::render(&json)), ("junit.xml", junit::render(&self.runs)), ("report.json", json)];
         for (name, text) in files {
-            let (file, part) = (out.join(name), out.join(format!(".{}.part", stamp::uuid())));
+            let (file, part) = (out.join(name), out.join(format!(".{}.part", uuid::Uuid::new_v4())));
             let written = fs::write(&part, text).and_then(|()| fs::rename(&part, &file));
             written.inspect_err(|_| drop(fs::remove_file(&part))).map_err(|cause| not_written(&file, cause))?;
         }

@@ -1,4 +1,4 @@
-//! The evidence folder: where each run goes, and how old ones leave.
+//! The evidence folder: where each run goes, and which process is writing to it.
 //!
 //! ```text
 //! runs/<batch>/<contract>/<platform>/journal.jsonl
@@ -9,10 +9,12 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use crate::clock;
 use crate::files::{children, file_name};
-use crate::stamp;
+use crate::format::sha256;
+use crate::shared::lock;
 
 /// Marks a batch as ours, and is locked while a process writes to it.
 pub(crate) const LOCK: &str = ".lock";
@@ -23,9 +25,6 @@ pub(crate) const INDEX: &str = ".index";
 /// In a batch that was pruned in part: the runs that were spared.
 pub(crate) const PRUNED: &str = ".pruned";
 
-/// The environment variable that names the team's database.
-pub const DATABASE_URL: &str = "UIPROOF_POSTGRES_URL";
-
 /// The evidence folder: `UIPROOF_EVIDENCE`, or else `uiproof` in Cargo's `target` folder.
 pub fn folder(target: &Path) -> PathBuf {
     let moved = std::env::var_os("UIPROOF_EVIDENCE").filter(|path| !path.is_empty());
@@ -34,7 +33,7 @@ pub fn folder(target: &Path) -> PathBuf {
 
 /// The folder that holds the runs of this process's contracts, if any has begun.
 pub fn current_batch(evidence: &Path) -> Option<PathBuf> {
-    let batches = BATCHES.lock().unwrap_or_else(PoisonError::into_inner);
+    let batches = lock(&BATCHES);
     batches.iter().rfind(|batch| batch.evidence == evidence).map(|batch| batch.folder.clone())
 }
 
@@ -53,20 +52,20 @@ pub(crate) struct Batch {
 impl Batch {
     /// The batch that this process's contracts share.
     pub fn shared(evidence: &Path, prune: Prune<'_>) -> io::Result<Arc<Batch>> {
-        let mut batches = BATCHES.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut batches = lock(&BATCHES);
         if let Some(batch) = batches.iter().rfind(|batch| batch.evidence == evidence && batch.folder.is_dir()) {
             return Ok(batch.clone());
         }
         // nextest gives each test a process of its own, and all of them this variable.
-        let tag = std::env::var("NEXTEST_RUN_ID").map(|id| stamp::digest(&[id.as_bytes()]));
-        let batch = Batch::open(evidence, &tag.unwrap_or_else(|_| stamp::uuid())[..8], prune)?;
+        let tag = std::env::var("NEXTEST_RUN_ID").map(|id| sha256(&[id.as_bytes()]));
+        let batch = Batch::open(evidence, &tag.unwrap_or_else(|_| uuid::Uuid::new_v4().to_string())[..8], prune)?;
         batches.push(batch.clone());
         Ok(batch)
     }
 
     /// A batch for one agent session. A daemon lives long, and its old sessions must be pruned meanwhile.
     pub fn own(evidence: &Path, prune: Prune<'_>) -> io::Result<Arc<Batch>> {
-        Batch::open(evidence, &stamp::uuid()[..8], prune)
+        Batch::open(evidence, &uuid::Uuid::new_v4().to_string()[..8], prune)
     }
 
     fn open(evidence: &Path, tag: &str, prune: Prune<'_>) -> io::Result<Arc<Batch>> {
@@ -77,7 +76,7 @@ impl Batch {
         batches.retain(|batch| batch.join(LOCK).is_file());
         let joined = batches.iter().position(|batch| batch.to_string_lossy().ends_with(tag));
         let folder = joined.map(|at| batches.remove(at)).unwrap_or_else(|| {
-            runs.join(format!("{}-{tag}", stamp::now().replace(['-', ':', '.', 'Z'], "").replace('T', "-")))
+            runs.join(format!("{}-{tag}", clock::now().replace(['-', ':', '.', 'Z'], "").replace('T', "-")))
         });
         fs::create_dir_all(&folder)?;
         let lock = lock_file(&folder)?;

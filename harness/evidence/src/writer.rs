@@ -1,6 +1,6 @@
-//! Writes one run's folder: the files first, and then the line that vouches for them.
+//! Writes one run's folder: the files first, and then the line that lists their hashes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
@@ -8,8 +8,7 @@ use std::path::PathBuf;
 use uiproof_core::Result;
 
 use crate::files::not_written;
-use crate::format::{Artifact, JOURNAL, Line};
-use crate::stamp;
+use crate::format::{Artifact, JOURNAL, Line, sha256};
 
 pub(crate) struct Writer {
     pub folder: PathBuf,
@@ -19,8 +18,9 @@ pub(crate) struct Writer {
     length: u64,
     /// In lower case, as some file systems have it.
     paths: HashSet<String>,
-    /// The files that the next line will vouch for.
-    pub unvouched: Vec<Artifact>,
+    /// The files that the next line will list.
+    pub unlisted: Vec<Artifact>,
+    replaced: HashMap<String, Artifact>,
 }
 
 impl Writer {
@@ -28,33 +28,50 @@ impl Writer {
         let path = folder.join(JOURNAL);
         let journal = File::create_new(&path).map_err(|cause| not_written(&path, cause))?;
         let paths = HashSet::from([JOURNAL.to_owned()]);
-        Ok(Writer { folder, head: String::new(), journal, length: 0, paths, unvouched: Vec::new() })
+        Ok(Writer {
+            folder,
+            head: String::new(),
+            journal,
+            length: 0,
+            paths,
+            unlisted: Vec::new(),
+            replaced: HashMap::new(),
+        })
     }
 
     pub fn has(&self, path: &str) -> bool {
         self.paths.contains(&path.to_lowercase())
     }
 
-    /// Writes a file for the next line to vouch for.
+    /// Writes a file for the next line to list.
     pub fn put(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
-        let artifact = self.write(path, bytes, stamp::digest(&[bytes]))?;
-        self.unvouched.push(artifact);
+        let artifact = self.write(path, bytes)?;
+        self.unlisted.push(artifact);
         Ok(())
     }
 
-    /// Writes a tree under its hash, unless it is there already, and gives its path.
-    pub fn put_tree(&mut self, json: &str) -> Result<String> {
-        let hash = stamp::digest(&[json.as_bytes()]);
-        let path = tree_path(&hash);
-        if !self.has(&path) {
-            let artifact = self.write(&path, json.as_bytes(), hash)?;
-            self.unvouched.push(artifact);
+    /// Replaces a file. The lines that list it keep its old hash until [`relist`](Self::relist).
+    pub fn replace(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
+        let written = self.write(path, bytes)?;
+        self.replaced.insert(path.to_owned(), written);
+        Ok(())
+    }
+
+    /// Brings the hashes of the replaced files up to date.
+    pub fn relist(&mut self) -> Result<()> {
+        if self.replaced.is_empty() {
+            return Ok(());
         }
-        Ok(path)
+        let mut lines = self.lines()?;
+        let listed = lines.iter_mut().filter_map(Line::since_mut).flat_map(|since| &mut since.files);
+        for file in listed.chain(&mut self.unlisted) {
+            *file = self.replaced.remove(&file.path).unwrap_or_else(|| file.clone());
+        }
+        self.replace_lines(&lines)
     }
 
     /// Writes a file whole or not at all.
-    pub fn write(&mut self, path: &str, bytes: &[u8], sha256: String) -> Result<Artifact> {
+    fn write(&mut self, path: &str, bytes: &[u8]) -> Result<Artifact> {
         let (file, part) = (self.folder.join(path), self.folder.join(".part"));
         let parent = file.parent().unwrap_or(&self.folder);
         let written = fs::create_dir_all(parent).and_then(|()| fs::write(&part, bytes));
@@ -63,35 +80,35 @@ impl Writer {
             return Err(not_written(&file, cause));
         }
         self.paths.insert(path.to_lowercase());
-        Ok(Artifact { path: path.to_owned(), sha256, bytes: bytes.len() as u64 })
+        Ok(Artifact { path: path.to_owned(), sha256: sha256(&[bytes]), bytes: bytes.len() as u64 })
     }
 
-    /// Appends a line whole or not at all. With `durable`, it has reached the disk on return.
-    pub fn append(&mut self, mut line: Line, durable: bool) -> Result<()> {
+    /// Appends a line whole or not at all. With `sync`, it has reached the disk on return.
+    pub fn append(&mut self, mut line: Line, sync: bool) -> Result<()> {
         if let Some(since) = line.since_mut() {
-            since.files = self.unvouched.clone();
+            since.files = self.unlisted.clone();
         }
-        let (text, hash) = line.seal(&self.head);
+        let (text, hash) = line.to_hashed_text(&self.head);
         let written = self.journal.write_all(text.as_bytes());
-        if let Err(cause) = written.and_then(|()| if durable { self.journal.sync_data() } else { Ok(()) }) {
+        if let Err(cause) = written.and_then(|()| if sync { self.journal.sync_data() } else { Ok(()) }) {
             // Should this fail too, a reader drops the line for its missing newline.
             let _ = self.journal.set_len(self.length).and_then(|()| self.journal.seek(SeekFrom::Start(self.length)));
             return Err(not_written(&self.folder.join(JOURNAL), cause));
         }
-        self.unvouched.clear();
+        self.unlisted.clear();
         self.length += text.len() as u64;
         self.head = hash;
         Ok(())
     }
 
     /// The lines so far. They are read back, since a long session must not hold them all, and so are checked:
-    /// sealing them again would otherwise vouch for somebody's edit.
+    /// hashing them again would otherwise make somebody's edit look genuine.
     pub fn lines(&self) -> Result<Vec<Line>> {
         let path = self.folder.join(JOURNAL);
         let text = fs::read_to_string(&path).map_err(|cause| not_written(&path, cause))?;
         let mut head = "";
         let lines = text.lines().map(|line| {
-            head = Line::unseal(line, head).filter(|(_, is_true)| *is_true)?.0;
+            head = Line::check_hash(line, head).filter(|(_, is_true)| *is_true)?.0;
             serde_json::from_str(line).ok()
         });
         let lines: Option<Vec<Line>> = lines.collect();
@@ -99,14 +116,14 @@ impl Writer {
     }
 
     /// Replaces the journal with `lines`, in one move.
-    pub fn reseal(&mut self, lines: &[Line]) -> Result<()> {
+    pub fn replace_lines(&mut self, lines: &[Line]) -> Result<()> {
         let (mut text, mut head) = (String::new(), String::new());
         for line in lines {
-            let (sealed, hash) = line.seal(&head);
-            text += &sealed;
+            let (stored, hash) = line.to_hashed_text(&head);
+            text += &stored;
             head = hash;
         }
-        self.write(JOURNAL, text.as_bytes(), String::new())?;
+        self.write(JOURNAL, text.as_bytes())?;
         let path = self.folder.join(JOURNAL);
         let reopen = || -> io::Result<File> {
             let mut journal = File::options().write(true).open(&path)?;
@@ -117,8 +134,4 @@ impl Writer {
         (self.length, self.head) = (text.len() as u64, head);
         Ok(())
     }
-}
-
-pub(crate) fn tree_path(hash: &str) -> String {
-    format!("trees/{}.json", &hash[..20])
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use uiproof_core::{Adapter, Capability, DeviceInfo, Domains, Error, Launch, Outcome, Platform, Result};
 use uiproof_engine::{Engine, Settings};
-use uiproof_evidence::{Guard, Recording, Run};
+use uiproof_evidence::{PolicyEnforcer, Recording, Run};
 use uiproof_support::Scratch;
 
 use crate::choice::Choice;
@@ -85,7 +85,7 @@ pub(crate) fn engine(
     if let Some(output) = output {
         recording = recording.with_app_output(move || output.lines().join("\n"));
     }
-    let guard = Guard::new(&config.policy, launch.domains.clone(), &recording);
+    let enforcer = PolicyEnforcer::new(&config.policy, launch.domains.clone(), &recording);
     // One look at a phone's screen can take seconds.
     let usual = Duration::from_secs(if matches!(choice.platform, Platform::Android | Platform::Ios) { 20 } else { 5 });
     let settings = Settings {
@@ -96,6 +96,6 @@ pub(crate) fn engine(
         root: config.root.clone(),
         skip_action: plan.skip_action,
     };
-    let engine = Engine::new(adapter, settings).with_recorder(Box::new(recording)).with_policy(Box::new(guard));
+    let engine = Engine::new(adapter, settings).with_recorder(Box::new(recording)).with_policy(Box::new(enforcer));
     Ok((engine.with_comparator(Box::new(uiproof_visual::Baselines::new(&config.root))), scratch))
 }

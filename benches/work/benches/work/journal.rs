@@ -1,4 +1,4 @@
-//! Writing one step to the journal, with a tree that it has not stored yet.
+//! Writing one step to the journal with a tree that it has not stored yet, including the work in the background.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,10 +38,10 @@ pub fn write(bencher: &mut Bencher<'_>, tree: &Arc<Snapshot>) {
         recording
     };
     let deadline = Deadline::after(Duration::from_secs(600));
-    let write = |recording: &mut Recording| {
+    let write = |mut recording: Recording| {
         recording.step(&step, &mut NoDevice(DeviceInfo::default()), deadline).expect("the step is written");
     };
-    bencher.iter_batched_ref(start, write, BatchSize::PerIteration);
+    bencher.iter_batched(start, write, BatchSize::PerIteration);
 }
 
 /// A recorder is handed a device for its pictures, and takes none of a step that went well.

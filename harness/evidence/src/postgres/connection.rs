@@ -6,12 +6,13 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::{Client, Config};
+use uiproof_core::address::{is_loopback, is_url, scheme};
 use uiproof_core::{Code, Error, Result};
 
-use super::Cause;
-use crate::DATABASE_URL;
-use crate::decode::{ESCAPES, decode};
-use uiproof_core::address::{is_loopback, is_url, scheme};
+use crate::config::DATABASE_URL;
+use crate::escapes::percent_decoded;
+
+pub(super) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 pub(super) struct Server {
     config: Config,
@@ -44,10 +45,7 @@ impl Server {
             None | Some("allow" | "prefer" | "require" | "verify-ca" | "verify-full") => SslMode::Require,
             Some(_) => return Err(unusable("has an unknown sslmode")),
         });
-        let authorities = option("sslrootcert=").filter(|file| *file != "system").map(|file| {
-            let plain = decode(file.as_bytes(), ESCAPES[0]);
-            plain.map_or(file.to_owned(), |(plain, _)| String::from_utf8_lossy(&plain).into_owned())
-        });
+        let authorities = option("sslrootcert=").filter(|file| *file != "system").map(percent_decoded);
         Ok(Server { config, authorities })
     }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use uiproof_core::Verdict;
 use uiproof_core::text::printable;
 
-use super::Counts;
-use crate::{Journal, plain};
+use super::counts::Counts;
+use crate::reader::Journal;
+use crate::text_files;
 
 pub(super) fn render(runs: &[Journal]) -> String {
     let mut suites = BTreeMap::<&str, Vec<&Journal>>::new();
@@ -42,9 +43,9 @@ fn case(suite: &str, run: &Journal) -> String {
     let error = run.end.error.as_ref();
     let code = error.map_or("UNKNOWN", |error| error.code.as_str());
     let message = escape(&error.map(ToString::to_string).unwrap_or_default());
-    let story = plain::story(&run.header, &run.steps.iter().collect::<Vec<_>>(), &run.end);
+    let summary = text_files::summary(&run.header, &run.steps.iter().collect::<Vec<_>>(), &run.end);
     let evidence = format!("evidence  {}", run.folder.display());
-    let body: Vec<String> = story.lines().chain([evidence.as_str()]).map(escape).collect();
+    let body: Vec<String> = summary.lines().chain([evidence.as_str()]).map(escape).collect();
     format!(
         "{open}>\n      <{tag} type=\"{code}\" message=\"{message}\">{}</{tag}>\n    </testcase>\n",
         body.join("\n")

@@ -12,9 +12,11 @@
  * @typedef {{logs?: LogLine[], requests?: Sent[], effect?: {step: number, changes: string[]}}} Since
  * @typedef {Since & {index: number, millis: number, verb: string, command: string, source: Source | null,
  *   layer?: string, target?: {label: string}, route?: string, confirmed: boolean, waived?: string, status: string,
- *   error?: Problem, shot_before?: Shot, shot_after?: Shot, attachments?: string[], notes?: string[]}} Step
+ *   error?: Problem, shot_before?: Shot, shot_after?: Shot, attachments?: string[], notes?: string[],
+ *   changes?: string[]}} Step
  * @typedef {Since & {verdict: Verdict, millis: number, error: Problem | null, source: Source | null,
- *   layers: Record<string, Verdict>, warnings: string[], screenshot: Shot | null, video: string | null}} End
+ *   layers: Record<string, Verdict>, warnings: string[], screenshot: Shot | null, video: string | null,
+ *   sampled?: boolean}} End
  * @typedef {{id: string, at: string, name: string, suite: string, doc: string, source: Source | null, app: string,
  *   commit: string | null, agent: boolean, level: string,
  *   device: {platform: string, name: string, os: string, driver: string}}} Start

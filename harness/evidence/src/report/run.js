@@ -62,6 +62,7 @@ function stepContent(run, step) {
     shots.length && el("div", "pictures", shots),
     ...comparisons(run, step),
     effect && section("What it changed", treeDiff(effect.changes)),
+    !effect && step.changes?.length && section("What changed since the previous step", treeDiff(step.changes)),
     step.logs && section("Logs", logLines(step.logs)),
     step.requests && section("Requests", requestLines(step.requests)),
   ];
@@ -87,7 +88,7 @@ function timeline(run) {
  * The pictures that explain a verdict, beside what the last action changed.
  * @param {Run} run
  */
-function lastLook(run) {
+function lastScreen(run) {
   const { end } = run;
   const visual = run.steps.filter((step) => step.error).flatMap((step) => comparisons(run, step));
   if (visual.length) return section("Pictures", visual);
@@ -118,6 +119,7 @@ function runView(run) {
       ["Driven by", start.agent && "an agent"],
       ["Commit", start.commit],
       ["Evidence level", start.level],
+      ["Never clauses", end.sampled && "sampled, as this platform does not report every state of its screen"],
       ["Run", start.id],
       ["Journal hash", run.head],
       ["Files", links],
@@ -137,7 +139,7 @@ function runView(run) {
     end.error && problem(end.error, end.source, end.verdict),
     run.flaws.length && section("Damaged evidence", el("ul", "warnings", run.flaws.map((flaw) => el("li", "", flaw)))),
     end.warnings.length && section("Warnings", el("ul", "warnings", end.warnings.map((line) => el("li", "", line)))),
-    lastLook(run),
+    lastScreen(run),
     section("Steps", timeline(run)),
     el(
       "div",

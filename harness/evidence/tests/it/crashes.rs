@@ -47,7 +47,7 @@ fn victim(evidence: &Path, clicks: usize, blocks: &str) -> Child {
         .unwrap()
 }
 
-/// Checks that the clicks that the run saw finish are on disk with their trees, and gives the journal.
+/// Checks that the clicks that the run saw finish are on disk, and gives the journal.
 fn assert_kept(evidence: &Path, said: &str) -> Journal {
     let run = Journal::verify(&find_journals(&[evidence.into()]).unwrap()[0]).unwrap();
     let clicks = run.steps.iter().filter(|step| step.verb == "click" && step.status == "ok");
@@ -103,15 +103,17 @@ fn running_out_of_room_at_any_size_is_never_a_pass() {
 #[cfg(target_os = "linux")]
 fn a_disk_that_was_full_for_a_moment_stops_the_run() {
     let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    let mut engine = stage.open(evidence.path());
-    let journal_file = find_journals(&[evidence.path().into()]).unwrap().remove(0);
-    // The next file is written through this name, and the writer removes it when that fails.
-    std::os::unix::fs::symlink("/dev/full", journal_file.with_file_name(".part")).unwrap();
-    stage.app().nodes[1].name = "Save".to_uppercase();
-    let error = play(&mut engine, "click 'label=Save'").unwrap_err();
+    let recording = Recording::start(evidence.path(), &Config::default(), &Policy::default(), run("case")).unwrap();
+    let trees = recording.folder().join("trees.jsonl");
+    std::os::unix::fs::symlink("/dev/full", &trees).unwrap();
+    let mut engine = stage.wire(recording, &Policy::default(), None);
+    // Trees are written in the background, so a few more actions may be taken before the failure is known.
+    let error = (0..100).find_map(|_| play(&mut engine, "click 'label=Save'").err()).unwrap();
     assert!(error.message.contains("No space left on device"), "{error}");
+    std::fs::remove_file(&trees).unwrap();
+    let inputs = stage.app().inputs;
     let outcome = conclude(engine, "Save");
-    assert_eq!(stage.app().inputs, 1, "no action follows lost evidence");
+    assert_eq!(stage.app().inputs, inputs, "no action follows lost evidence");
     assert_eq!(outcome.error.as_ref().unwrap().code, Code::EvidenceNotWritten);
     assert_eq!(journal(&outcome).end.verdict, Verdict::Inconclusive);
 }

@@ -1,11 +1,12 @@
-//! The files in `tests/formats` were written by version 1 of each format. Every later release must still open them.
+//! The files in `tests/formats` were written by the version of each format that their folder names.
+//! Every later release must still open them.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::tempdir;
-use uiproof_core::{Code, Snapshot, Verdict};
+use uiproof_core::{Code, Verdict};
 use uiproof_evidence::{Audit, History, Journal, Question, Report, find_journals};
 
 use crate::policy::{agent, next_question};
@@ -36,9 +37,26 @@ fn the_journal_and_its_trees() {
     assert_eq!((run.end.verdict, run.end.error.as_ref().unwrap().code), (Verdict::Fail, Code::CheckFailed));
     let click = run.steps.iter().find(|step| step.verb == "click").unwrap();
     assert_eq!(click.notes, ["approved by ci"]);
-    let tree: Snapshot = table(&text(run.file(click.before.as_ref().unwrap()).unwrap()));
+    let tree = run.tree(click.before.as_ref().unwrap()).unwrap();
     let target = tree.position(click.target.as_ref().unwrap().id).unwrap();
     assert_eq!(tree.describe(target), r#"button "Add tea""#);
+}
+
+#[test]
+fn the_journal_of_version_2() {
+    let folder = [stored("../v2")];
+    let audit = Audit::of(&folder).unwrap();
+    assert_eq!((audit.runs.len(), audit.damaged()), (1, 0), "{audit}");
+    let run = Journal::verify(&find_journals(&folder).unwrap()[0]).unwrap();
+    assert_eq!((run.header.version, run.end.verdict), (2, Verdict::Fail));
+    for step in run.steps.iter().filter(|step| step.target.is_some()) {
+        let (tree, target) = (run.tree(step.before.as_ref().unwrap()).unwrap(), step.target.as_ref().unwrap());
+        let at = tree.position(target.id).unwrap();
+        assert_eq!((tree.describe(at), tree[at].bounds), (target.label.clone(), target.bounds));
+    }
+    assert_eq!(run.steps[2].since.effect.as_ref().unwrap().changes, [r#"~ text "0 inputs" → text "1 inputs""#]);
+    assert_eq!(run.steps[3].changes.as_deref().unwrap(), [r#"+ status "Saved""#]);
+    assert!(run.tree(run.steps[3].before.as_ref().unwrap()).unwrap().partial);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn audited(stage: &Stage, evidence: &Path, config: &str) -> Outcome {
 }
 
 #[test]
-fn a_pass_leaves_its_steps_and_each_tree_once() {
+fn a_pass_leaves_its_steps_and_each_node_once() {
     let (evidence, stage) = (tempdir().unwrap(), Stage::new());
     let engine = stage.open(evidence.path());
     stage.log("saving");
@@ -29,7 +29,10 @@ fn a_pass_leaves_its_steps_and_each_tree_once() {
     assert_eq!(click.target.as_ref().unwrap().label, "button \"Save\"");
     assert_eq!(click.since.logs[0].text, "saving");
     assert_eq!(run.end.since.effect.as_ref().unwrap().changes, [r#"~ text "0 inputs" → text "1 inputs""#]);
-    assert_eq!(files(&run.folder).len(), 3, "the journal and two trees");
+    assert_eq!(files(&run.folder).len(), 2, "the journal and the trees");
+    let [before, last] = [&click.before, &run.end.tree].map(|tree| run.tree(tree.as_ref().unwrap()).unwrap());
+    assert_eq!((&*before[0].text, last.nodes()), ("0 inputs", &*stage.app().nodes));
+    assert_eq!(text(run.folder.join("trees.jsonl")).matches("Delete").count(), 1);
 }
 
 #[test]
@@ -84,7 +87,7 @@ fn each_kind_of_damage_is_found_and_unmakes_the_pass() {
         fs::write(folder.join(JOURNAL), lines.concat()).unwrap();
     }
     fn tree(folder: &Path) -> std::path::PathBuf {
-        files(&folder.join("trees")).remove(0)
+        folder.join("trees.jsonl")
     }
     type Damage = fn(&Path);
     let cases: [(&str, Damage); 12] = [
@@ -96,8 +99,8 @@ fn each_kind_of_damage_is_found_and_unmakes_the_pass() {
         ("the verdict is missing", |run| lines(run, |lines| drop(lines.pop()))),
         ("last line is cut off", |run| lines(run, |lines| _ = lines[4].pop())),
         ("first line is missing", |run| lines(run, Vec::clear)),
-        ("has version 2", |run| lines(run, |lines| lines[0] = lines[0].replace("\"version\":1", "\"version\":2"))),
-        (".json\" is missing", |run| fs::remove_file(tree(run)).unwrap()),
+        ("has version 3", |run| lines(run, |lines| lines[0] = lines[0].replace("\"version\":2", "\"version\":3"))),
+        (".jsonl\" is missing", |run| fs::remove_file(tree(run)).unwrap()),
         ("edited or cut off", |run| fs::write(tree(run), text(tree(run)).replace("Save", "Sane")).unwrap()),
         ("\"screenshot.png\" was added", |run| fs::write(run.join("screenshot.png"), "").unwrap()),
     ];

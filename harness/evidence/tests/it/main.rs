@@ -10,3 +10,4 @@ mod pruning;
 mod reports;
 mod secrets;
 mod stage;
+mod trees;

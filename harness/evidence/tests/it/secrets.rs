@@ -133,7 +133,7 @@ fn a_secret_split_over_nodes_goes_from_the_tree_and_the_picture() {
 #[test]
 fn a_late_secret_also_goes_from_trees_too_large_to_remember() {
     let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    stage.app().nodes.extend([node(5, Role::Text, "zq-late-token"), node(6, Role::Text, &"word ".repeat(60_000))]);
+    stage.app().nodes.extend([node(5, Role::Text, "zq-late-token"), node(6, Role::Text, &"word ".repeat(220_000))]);
     let mut engine = stage.open(evidence.path());
     (0..2).for_each(|_| drop(play(&mut engine, "click 'label=Save'").unwrap()));
     engine.conceal("zq-late-token");
@@ -142,7 +142,7 @@ fn a_late_secret_also_goes_from_trees_too_large_to_remember() {
 }
 
 #[test]
-fn writing_a_journal_again_does_not_vouch_for_an_edit() {
+fn writing_a_journal_again_does_not_hide_an_edit() {
     let evidence = tempdir().unwrap();
     let mut engine = Stage::new().open(evidence.path());
     play(&mut engine, "fill 'label=Token' zq-late-token").unwrap();
@@ -173,7 +173,7 @@ fn a_secret_that_is_named_late_goes_from_what_was_written_before() {
     }
     assert_eq!(painted_rows(&run.folder.join("shots/001-before.png")), [5]);
     assert_eq!(painted_rows(&run.folder.join("shots/001-after.png")), [3, 5]);
-    assert!(run.steps.iter().flat_map(|step| &step.before).all(|tree| run.folder.join(tree).is_file()));
+    assert!(run.steps.iter().flat_map(|step| &step.before).all(|tree| run.tree(tree).is_ok()));
 }
 
 #[test]

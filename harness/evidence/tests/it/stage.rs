@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use uiproof_core::*;
 use uiproof_engine::{Engine, Settings};
-use uiproof_evidence::{Config, Guard, JOURNAL, Journal, Policy, Recording, Run};
+use uiproof_evidence::{Config, JOURNAL, Journal, Policy, PolicyEnforcer, Recording, Run};
 
 pub const SCREEN: Rect = Rect::new(0.0, 0.0, 100.0, 200.0);
 
@@ -70,10 +70,10 @@ impl Stage {
     }
 
     pub fn wire(&self, recording: Recording, policy: &Policy, domains: Option<Domains>) -> Engine {
-        let guard = Guard::new(policy, domains, &recording);
+        let enforcer = PolicyEnforcer::new(policy, domains, &recording);
         let settings = Settings { check_time: Duration::ZERO, action_time: Duration::ZERO, ..Settings::default() };
         let engine = Engine::new(Box::new(self.clone()), settings);
-        let mut engine = engine.with_recorder(Box::new(recording)).with_policy(Box::new(guard));
+        let mut engine = engine.with_recorder(Box::new(recording)).with_policy(Box::new(enforcer));
         // Some tests are about a launch that cannot be recorded.
         let _ = engine.run(&Command::Act(Action::Device(Operation::Launch(None))), None);
         engine

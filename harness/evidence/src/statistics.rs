@@ -9,9 +9,11 @@ use serde::Serialize;
 use uiproof_core::text::printable;
 use uiproof_core::{Result, Verdict, show_duration};
 
-use super::{Note, What, day_of, read_day};
+use crate::clock;
 use crate::files::find_files;
-use crate::{JOURNAL, Journal, stamp};
+use crate::format::JOURNAL;
+use crate::history::{Note, What, day_of, read_day};
+use crate::reader::Journal;
 
 /// How each contract fared over a period.
 #[derive(Debug, Serialize)]
@@ -56,7 +58,7 @@ pub struct ContractHistory {
 impl History {
     /// Reads the histories and journals under `paths`, back to `period` ago. Each run counts once.
     pub fn read(paths: &[PathBuf], period: Duration) -> Result<History> {
-        let since = stamp::ago(period);
+        let since = clock::ago(period);
         let (mut notes, mut unreadable) = (HashMap::<String, Note>::new(), 0);
         for day in find_files(paths, &|file| day_of(file).is_some_and(|date| date >= &since[..10]))? {
             for note in read_day(&day) {
@@ -82,7 +84,7 @@ impl History {
         for note in &notes {
             by_contract.entry((&note.suite, &note.name)).or_default().push(&note.what);
         }
-        let mut contracts: Vec<_> = by_contract.into_iter().map(|(key, notes)| tally(key, &notes)).collect();
+        let mut contracts: Vec<_> = by_contract.into_iter().map(|(key, notes)| add_up(key, &notes)).collect();
         contracts.sort_by_key(|contract| (contract.passed * 1000).checked_div(contract.runs));
         Ok(History { since, contracts, unreadable })
     }
@@ -92,7 +94,7 @@ fn is_open(note: &Note) -> bool {
     matches!(note.what, What::Run { verdict: None, .. })
 }
 
-fn tally((suite, name): (&str, &str), notes: &[&What]) -> ContractHistory {
+fn add_up((suite, name): (&str, &str), notes: &[&What]) -> ContractHistory {
     let mut sum = ContractHistory { suite: suite.to_owned(), name: name.to_owned(), ..ContractHistory::default() };
     let (mut times, mut latest) = (Vec::new(), HashMap::new());
     for note in notes {

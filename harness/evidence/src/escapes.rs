@@ -31,6 +31,11 @@ pub(crate) fn decode(text: &[u8], (lead, read): Escape) -> Option<(Vec<u8>, Vec<
     (plain != text).then_some((plain, origins))
 }
 
+/// `text` with its `%` escapes undone.
+pub(crate) fn percent_decoded(text: &str) -> String {
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
 fn number(digits: &[u8], radix: u32) -> Option<u32> {
     u32::from_str_radix(std::str::from_utf8(digits).ok()?, radix).ok()
 }

@@ -7,7 +7,7 @@ use crate::format::{EndRecord, Header, Since, StepRecord};
 
 /// Whether a name in a run's folder is kept for a file of ours.
 pub(crate) fn is_reserved(name: &str) -> bool {
-    let names = "steps.txt tree.txt diff.txt logs.txt requests.txt app.txt screenshot.png video.mp4 trees shots";
+    let names = "steps.txt tree.txt diff.txt logs.txt requests.txt app.txt screenshot.png video.mp4 trees.jsonl shots";
     names.split(' ').any(|ours| ours.eq_ignore_ascii_case(name))
 }
 
@@ -26,7 +26,10 @@ pub(crate) fn files(
     };
     let tree = tree.map_or_else(
         || "The screen could not be read.\n".to_owned(),
-        |tree| format!("url    {}\ntitle  {}\n\n{}", printable(&tree.url), printable(&tree.title), tree.render()),
+        |tree| {
+            let part = if tree.partial { "Only this part of the screen was read.\n\n" } else { "" };
+            format!("url    {}\ntitle  {}\n\n{part}{}", printable(&tree.url), printable(&tree.title), tree.render())
+        },
     );
     let effect = end.since.effect.as_ref();
     let diff = match effect.zip(effect.and_then(|effect| steps.iter().find(|step| step.index == effect.step))) {
@@ -34,10 +37,10 @@ pub(crate) fn files(
             let changes = or_else(effect.changes.clone(), "Nothing changed.");
             format!("step {}  {}\n\n{changes}", step.index, printable(&step.command))
         }
-        None => "There was no action to compare across.\n".to_owned(),
+        None => "There was no action, or what it changed is not known.\n".to_owned(),
     };
     [
-        ("steps.txt", story(header, steps, end)),
+        ("steps.txt", summary(header, steps, end)),
         ("tree.txt", tree),
         ("diff.txt", diff),
         ("logs.txt", listing("Nothing was logged.", |since| since.logs.iter().map(log_line).collect())),
@@ -54,7 +57,7 @@ fn request_line(request: &uiproof_core::Request) -> String {
 }
 
 /// The run from top to bottom: what ran, each step, and the verdict.
-pub(crate) fn story(header: &Header, steps: &[&StepRecord], end: &EndRecord) -> String {
+pub(crate) fn summary(header: &Header, steps: &[&StepRecord], end: &EndRecord) -> String {
     let device = [&header.device.name, &header.device.driver, &header.device.os];
     let device: Vec<&str> = device.into_iter().map(String::as_str).filter(|part| !part.is_empty()).collect();
     let mut lines = vec![header.name.clone(), format!("{}  {}", header.at, device.join(", ")), String::new()];

@@ -1,4 +1,4 @@
-//! The engine's gate: holds each command of one session to the policy.
+//! Checks each command of one session against the policy, and asks a person where the policy says so.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -12,15 +12,16 @@ use uiproof_core::{
 
 use crate::approval::Question;
 use crate::format::Header;
-use crate::policy::{denied, off_the_list};
-use crate::recording::{Shared, lock};
-use crate::{Decision, Policy, Recording, history};
+use crate::history::{self, Decision};
+use crate::policy::{Policy, denied, malformed, off_the_list};
+use crate::recording::Recording;
+use crate::shared::{Shared, lock};
 use uiproof_core::address::{Address, admits};
 
 const CONFIRM_TIME: Duration = Duration::from_secs(120);
 
 /// One session's policy, fixed when it opens. No command reaches it.
-pub struct Guard {
+pub struct PolicyEnforcer {
     policy: Policy,
     domains: Option<Domains>,
     run: Header,
@@ -32,10 +33,10 @@ pub struct Guard {
     approved: Vec<Vec<(NodeId, String)>>,
 }
 
-impl Guard {
-    /// The gate for the session that `recording` records. `domains` is what [`Policy::domains`] gave for it.
+impl PolicyEnforcer {
+    /// The enforcer for the session that `recording` records. `domains` is what [`Policy::domains`] gave for it.
     pub fn new(policy: &Policy, domains: Option<Domains>, recording: &Recording) -> Self {
-        Guard {
+        PolicyEnforcer {
             policy: policy.clone(),
             domains,
             run: recording.header.clone(),
@@ -62,7 +63,7 @@ impl Guard {
             {
                 Err(off_the_list(&host, port, allowed))
             }
-            (Address::Invalid, Some(_)) => Err(crate::policy::malformed()),
+            (Address::Invalid, Some(_)) => Err(malformed()),
             (Address::Scheme(scheme), _) if self.domains.is_some() || !self.policy.confirm.is_empty() => {
                 // On a phone, any other scheme is a deep link.
                 let reads_files = matches!(&*scheme, "file" | "content" | "javascript" | "view-source" | "intent");
@@ -116,11 +117,11 @@ impl Guard {
     }
 }
 
-impl PolicyCheck for Guard {
+impl PolicyCheck for PolicyEnforcer {
     fn admit(&mut self, command: &Command) -> Result<()> {
         self.approved.clear();
         self.admit_time()?;
-        // The doors read the screen around each action by themselves, and looking does no harm.
+        // The CLI and MCP read the screen around each action by themselves, and reading does no harm.
         if matches!(command, Command::Read(_)) {
             return Ok(());
         }

@@ -8,7 +8,9 @@ use uiproof_core::text::printable;
 use uiproof_core::{Result, Verdict};
 
 use crate::files::find_files;
-use crate::{JOURNAL, Journal, find_journals, history, store};
+use crate::format::{JOURNAL, TREES};
+use crate::reader::{Journal, find_journals};
+use crate::{history, store};
 
 /// What was found in each run's folder.
 #[derive(Debug)]
@@ -21,7 +23,7 @@ impl Audit {
     /// Checks every run at or under `paths`: against its own chain, and against the history if that is there.
     pub fn of(paths: &[PathBuf]) -> Result<Audit> {
         let mut runs = BTreeMap::new();
-        let is_trace = |file: &Path| file.ends_with(JOURNAL) || run_of_tree(file).is_some();
+        let is_trace = |file: &Path| file.ends_with(JOURNAL) || file.ends_with(TREES) || run_of_tree(file).is_some();
         let traces = find_files(paths, &is_trace)?;
         let mut folders: BTreeSet<PathBuf> =
             traces.iter().filter_map(|file| run_of_tree(file).or(file.parent())).map(Path::to_owned).collect();
@@ -60,7 +62,7 @@ impl Audit {
     }
 }
 
-/// The folder of the run that stored this tree.
+/// The folder of the run that stored this tree, in a journal of version 1.
 fn run_of_tree(file: &Path) -> Option<&Path> {
     let hash = file.file_name()?.to_str()?.strip_suffix(".json")?;
     let is_tree = hash.len() == 20 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
