@@ -1,8 +1,7 @@
-//! The web's devices, what each can do, and the web's part of the config.
+//! The web's devices: what each can do, and how a session is opened on it.
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
 use serde_json::json;
 use uiproof_core::Capability::{self, Domains, Logs, Moments, PageErrors, Requests, Url};
 use uiproof_core::text::{quote, suggest};
@@ -10,48 +9,16 @@ use uiproof_core::{
     Adapter, Code, Deadline, DeviceInfo, Error, Finding, Launch, Lease, Operation, Platform, Result, Theme,
 };
 
+use crate::app::App;
 use crate::driver::Driver;
+use crate::opening::{
+    BIDI_OBSERVES, CHROMIUM_OBSERVES, CLASSIC_OBSERVES, Opened, REMOTE_URL, SHELL_OBSERVES, Screen, WEBKIT_OBSERVES,
+    Wanted,
+};
 use crate::page::Page;
+use crate::program::webkit_driver;
 use crate::script::Scripts;
-use crate::{bidi, chromium, firefox};
-
-/// The variable with the address of a WebDriver server.
-pub(crate) const REMOTE_URL: &str = "UIPROOF_WEBDRIVER_URL";
-pub(crate) const CHROMIUM_OBSERVES: &[Capability] = &[Moments, Requests, Logs, PageErrors, Url, Domains];
-/// A browser that we did not start has no context of ours, which is what holds it to a list of domains.
-pub(crate) const SHELL_OBSERVES: &[Capability] = &[Moments, Requests, Logs, PageErrors, Url];
-/// Its injecting proxy has our scripts run first, and they see what the page throws.
-pub(crate) const WEBKIT_OBSERVES: &[Capability] = &[Moments, PageErrors, Url];
-pub(crate) const CLASSIC_OBSERVES: &[Capability] = &[Moments, Url];
-
-/// The web's own keys in `[apps.NAME.web]`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct App {
-    /// Globs for the URLs of requests that are never awaited, such as long polls.
-    pub background: Vec<String>,
-    /// The attribute that holds test ids.
-    pub test_id_attribute: String,
-    /// The program and arguments of an Electron app or another Chromium shell, which takes the browser's place.
-    pub electron: Option<Vec<String>>,
-    /// The program and arguments of a Tauri app, which takes the browser's place.
-    pub tauri: Option<Vec<String>>,
-}
-
-impl Default for App {
-    fn default() -> Self {
-        App { background: Vec::new(), test_id_attribute: "data-testid".into(), electron: None, tauri: None }
-    }
-}
-
-/// A screen for a browser to imitate.
-#[derive(Clone, Copy)]
-pub(crate) struct Screen {
-    pub name: &'static str,
-    pub size: (u32, u32),
-    pub density: f64,
-    pub touch: bool,
-}
+use crate::{chromium, firefox};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -80,37 +47,11 @@ const DEVICES: [Device; 8] = [
     desktop(Kind::Attached, "attached"),
 ];
 
-/// What a session asks of a browser.
-pub(crate) struct Wanted<'a> {
-    pub scripts: &'a Scripts,
-    pub launch: &'a Launch,
-    pub size: (u32, u32),
-    pub deadline: Deadline,
-}
-
-/// A browser that is ready to be driven.
-pub(crate) struct Opened {
-    driver: Box<dyn Driver>,
-    /// Its name and version.
-    product: String,
-    observes: Vec<Capability>,
-}
-
-impl Opened {
-    pub fn new(driver: impl Driver + 'static, product: String, observes: &[Capability]) -> Opened {
-        Opened { driver: Box::new(driver), product, observes: observes.to_vec() }
-    }
-}
-
 /// A browser. Each session has a context or a process of its own, unless the browser is one that was attached to.
 #[derive(Clone, Copy)]
 pub struct Device {
     kind: Kind,
     screen: Screen,
-}
-
-pub(crate) fn webkit_driver() -> Result<PathBuf> {
-    crate::program::find("WebKitWebDriver", "UIPROOF_WEBKIT_DRIVER", &["WebKitWebDriver"], "webkit2gtk-driver")
 }
 
 impl Device {
@@ -119,7 +60,7 @@ impl Device {
         let columns = [
             ("Chromium", CHROMIUM_OBSERVES),
             ("Electron, attached", SHELL_OBSERVES),
-            ("Firefox, remote with BiDi", bidi::OBSERVES),
+            ("Firefox, remote with BiDi", BIDI_OBSERVES),
             ("WebKit", WEBKIT_OBSERVES),
             ("Safari, Tauri, other remote", CLASSIC_OBSERVES),
         ];
@@ -150,7 +91,7 @@ impl Device {
             Kind::Chromium => {
                 shown(chromium::find_programs(false).map(|mut all| all.remove(0))).zip(Some(CHROMIUM_OBSERVES))
             }
-            Kind::Firefox => shown(firefox::find_program()).zip(Some(bidi::OBSERVES)),
+            Kind::Firefox => shown(firefox::find_program()).zip(Some(BIDI_OBSERVES)),
             Kind::Attached => set(chromium::ATTACH).zip(Some(SHELL_OBSERVES)),
             _ if !cfg!(feature = "webdriver") => None,
             Kind::WebKit => shown(webkit_driver()).zip(Some(WEBKIT_OBSERVES)),
@@ -186,8 +127,8 @@ impl Device {
         }
     }
 
-    fn start(&self, app: &App, wanted: &Wanted<'_>) -> Result<Opened> {
-        let screen = Screen { size: wanted.size, ..self.screen };
+    fn start(&self, wanted: &Wanted<'_>) -> Result<Opened> {
+        let (app, screen) = (wanted.app, Screen { size: wanted.size, ..self.screen });
         match self.kind {
             Kind::Chromium => chromium::open(screen, wanted),
             Kind::Attached => chromium::attach(screen, wanted),
@@ -284,7 +225,7 @@ impl Lease for Device {
         }
         let size = launch.viewport.unwrap_or(device.screen.size);
         let Opened { mut driver, product, observes } =
-            device.start(app, &Wanted { scripts: &scripts, launch, size, deadline })?;
+            device.start(&Wanted { app, scripts: &scripts, launch, size, deadline })?;
         device.admit(launch, &observes)?;
         let theme = match device.kind {
             Kind::Chromium | Kind::Attached | Kind::Electron => launch.theme.unwrap_or_default(),

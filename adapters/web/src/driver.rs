@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
-use uiproof_core::{Button, Chord, Deadline, Event, Modifier, Operation, Point, Rect, Result, Window, Work};
+use uiproof_core::{
+    Button, Chord, Code, Deadline, Error, Event, Modifier, Operation, Point, Rect, Result, Window, Work,
+};
 
 /// The driver's name for the place where one agent runs.
 pub(crate) type Realm = String;
@@ -82,6 +84,20 @@ pub(crate) enum Input<'a> {
     Text(&'a str),
 }
 
+/// The error for a reply that does not have the expected form.
+pub(crate) fn protocol_error(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::ConnectionLost, format!("the browser sent an unexpected reply: {cause}"))
+        .hint("if this happens again, report it with the browser's version")
+}
+
+pub(crate) fn no_tab() -> Error {
+    Error::new(Code::AppUnavailable, "the last tab has been closed").hint("open a new session")
+}
+
+pub(crate) fn crashed() -> Error {
+    Error::new(Code::AppCrashed, "the page has crashed").hint("open a new session")
+}
+
 /// One session in one browser. Dropping it closes its tabs.
 pub(crate) trait Driver: Send {
     /// The signals since the last call, waiting up to `wait` for the first.
@@ -107,7 +123,7 @@ pub(crate) trait Driver: Send {
 
     /// Answers the next file chooser with `files`; with `None`, stops waiting for one.
     fn choose_files(&mut self, _files: Option<Vec<PathBuf>>, _deadline: Deadline) -> Result<()> {
-        Err(uiproof_core::Error::unsupported("uploading through a button; name the file field itself"))
+        Err(Error::unsupported("uploading through a button; name the file field itself"))
     }
 
     /// Whether the files for a chooser are still waiting for one.

@@ -10,8 +10,8 @@ use uiproof_core::{
     Result, Role, Route, Target, Unseen, Waiver,
 };
 
-use crate::driver::Input;
-use crate::page::{Page, nonsense};
+use crate::driver::{Input, protocol_error};
+use crate::page::Page;
 
 /// How long the guard's receipt may lag behind the browser's word that the input was handled.
 const RECEIPT_PATIENCE: Duration = Duration::from_secs(2);
@@ -82,7 +82,7 @@ impl Page {
             Some("ambiguous") => {
                 return Err(Error::new(Code::AmbiguousTarget, step.detail).hint("give the options different labels"));
             }
-            Some(other) => return Err(nonsense(other)),
+            Some(other) => return Err(protocol_error(other)),
         }))
     }
 
@@ -274,7 +274,7 @@ impl Page {
                     ]),
                 }
             }
-            _ => return Err(nonsense(next)),
+            _ => return Err(protocol_error(next)),
         }
         if inputs.is_empty() {
             return Ok(Delivery::Confirmed(Route::Direct));
@@ -323,7 +323,7 @@ impl Page {
         self.refuse_dialog()?;
         self.begin(Some("pointer"), deadline)?;
         let start = cleared!(self.aim(from, "grab", deadline));
-        let at = start.point.ok_or_else(|| nonsense("no point to drag from"))?;
+        let at = start.point.ok_or_else(|| protocol_error("no point to drag from"))?;
         let (button, count, held) = (Button::Left, 1, [].as_slice());
         self.send(&[Input::Move(at), Input::Down { at, button, count, held }], deadline)?;
         let delivery = self.receipt(Route::Pointer, deadline)?;

@@ -4,13 +4,16 @@
 //! `page` turns what they report into trees and deliveries, and a `driver` carries calls to one kind of browser.
 
 mod actions;
+mod app;
 mod bidi;
 mod chromium;
+mod connection;
 mod device;
 mod driver;
 mod firefox;
 mod gesture;
 mod mirror;
+mod opening;
 mod operate;
 mod page;
 mod program;
@@ -21,4 +24,5 @@ mod stubs;
 #[cfg(feature = "webdriver")]
 mod webdriver;
 
-pub use device::{App, Device};
+pub use app::App;
+pub use device::Device;

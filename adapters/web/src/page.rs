@@ -12,7 +12,7 @@ use uiproof_core::{
     Picture, Rect, Result, Shot, Snapshot, Stream, Target, Window, Work,
 };
 
-use crate::driver::{Answer, Driver, Signal};
+use crate::driver::{Answer, Driver, Signal, protocol_error};
 use crate::mirror::{Mirror, Update};
 
 /// How long a snapshot waits for a navigation to end before it says that the page cannot be read.
@@ -64,11 +64,6 @@ pub(crate) struct Page {
     closely: bool,
 }
 
-pub(crate) fn nonsense(cause: impl std::fmt::Display) -> Error {
-    Error::new(Code::ConnectionLost, format!("the browser's reply made no sense: {cause}"))
-        .hint("if this happens again, report it with the browser's version")
-}
-
 impl Page {
     pub fn new(driver: Box<dyn Driver>, device: DeviceInfo, launch: &Launch, touch: bool, channel: String) -> Self {
         let (mirror, launch, selectors) = (Mirror::default(), launch.clone(), Vec::new());
@@ -93,14 +88,14 @@ impl Page {
                 Signal::Event(event) => self.events.push(event),
                 Signal::Gone(realm) => self.mirror.forget(&realm),
                 Signal::Message { tab, json, .. } if json.starts_with(r#"{"type":"tree""#) => {
-                    let update: Update = serde_json::from_str(&json).map_err(nonsense)?;
+                    let update: Update = serde_json::from_str(&json).map_err(protocol_error)?;
                     let moment = update.moment;
                     self.mirror.update(update);
                     if moment {
                         self.events.push(Event::Moment(Arc::new(self.mirror.snapshot(&tab))));
                     }
                 }
-                Signal::Message { tab, realm, json } => match serde_json::from_str(&json).map_err(nonsense)? {
+                Signal::Message { tab, realm, json } => match serde_json::from_str(&json).map_err(protocol_error)? {
                     Message::Hello { doc, top } => self.mirror.greet(doc, tab, realm, top),
                     Message::Input(receipt) => self.receipts.push(receipt),
                     Message::Mark => self.events.push(Event::Input),
@@ -136,7 +131,7 @@ impl Page {
         let answer = self.driver.call(&document.realm, &expression, deadline)?;
         self.listen(Duration::ZERO)?;
         match answer {
-            Answer::Json(json) => serde_json::from_str(&json).map(Some).map_err(nonsense),
+            Answer::Json(json) => serde_json::from_str(&json).map(Some).map_err(protocol_error),
             Answer::None => Ok(None),
         }
     }

@@ -87,3 +87,7 @@ pub(crate) fn did_not_start(program: &Path, process: &mut Process, cause: &Error
     Error::new(Code::DeviceUnavailable, format!("{} did not start ({ended}) {output}", program.display()).trim_end())
         .hint("run it by hand to see why; if it is only slow, allow more time")
 }
+
+pub(crate) fn webkit_driver() -> Result<PathBuf> {
+    find("WebKitWebDriver", "UIPROOF_WEBKIT_DRIVER", &["WebKitWebDriver"], "webkit2gtk-driver")
+}

@@ -9,7 +9,7 @@ use uiproof_core::credential::secrets_in_header;
 use uiproof_core::text::shorten;
 use uiproof_core::{Domains, Event, LogLine, Request, Work};
 
-use super::connection::Outbox;
+use crate::connection::{BROWSER, Listener, Outbox, text};
 use crate::driver::{Dialog, Realm, Signal, Tab};
 use crate::script::Scripts;
 use crate::signals::Signals;
@@ -21,10 +21,6 @@ pub(super) const LEAVING: &str = "leaving ";
 const LONGEST_REQUEST_TO_NAVIGATE: Duration = Duration::from_millis(1500);
 const REQUESTS_REMEMBERED: usize = 100;
 const LONGEST_LOG_LINE: usize = 10_000;
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
 
 /// A tab, or a frame in one.
 #[derive(Default)]
@@ -69,11 +65,11 @@ struct InFlight {
 }
 
 #[derive(Default)]
-pub(super) struct World {
+pub(crate) struct World {
     /// The id of the session's user context. What happens in any other is ignored.
     pub user: String,
     pub scripts: Option<Scripts>,
-    pub frames: HashMap<String, Frame>,
+    pub(super) frames: HashMap<String, Frame>,
     /// In the order of opening.
     pub tabs: Vec<String>,
     /// The tab that is being driven, unless it has closed.
@@ -166,8 +162,10 @@ impl World {
             self.signals.extend(frame.realm.take_if(|own| own == realm).map(Signal::Gone));
         }
     }
+}
 
-    pub fn take_in(&mut self, outbox: &mut Outbox, method: &str, mut params: Value) {
+impl Listener for World {
+    fn on_event(&mut self, outbox: &mut Outbox, _session: &str, method: &str, mut params: Value) {
         if method == "log.entryAdded" && self.is_repeated(&params) {
             return;
         }
@@ -201,7 +199,7 @@ impl World {
                 let is_page = !params["navigation"].is_null()
                     || matches!(text(&request["destination"]), "document" | "iframe" | "frame" | "object" | "embed");
                 if is_page && self.domains.as_ref().is_some_and(|domains| !domains.allows(url)) {
-                    outbox.send("network.failRequest", json!({ "request": request["request"] }));
+                    outbox.send(BROWSER, "network.failRequest", json!({ "request": request["request"] }));
                     return self.report(Event::Blocked(url.to_owned()));
                 }
                 self.decide(outbox, request);
@@ -217,13 +215,19 @@ impl World {
             "input.fileDialogOpened" => {
                 if let Some(files) = self.files_to_choose.take() {
                     let element = json!({ "sharedId": params["element"]["sharedId"] });
-                    outbox.send("input.setFiles", json!({ "context": id, "element": element, "files": files }));
+                    outbox.send(
+                        BROWSER,
+                        "input.setFiles",
+                        json!({ "context": id, "element": element, "files": files }),
+                    );
                 }
             }
             _ => self.frame_event(&id, method.trim_start_matches("browsingContext."), &params),
         }
     }
+}
 
+impl World {
     fn is_repeated(&mut self, entry: &Value) -> bool {
         let Some(time) = entry["timestamp"].as_f64() else { return false };
         let console = self.consoles.entry(text(&entry["source"]["realm"]).to_owned()).or_default();
@@ -293,25 +297,25 @@ impl World {
     }
 
     fn log(&mut self, entry: &Value) {
-        let text = shorten(self::text(&entry["text"]), LONGEST_LOG_LINE);
-        let level = match self::text(&entry["level"]) {
+        let line = shorten(text(&entry["text"]), LONGEST_LOG_LINE);
+        let level = match text(&entry["level"]) {
             "warn" => "warning",
             level => level,
         };
         // Firefox gives its own complaints the type of a script's error, but no stack and no error's name.
-        let name = text.split(':').next().unwrap_or_default();
+        let name = line.split(':').next().unwrap_or_default();
         let was_thrown = entry["stackTrace"].is_object() || name.ends_with("Error") || name == "uncaught exception";
         // It tells of an answer that it kept from the page only here.
         let blocked = name == "Cross-Origin Request Blocked" && entry["type"] == "javascript";
         if blocked {
-            let url = text.split(' ').find(|word| word.starts_with("http")).unwrap_or_default();
+            let url = line.split(' ').find(|word| word.starts_with("http")).unwrap_or_default();
             let url = url.strip_suffix('.').unwrap_or(url).to_owned();
             let method = self.latest.iter().rfind(|(_, own)| *own == url).map_or("GET", |(method, _)| method).into();
             self.report(Event::Request(Request { method, url, status: None, failure: Some(name.into()), millis: 0 }));
         }
         self.report(match (entry["type"] == "javascript" && was_thrown && !blocked, level) {
-            (true, "error") => Event::PageError(text),
-            _ => Event::Log(LogLine { source: "console".into(), level: level.into(), text }),
+            (true, "error") => Event::PageError(line),
+            _ => Event::Log(LogLine { source: "console".into(), level: level.into(), text: line }),
         });
     }
 
@@ -383,10 +387,10 @@ impl World {
                 let headers: Value =
                     headers.iter().map(|(name, value)| json!({ "name": name, "value": string(value) })).collect();
                 let params = json!({ "request": id, "statusCode": status, "headers": headers, "body": string(body) });
-                outbox.send("network.provideResponse", params)
+                outbox.send(BROWSER, "network.provideResponse", params)
             }
-            Some(Stubbed::Fail) => outbox.send("network.failRequest", json!({ "request": id })),
-            None => outbox.send("network.continueRequest", json!({ "request": id })),
+            Some(Stubbed::Fail) => outbox.send(BROWSER, "network.failRequest", json!({ "request": id })),
+            None => outbox.send(BROWSER, "network.continueRequest", json!({ "request": id })),
         };
     }
 }

@@ -1,9 +1,10 @@
 //! The driver for any browser that speaks WebDriver BiDi: Firefox, and remote browsers that offer it.
+//!
+//! `events` keeps the session's state up to date, `session` sends commands, and `driver` puts that behind the trait.
 
-mod connection;
+mod driver;
 mod events;
 mod operations;
 mod session;
 
-pub(crate) use connection::Connection;
-pub(crate) use session::{OBSERVES, Session};
+pub(crate) use session::{Connection, Session};

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, Error, Operation, Result};
 
-use super::connection::{Reply, no_answer};
-use super::events::{World, text};
+use super::events::World;
 use super::session::Session;
+use crate::connection::{Reply, no_answer, text};
 use crate::script::page_call;
 use crate::state::{Cookie, SavedState};
 

@@ -1,42 +1,35 @@
-//! One session over BiDi: a fresh user context in a browser that it has to itself, and the driver over it.
+//! One session over BiDi: a fresh user context in a browser that it has to itself, and the ways to send commands.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::text::quote;
-use uiproof_core::{Capability, Code, Deadline, Error, Operation, Rect, Result, Window};
+use uiproof_core::{Code, Deadline, Error, Result};
 
-use super::connection::{Connection, Reply, no_answer};
-use super::events::{Frame, LEAVING, World, text};
-use crate::actions::{Step, standard_call, steps};
-use crate::device::Wanted;
-use crate::driver::{Answer, Driver, Input, Realm, Signal, Tab};
-use crate::page::nonsense;
+use super::events::{Frame, LEAVING, World};
+use crate::actions::standard_call;
+use crate::connection::{BROWSER, Reply, no_answer, text};
+use crate::driver::{Realm, no_tab, protocol_error};
+use crate::opening::Wanted;
 use crate::script::Scripts;
 
-/// What a session can observe.
-pub(crate) const OBSERVES: &[Capability] =
-    &[Capability::Moments, Capability::Requests, Capability::Logs, Capability::PageErrors, Capability::Url];
+pub(crate) type Connection = crate::connection::Connection<World>;
+
 /// The name of the isolated world.
 const SANDBOX: &str = "uiproof";
 
 pub(crate) struct Session {
     pub(super) connection: Arc<Connection>,
     pub(super) user: String,
-    scripts: Scripts,
+    pub(super) scripts: Scripts,
     /// Whether the browser shares our files.
     local: bool,
     /// The commands that leave the browser as it was.
     undo: Vec<(&'static str, Value)>,
     /// Takes the browser back, and is told whether it is fit for another session.
     release: Option<Box<dyn FnOnce(bool) + Send>>,
-}
-
-fn no_tab() -> Error {
-    Error::new(Code::AppUnavailable, "the last tab has been closed").hint("open a new session")
 }
 
 impl Session {
@@ -47,10 +40,10 @@ impl Session {
         wanted: &Wanted<'_>,
         downloads: Option<&Path>,
     ) -> Result<Session> {
-        let Wanted { scripts, launch, size, deadline } = *wanted;
+        let Wanted { scripts, launch, size, deadline, .. } = *wanted;
         let created = connection.call("browser.createUserContext", json!({}), deadline)?;
         let user = text(&created["userContext"]).to_owned();
-        connection.lock().world = World::new(&user, scripts, launch.domains.clone());
+        connection.with(|world| *world = World::new(&user, scripts, launch.domains.clone()));
         let undo = vec![("browser.removeUserContext", json!({ "userContext": user }))];
         let (scripts, local) = (scripts.clone(), downloads.is_some());
         let mut session = Session { connection, user, scripts, local, undo, release: Some(Box::new(release)) };
@@ -78,7 +71,7 @@ impl Session {
         Ok(session)
     }
 
-    fn subscribe(&mut self, events: &[&str], deadline: Deadline) -> Result<()> {
+    pub(super) fn subscribe(&mut self, events: &[&str], deadline: Deadline) -> Result<()> {
         let made = self.connection.call("session.subscribe", json!({ "events": events }), deadline)?;
         self.undo.push(("session.unsubscribe", json!({ "subscriptions": [made["subscription"]] })));
         Ok(())
@@ -112,15 +105,11 @@ impl Session {
     }
 
     pub(super) fn with_world<T>(&self, read: impl FnOnce(&mut World) -> T) -> T {
-        read(&mut self.connection.lock().world)
+        self.connection.with(read)
     }
 
-    pub(super) fn wait<T>(
-        &self,
-        deadline: Deadline,
-        mut ready: impl FnMut(&mut World) -> Option<T>,
-    ) -> Result<Option<T>> {
-        self.connection.wait(deadline, |state| ready(&mut state.world))
+    pub(super) fn wait<T>(&self, deadline: Deadline, ready: impl FnMut(&mut World) -> Option<T>) -> Result<Option<T>> {
+        self.connection.wait(deadline, ready)
     }
 
     pub(super) fn current(&self) -> Result<String> {
@@ -134,7 +123,7 @@ impl Session {
 
     /// A pop-up from its opener's origin keeps its first, blank window. chromedriver waits for a new one before it
     /// sends any input or script there, so it is made to hear of the old one again. Other browsers refuse the first call.
-    fn wake_pop_up(&self, tab: &str, deadline: Deadline) {
+    pub(super) fn wake_pop_up(&self, tab: &str, deadline: Deadline) {
         let is_due = |frame: &mut Frame| frame.navigation.is_none() && std::mem::take(&mut frame.new_pop_up);
         if self.with_world(|world| world.frames.get_mut(tab).is_some_and(is_due))
             && let Ok(found) = self.connection.call("goog:cdp.getSession", json!({ "context": tab }), deadline)
@@ -152,7 +141,7 @@ impl Session {
         self.wake_pop_up(&tab, deadline);
         let target = if method.starts_with("script.") { &mut params["target"] } else { &mut params };
         target["context"] = tab.as_str().into();
-        self.connection.exchange(method, params, deadline, |world| world.is_blocked(&tab))
+        self.connection.request(BROWSER, (method, params), deadline, |world| world.is_blocked(&tab))
     }
 
     pub(super) fn tell_tab(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
@@ -160,14 +149,16 @@ impl Session {
     }
 
     /// Runs script where an agent runs. Null if the document has gone, or cannot answer for now.
-    fn in_realm(&self, realm: &Realm, method: &str, mut params: Value, deadline: Deadline) -> Result<Value> {
+    pub(super) fn in_realm(&self, realm: &Realm, method: &str, mut params: Value, deadline: Deadline) -> Result<Value> {
         (params["target"], params["awaitPromise"]) = (json!({ "realm": realm }), true.into());
-        let futile = |world: &World| {
+        let is_blocked = |world: &World| {
             let frame = world.frames.values().find(|frame| frame.realm.as_ref() == Some(realm));
             frame.is_none_or(|frame| world.is_blocked(&frame.tab))
         };
-        match self.connection.exchange(method, params, deadline, futile)? {
-            Some(Ok(reply)) if reply["type"] == "exception" => Err(nonsense(text(&reply["exceptionDetails"]["text"]))),
+        match self.connection.request(BROWSER, (method, params), deadline, is_blocked)? {
+            Some(Ok(reply)) if reply["type"] == "exception" => {
+                Err(protocol_error(text(&reply["exceptionDetails"]["text"])))
+            }
             Some(Ok(mut reply)) => Ok(reply.get_mut("result").map(Value::take).unwrap_or_default()),
             Some(Err(refusal)) if refusal.error == "no such frame" => {
                 self.with_world(|world| world.lose(realm));
@@ -237,145 +228,11 @@ fn plain(remote: &Value) -> Value {
     }
 }
 
-/// References to the closed shadow roots in a node.
-fn closed_roots(root: &Value) -> Vec<Value> {
-    let (mut nodes, mut found) = (vec![root], Vec::new());
-    while let Some(node) = nodes.pop() {
-        let value = &node["value"];
-        found.extend((value["mode"] == "closed").then(|| json!({ "sharedId": node["sharedId"] })));
-        nodes.extend(value["children"].as_array().into_iter().flatten().chain(value.get("shadowRoot")));
-    }
-    found
-}
-
-impl Driver for Session {
-    fn signals(&mut self, wait: Duration) -> Result<Vec<Signal>> {
-        Ok(self.wait(Deadline::after(wait), |world| world.signals.take())?.unwrap_or_default())
-    }
-
-    fn tab(&mut self) -> Result<Tab> {
-        self.with_world(|world| world.describe(world.current()?)).ok_or_else(no_tab)
-    }
-
-    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Answer> {
-        let result = self.in_realm(realm, "script.evaluate", json!({ "expression": expression }), deadline)?;
-        Ok(result["value"].as_str().map_or(Answer::None, |json| Answer::Json(json.to_owned())))
-    }
-
-    fn begin_action(&mut self) {
-        self.with_world(World::begin_action);
-    }
-
-    fn input(&mut self, inputs: &[Input<'_>], deadline: Deadline) -> Result<()> {
-        let tab = self.current()?;
-        self.wake_pop_up(&tab, deadline);
-        for step in steps(inputs, |_| true)? {
-            let (method, params) = match step {
-                Step::Release => ("input.releaseActions", json!({ "context": tab })),
-                Step::Perform(sources) => ("input.performActions", json!({ "context": tab, "actions": sources })),
-                Step::Insert(text) => {
-                    for (_, realm) in self.agents() {
-                        if !self.with_world(|world| world.stopped) {
-                            self.call(&realm, &standard_call("insertText", &json!(text).to_string()), deadline)?;
-                        }
-                    }
-                    continue;
-                }
-            };
-            match self.connection.exchange(method, params, deadline, |world| world.is_blocked(&tab))? {
-                Some(Ok(_)) => {}
-                // A page that closes itself on a click cuts off the reply.
-                Some(Err(refusal)) if refusal.error != "no such frame" => {
-                    return Err(Error::new(Code::DeliveryUnknown, refusal.of("input").message.clone()));
-                }
-                _ => break,
-            }
-        }
-        Ok(())
-    }
-
-    fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
-        self.carry_out(operation, deadline)
-    }
-
-    fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool> {
-        self.need_files("uploading")?;
-        let field = self.in_realm(realm, "script.evaluate", json!({ "expression": expression }), deadline)?;
-        let frame = self.agents().into_iter().find(|(_, own)| own == realm).filter(|_| field["sharedId"].is_string());
-        let Some((frame, _)) = frame else { return Ok(false) };
-        let params = json!({ "context": frame, "element": { "sharedId": field["sharedId"] }, "files": files });
-        self.connection.call("input.setFiles", params, deadline).map(|_| true)
-    }
-
-    fn choose_files(&mut self, files: Option<Vec<PathBuf>>, deadline: Deadline) -> Result<()> {
-        if files.is_some() {
-            self.subscribe(&["input.fileDialogOpened"], deadline)?;
-        }
-        self.with_world(|world| world.files_to_choose = files);
-        Ok(())
-    }
-
-    fn has_files_to_choose(&mut self) -> bool {
-        self.with_world(|world| world.files_to_choose.is_some())
-    }
-
-    fn reveal_declared_roots(&mut self, realm: &Realm, known: usize, deadline: Deadline) -> Result<bool> {
-        // The hosts come as a flat list, as a reply as deep as the document could not be read.
-        let shallow = json!({ "maxDomDepth": 0, "includeShadowTree": "all" });
-        let mut roots = vec![];
-        let mut searched = 0;
-        loop {
-            let hosts = format!("(...roots) => {}", standard_call("possibleHosts", "roots"));
-            let params = json!({ "functionDeclaration": hosts, "arguments": roots[searched..], "serializationOptions": shallow });
-            let hosts = self.in_realm(realm, "script.callFunction", params, deadline)?;
-            searched = roots.len();
-            roots.extend(hosts["value"].as_array().into_iter().flatten().flat_map(closed_roots));
-            if roots.len() == searched {
-                break;
-            }
-        }
-        if roots.len() <= known {
-            return Ok(false);
-        }
-        let add = format!("(...roots) => roots.forEach(root => {}.addRoot(root))", self.scripts.channel);
-        self.in_realm(realm, "script.callFunction", json!({ "functionDeclaration": add, "arguments": roots }), deadline)
-            .map(|_| true)
-    }
-
-    fn screenshot(&mut self, part: Option<Rect>, deadline: Deadline) -> Result<Vec<u8>> {
-        let params = part.map_or(json!({}), |Rect { x, y, width, height }| {
-            json!({ "origin": "document", "clip": { "type": "box", "x": x, "y": y, "width": width, "height": height } })
-        });
-        let reply = self.tell_tab("browsingContext.captureScreenshot", params, deadline)?;
-        BASE64_STANDARD.decode(reply["data"].as_str().ok_or_else(|| no_answer("taking a picture"))?).map_err(nonsense)
-    }
-
-    fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
-        let tree = self.connection.call("browsingContext.getTree", json!({ "maxDepth": 0 }), deadline)?;
-        let (tabs, current) = self.with_world(|world| (world.tabs.clone(), world.current().cloned()));
-        let mut windows = Vec::new();
-        for id in tabs {
-            let info = tree["contexts"].as_array().into_iter().flatten().find(|info| info["context"] == *id);
-            let Some(url) = info.map(|info| text(&info["url"]).to_owned()) else { continue };
-            let realm = self.with_world(|world| world.frames.get(&id)?.realm.clone());
-            let ask =
-                |realm| self.in_realm(&realm, "script.evaluate", json!({ "expression": "document.title" }), deadline);
-            let title = text(&realm.map(ask).transpose()?.unwrap_or_default()["value"]).to_owned();
-            windows.push(Window { active: current.as_ref() == Some(&id), id, title, url, bounds: None });
-        }
-        Ok(windows)
-    }
-
-    fn clipboard(&mut self, _deadline: Deadline) -> Result<String> {
-        Err(Error::unsupported("reading the clipboard"))
-    }
-}
-
 impl Drop for Session {
     fn drop(&mut self) {
         let deadline = Deadline::after(Duration::from_secs(if self.local { 10 } else { 0 }));
         let clean = self.undo.drain(..).all(|(method, params)| self.connection.call(method, params, deadline).is_ok());
-        self.connection.lock().world = World::default();
+        self.with_world(std::mem::take);
         self.release.take().into_iter().for_each(|release| release(clean));
     }
 }

@@ -12,10 +12,11 @@ use uiproof_core::address::{Url, is_url};
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::{Process, Scratch, http};
 
-use super::context::{Context, auto_attach};
-use super::launch::{Browser, connect, is_root, product};
+use super::context::{Conditions, Context, auto_attach};
+use super::launch::{Browser, Owned, is_root, product};
 use super::session::Session;
-use crate::device::{Opened, SHELL_OBSERVES, Screen, Wanted};
+use crate::connection::Connection;
+use crate::opening::{Opened, SHELL_OBSERVES, Screen, Wanted};
 use crate::program::{announced, did_not_start, own_program, take_turn};
 
 /// The variable with the debugging port to attach to: `9222`, `host:9222` or a `ws://` address.
@@ -86,13 +87,13 @@ fn socket_url(address: &Url, deadline: Deadline) -> io::Result<String> {
     url.map(str::to_owned).ok_or_else(|| io::Error::other("what answers there is not Chromium"))
 }
 
-fn take_over(url: &str, owned: super::launch::Owned, screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
+fn take_over(url: &str, owned: Owned, screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
     let deadline = wanted.deadline;
-    let connection = connect(url, deadline)?;
+    let connection = Connection::open(url, deadline)?;
     let product = product(&connection, deadline)?;
     // An app opens its port long before its first window.
     let window = loop {
-        let mut targets = connection.call("", "Target.getTargets", json!({}), deadline)?;
+        let mut targets = connection.call("Target.getTargets", json!({}), deadline)?;
         let is_window = |info: &&mut Value| {
             info["type"] == "page" && !info["url"].as_str().is_some_and(|url| url.starts_with("devtools:"))
         };
@@ -105,10 +106,9 @@ fn take_over(url: &str, owned: super::launch::Owned, screen: Screen, wanted: &Wa
         std::thread::sleep(PAUSE);
     };
     let [id, tab] = ["browserContextId", "targetId"].map(|key| window[key].as_str().unwrap_or_default().to_owned());
-    connection.lock().contexts.insert(id.clone(), Context::new(wanted.scripts, screen, wanted.launch));
-    connection.call("", "Target.setAutoAttach", auto_attach(), deadline)?;
     let browser = Arc::new(Browser { connection, product: product.clone(), borrowed: true, owned });
-    let mut session = Session::new(browser, id, None);
+    let mut session = Session::new(browser, id, Context::new(wanted.scripts, Conditions::new(screen, wanted)), None);
+    session.browser.connection.call("Target.setAutoAttach", auto_attach(), deadline)?;
     session.await_tab(&tab, deadline)?;
     session.prepare(deadline)?;
     Ok(Opened::new(session, product, SHELL_OBSERVES))

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use uiproof_core::{Event, Launch, Work};
+use uiproof_core::{Domains, Event, Theme, Work};
 
-use super::connection::Outbox;
-use crate::device::Screen;
+use crate::app::App;
+use crate::connection::Outbox;
 use crate::driver::{Dialog, Signal, Tab};
+use crate::opening::{Screen, Wanted};
 use crate::script::Scripts;
 use crate::signals::Signals;
 use crate::stubs::Stubs;
@@ -63,10 +64,34 @@ pub(super) struct InFlight {
     pub awaited: Option<(String, bool)>,
 }
 
+/// All that a context's set-up depends on. Two unused contexts with equal conditions are interchangeable.
+#[derive(Clone, PartialEq)]
+pub(super) struct Conditions {
+    /// The scripts are made from this.
+    app: App,
+    pub screen: Screen,
+    pub theme: Theme,
+    locale: Option<String>,
+    time_zone: Option<String>,
+    pub domains: Option<Domains>,
+}
+
+impl Conditions {
+    pub fn new(screen: Screen, Wanted { app, launch, .. }: &Wanted<'_>) -> Self {
+        Conditions {
+            app: App::clone(app),
+            screen,
+            theme: launch.theme.unwrap_or_default(),
+            locale: launch.locale.clone(),
+            time_zone: launch.time_zone.clone(),
+            domains: launch.domains.clone(),
+        }
+    }
+}
+
 pub(super) struct Context {
     pub scripts: Scripts,
-    pub screen: Screen,
-    pub launch: Launch,
+    pub conditions: Conditions,
     pub attached: HashMap<String, Attached>,
     /// In the order of opening.
     pub tabs: Vec<TabState>,
@@ -92,11 +117,10 @@ pub(super) struct Context {
 }
 
 impl Context {
-    pub fn new(scripts: &Scripts, screen: Screen, launch: &Launch) -> Self {
+    pub fn new(scripts: &Scripts, conditions: Conditions) -> Self {
         Context {
             scripts: scripts.clone(),
-            screen,
-            launch: launch.clone(),
+            conditions,
             attached: HashMap::new(),
             tabs: Vec::new(),
             chosen: String::new(),
@@ -171,8 +195,8 @@ impl Context {
 
     /// The commands that give a page its screen, theme, locale and time zone.
     pub fn emulation(&self, kind: &str) -> Vec<(&'static str, Value)> {
-        let Screen { size: (width, height), density, touch, .. } = self.screen;
-        let theme = self.launch.theme.unwrap_or_default().as_str();
+        let Screen { size: (width, height), density, touch, .. } = self.conditions.screen;
+        let theme = self.conditions.theme.as_str();
         let mut commands = vec![(
             "Emulation.setEmulatedMedia",
             json!({ "features": [{ "name": "prefers-color-scheme", "value": theme }] }),
@@ -189,7 +213,7 @@ impl Context {
 
     /// The commands for what a process can be told only once.
     pub fn region(&self) -> Vec<(&'static str, Value)> {
-        let locale = self.launch.locale.iter().flat_map(|locale| {
+        let locale = self.conditions.locale.iter().flat_map(|locale| {
             [
                 ("Emulation.setLocaleOverride", json!({ "locale": locale })),
                 ("Emulation.setUserAgentOverride", json!({ "userAgent": "", "acceptLanguage": locale })),
@@ -197,7 +221,7 @@ impl Context {
         });
         locale
             .chain(
-                self.launch
+                self.conditions
                     .time_zone
                     .iter()
                     .map(|zone| ("Emulation.setTimezoneOverride", json!({ "timezoneId": zone }))),
@@ -207,7 +231,7 @@ impl Context {
 
     /// The parameters that pause the requests which a stub or the policy has a say in.
     pub fn interception(&self) -> Option<Value> {
-        let pattern = match &self.launch.domains {
+        let pattern = match &self.conditions.domains {
             _ if !self.stubs.is_empty() => json!({ "urlPattern": "*" }),
             Some(_) => json!({ "urlPattern": "*", "resourceType": "Document" }),
             None => return None,

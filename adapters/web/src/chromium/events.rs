@@ -1,6 +1,6 @@
 //! What the browser reports, turned into the state of a context and signals for its session.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -9,48 +9,54 @@ use uiproof_core::credential::secrets_in_header;
 use uiproof_core::text::shorten;
 use uiproof_core::{Event, LogLine, Request};
 
-use super::connection::{Outbox, State};
 use super::context::{Attached, Context, InFlight, Navigation, TabState};
+use crate::connection::{Listener, Outbox, text};
 use crate::driver::{Dialog, Signal};
 use crate::stubs::{Outgoing, Stubbed};
 
 const LONGEST_LOG_LINE: usize = 10_000;
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
+/// The browser contexts that are our sessions.
+#[derive(Default)]
+pub(super) struct Contexts {
+    pub by_id: HashMap<String, Context>,
+    /// The id of the context that each DevTools session belongs to.
+    pub owners: HashMap<String, String>,
 }
 
-/// Hands an event to the context that it is about.
-pub(super) fn route(state: &mut State, session: &str, method: &str, params: Value) {
-    let State { contexts, owners, outbox, .. } = state;
-    match method {
-        "Target.attachedToTarget" => {
-            let (info, child) = (&params["targetInfo"], text(&params["sessionId"]));
-            let owner = owners.get(session).map_or(text(&info["browserContextId"]), String::as_str).to_owned();
-            let Some(context) = contexts.get_mut(&owner) else {
-                outbox.send(child, "Runtime.runIfWaitingForDebugger", json!({}));
-                outbox.send(session, "Target.detachFromTarget", json!({ "sessionId": child }));
-                return;
-            };
-            owners.insert(child.to_owned(), owner);
-            context.attach(session, child, info);
-            context.set_up(outbox, child, text(&info["type"]));
-        }
-        "Target.detachedFromTarget" => {
-            let child = text(&params["sessionId"]);
-            if let Some(context) = owners.remove(child).and_then(|owner| contexts.get_mut(&owner)) {
-                context.detach(child);
+impl Listener for Contexts {
+    /// Hands an event to the context that it is about.
+    fn on_event(&mut self, outbox: &mut Outbox, session: &str, method: &str, params: Value) {
+        let Contexts { by_id: contexts, owners } = self;
+        match method {
+            "Target.attachedToTarget" => {
+                let (info, child) = (&params["targetInfo"], text(&params["sessionId"]));
+                let owner = owners.get(session).map_or(text(&info["browserContextId"]), String::as_str).to_owned();
+                let Some(context) = contexts.get_mut(&owner) else {
+                    outbox.send(child, "Runtime.runIfWaitingForDebugger", json!({}));
+                    outbox.send(session, "Target.detachFromTarget", json!({ "sessionId": child }));
+                    return;
+                };
+                owners.insert(child.to_owned(), owner);
+                context.attach(session, child, info);
+                context.set_up(outbox, child, text(&info["type"]));
             }
-        }
-        "Browser.downloadProgress" if params["state"] != "inProgress" => {
-            for context in contexts.values_mut() {
-                let ended = context.downloading.remove_entry(text(&params["guid"]));
-                context.downloaded.extend(ended.map(|(id, name)| (id, name, params["state"] == "completed")));
+            "Target.detachedFromTarget" => {
+                let child = text(&params["sessionId"]);
+                if let Some(context) = owners.remove(child).and_then(|owner| contexts.get_mut(&owner)) {
+                    context.detach(child);
+                }
             }
-        }
-        _ => {
-            if let Some(context) = owners.get(session).and_then(|owner| contexts.get_mut(owner)) {
-                context.take_in(outbox, session, method, params);
+            "Browser.downloadProgress" if params["state"] != "inProgress" => {
+                for context in contexts.values_mut() {
+                    let ended = context.downloading.remove_entry(text(&params["guid"]));
+                    context.downloaded.extend(ended.map(|(id, name)| (id, name, params["state"] == "completed")));
+                }
+            }
+            _ => {
+                if let Some(context) = owners.get(session).and_then(|owner| contexts.get_mut(owner)) {
+                    context.take_in(outbox, session, method, params);
+                }
             }
         }
     }
@@ -154,7 +160,7 @@ impl Context {
             "Page.frameRequestedNavigation" | "Page.frameStartedNavigating" => {
                 let own = self.tab_mut(&tab).is_some_and(|tab| tab.loaded.is_none());
                 let (url, begun) = (text(&params["url"]).to_owned(), method == "Page.frameStartedNavigating");
-                if !begun && self.launch.domains.is_some() && url.starts_with("file:") {
+                if !begun && self.conditions.domains.is_some() && url.starts_with("file:") {
                     self.report(Event::Blocked(url.clone()));
                 }
                 self.navigations.insert(frame, Navigation { tab, url, asked: Instant::now(), begun, own });
@@ -298,7 +304,7 @@ impl Context {
     fn decide(&mut self, outbox: &mut Outbox, session: &str, params: &Value) {
         let (id, url) = (&params["requestId"], text(&params["request"]["url"]));
         let forbidden = params["resourceType"] == "Document"
-            && self.launch.domains.as_ref().is_some_and(|domains| !domains.allows(url));
+            && self.conditions.domains.as_ref().is_some_and(|domains| !domains.allows(url));
         let (method, params) = match self.stubs.answer(&outgoing(&params["request"])) {
             Some(Stubbed::Respond { status, headers, body }) => {
                 let headers: Value =

@@ -10,9 +10,10 @@ use serde_json::json;
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::{Lock, Process, Scratch};
 
-use super::connection::Connection;
+use super::context::auto_attach;
+use super::events::Contexts;
+use crate::connection::Connection;
 use crate::program::{announced, did_not_start, find_all};
-use uiproof_support::websocket;
 
 /// A browser that takes longer to say its name is given up.
 const FROZEN_AFTER: Duration = Duration::from_secs(20);
@@ -90,8 +91,8 @@ pub(crate) fn find_programs(headed: bool) -> Result<Vec<PathBuf>> {
 pub(super) type Owned = (Option<Process>, Scratch, Option<Lock>);
 
 /// A running browser.
-pub(crate) struct Browser {
-    pub connection: Arc<Connection>,
+pub(super) struct Browser {
+    pub connection: Arc<Connection<Contexts>>,
     /// Its name and version.
     pub product: String,
     /// Whether its sessions use the context that it came with.
@@ -105,7 +106,7 @@ impl Browser {
         static RUNNING: Mutex<[Option<Arc<Browser>>; 2]> = Mutex::new([None, None]);
         let slot = &mut RUNNING.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(headed)];
         let answers = |browser: &Arc<Browser>| product(&browser.connection, deadline.capped(FROZEN_AFTER)).is_ok();
-        match slot.take().filter(|browser| browser.connection.is_sound() && answers(browser)) {
+        match slot.take().filter(answers) {
             Some(browser) => Ok(slot.insert(browser).clone()),
             None => Ok(slot.insert(Arc::new(Self::start(headed, deadline)?)).clone()),
         }
@@ -168,9 +169,10 @@ impl Browser {
                 };
                 Ok(Connection::new(move |text| commands.write_all(&[text.as_bytes(), b"\0"].concat()), receive))
             }
-            None => announced(&mut process, "DevTools listening on ", deadline).and_then(|url| connect(&url, deadline)),
+            None => announced(&mut process, "DevTools listening on ", deadline)
+                .and_then(|url| Connection::open(&url, deadline)),
         };
-        let started = connection.and_then(|connection| Ok((greet(&connection, deadline)?, connection)));
+        let started = connection.and_then(|connection| Ok((initialize(&connection, deadline)?, connection)));
         let (product, connection) = started.map_err(|error| {
             did_not_start(program, &mut process, &error)
                 .hint("run it by hand to see why, or name another browser in UIPROOF_BROWSER")
@@ -179,20 +181,14 @@ impl Browser {
     }
 }
 
-pub(super) fn connect(url: &str, deadline: Deadline) -> Result<Arc<Connection>> {
-    let (mut sender, mut receiver) = websocket::connect(url, deadline)
-        .map_err(|cause| Error::new(Code::DeviceUnavailable, format!("cannot reach its debugging port: {cause}")))?;
-    Ok(Connection::new(move |text| sender.send(text), move || receiver.receive()))
-}
-
 /// Asks to be told of every page before it runs, and gives the browser's name.
-fn greet(connection: &Connection, deadline: Deadline) -> Result<String> {
+fn initialize(connection: &Connection<Contexts>, deadline: Deadline) -> Result<String> {
     let product = product(connection, deadline)?;
-    connection.call("", "Target.setAutoAttach", super::context::auto_attach(), deadline).map(|_| product)
+    connection.call("Target.setAutoAttach", auto_attach(), deadline).map(|_| product)
 }
 
-pub(super) fn product(connection: &Connection, deadline: Deadline) -> Result<String> {
-    let version = connection.call("", "Browser.getVersion", json!({}), deadline)?;
+pub(super) fn product(connection: &Connection<Contexts>, deadline: Deadline) -> Result<String> {
+    let version = connection.call("Browser.getVersion", json!({}), deadline)?;
     Ok(version["product"].as_str().unwrap_or("Chromium").replace('/', " "))
 }
 

@@ -1,16 +1,17 @@
 //! What Chromium itself does for a session: navigation, tabs, emulation, stubs, downloads and saved state.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, Error, Operation, Orientation, Result};
 
-use super::connection::no_answer;
-use super::context::Context;
+use super::context::{Context, Navigation};
 use super::events::thrown;
 use super::session::Session;
+use crate::connection::no_answer;
+use crate::driver::protocol_error;
 use crate::script::page_call;
 use crate::state::SavedState;
 
@@ -30,16 +31,17 @@ impl Session {
             NewWindow(url) => self.open_tab(deadline).and_then(|()| self.goto(url, deadline))?,
             FocusWindow(id) => self.with_context(|context| context.chosen = id.clone())?,
             CloseWindow => {
-                let id = crate::driver::Driver::tab(self)?.id;
-                self.browser.connection.call("", "Target.closeTarget", json!({ "targetId": id }), deadline)?;
+                let id = self.current_tab()?.id;
+                self.browser.connection.call("Target.closeTarget", json!({ "targetId": id }), deadline)?;
                 self.wait(deadline, |context| context.tab_mut(&id).is_none().then_some(()))?
                     .ok_or_else(|| no_answer("closing a tab"))?;
             }
             Answer { accept, text } => {
-                let dialog =
-                    crate::driver::Driver::tab(self)?.dialog.ok_or_else(|| no_answer("the dialog has closed"))?;
+                let dialog = self.current_tab()?.dialog.ok_or_else(|| no_answer("the dialog has closed"))?;
                 let params = json!({ "accept": accept, "promptText": text.as_ref().unwrap_or(&dialog.preset) });
-                self.browser.connection.call(&self.current()?, "Page.handleJavaScriptDialog", params, deadline)?;
+                let command = ("Page.handleJavaScriptDialog", params);
+                let reply = self.browser.connection.request(&self.current()?, command, deadline, |_| false)?;
+                reply.transpose().map_err(|refusal| refusal.of("to close the dialog"))?;
                 let is_closed = |context: &mut Context| {
                     context
                         .current()
@@ -49,12 +51,17 @@ impl Session {
                 self.wait(deadline, |context| is_closed(context).then_some(()))?
                     .ok_or_else(|| no_answer("closing a dialog"))?;
             }
-            Resize { width, height } => self.emulate(|context| context.screen.size = (*width, *height), deadline)?,
-            SetTheme(theme) => self.emulate(|context| context.launch.theme = Some(*theme), deadline)?,
+            Resize { width, height } => {
+                self.emulate(|context| context.conditions.screen.size = (*width, *height), deadline)?
+            }
+            SetTheme(theme) => self.emulate(|context| context.conditions.theme = *theme, deadline)?,
             Rotate(orientation) => {
                 let upright = matches!(orientation, Orientation::Portrait | Orientation::PortraitUpsideDown);
                 let turn = |(a, b): (u32, u32)| if upright { (a.min(b), a.max(b)) } else { (a.max(b), a.min(b)) };
-                self.emulate(|context| context.screen.size = turn(context.screen.size), deadline)?;
+                self.emulate(
+                    |context| context.conditions.screen.size = turn(context.conditions.screen.size),
+                    deadline,
+                )?;
             }
             SetPermission { name, granted } => self.set_permission(name, *granted, deadline)?,
             SetClipboard(text) => {
@@ -95,10 +102,10 @@ impl Session {
     fn navigate(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
         self.with_context(|context| {
             if let Some(tab) = context.current().map(|tab| tab.id.clone()) {
-                let navigation = super::context::Navigation {
+                let navigation = Navigation {
                     tab: tab.clone(),
                     url: "the page".into(),
-                    asked: std::time::Instant::now(),
+                    asked: Instant::now(),
                     begun: false,
                     own: true,
                 };
@@ -189,7 +196,7 @@ impl Session {
 
     fn save_state(&self, file: &Path, deadline: Deadline) -> Result<()> {
         let cookies = self.tell_browser("Storage.getCookies", json!({}), deadline)?["cookies"].take();
-        let cookies = serde_json::from_value(cookies).map_err(crate::page::nonsense)?;
+        let cookies = serde_json::from_value(cookies).map_err(protocol_error)?;
         SavedState::gather(cookies, |script| self.run(script, deadline))?.write(file)
     }
 

@@ -10,8 +10,8 @@ use serde_json::json;
 use uiproof_core::{Code, Deadline, Error, Result, Theme};
 use uiproof_support::{Process, Scratch};
 
-use crate::bidi::{Connection, OBSERVES, Session};
-use crate::device::{Opened, Wanted};
+use crate::bidi::{Connection, Session};
+use crate::opening::{BIDI_OBSERVES, Opened, Wanted};
 use crate::program::{announced, did_not_start, find};
 
 const PROGRAMS: &[&str] = &[
@@ -54,7 +54,7 @@ pub(crate) fn open(wanted: &Wanted<'_>) -> Result<Opened> {
     std::fs::create_dir(&downloads).map_err(unwritable)?;
     let release =
         move |clean: bool| IDLE.lock().unwrap_or_else(PoisonError::into_inner).extend(clean.then_some(browser));
-    Ok(Opened::new(Session::open(connection, release, wanted, Some(&downloads))?, product, OBSERVES))
+    Ok(Opened::new(Session::open(connection, release, wanted, Some(&downloads))?, product, BIDI_OBSERVES))
 }
 
 fn unwritable(cause: std::io::Error) -> Error {

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Result, Theme};
-use uiproof_support::webdriver::Client;
+use uiproof_support::webdriver::{self, Client};
 use uiproof_support::{Process, Scratch, free_port};
 
 use super::injecting_proxy;
 use super::session::{Session, capabilities, product};
 use super::traffic::Traffic;
-use crate::device::{CLASSIC_OBSERVES, Opened, WEBKIT_OBSERVES, Wanted, webkit_driver};
-use crate::program::{did_not_start, find, own_program};
+use crate::opening::{CLASSIC_OBSERVES, Opened, WEBKIT_OBSERVES, Wanted};
+use crate::program::{did_not_start, find, own_program, webkit_driver};
 
 /// Opens WebKit's own small browser.
 pub(crate) fn open_webkit(wanted: &Wanted<'_>) -> Result<Opened> {
@@ -46,7 +46,7 @@ pub(crate) fn open_safari(wanted: &Wanted<'_>) -> Result<Opened> {
 }
 
 fn finish(
-    session: uiproof_support::webdriver::Session,
+    session: webdriver::Session,
     traffic: Option<Traffic>,
     owned: impl Send + 'static,
     wanted: &Wanted<'_>,
@@ -60,7 +60,7 @@ fn finish(
     ))
 }
 
-fn start_webkit(wanted: &Wanted<'_>, own: Value) -> Result<(uiproof_support::webdriver::Session, impl Send + use<>)> {
+fn start_webkit(wanted: &Wanted<'_>, own: Value) -> Result<(webdriver::Session, impl Send + use<>)> {
     let (program, home, launch) = (webkit_driver()?, Scratch::new()?, wanted.launch);
     let mut command = Command::new(&program);
     let display =
@@ -87,7 +87,7 @@ fn serve(
     mut command: Command,
     own: Value,
     deadline: Deadline,
-) -> Result<(uiproof_support::webdriver::Session, Process)> {
+) -> Result<(webdriver::Session, Process)> {
     let port = free_port()?;
     command.args(["-p", &port.to_string()]);
     let mut server = Process::spawn_collecting(command)?;

@@ -1,9 +1,11 @@
 //! Browsers behind a W3C WebDriver server: WebKit, Safari, Tauri apps, and remote grids.
 
 mod display;
+mod driver;
 mod embedding;
 mod injecting_proxy;
 mod local;
+mod operations;
 mod remote;
 mod session;
 mod traffic;

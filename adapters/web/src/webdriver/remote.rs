@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Result};
-use uiproof_support::webdriver::{Client, Fault};
+use uiproof_support::webdriver::{self, Client, Fault};
 
 use super::session::{Session, capabilities, product};
 use crate::bidi;
-use crate::device::{CLASSIC_OBSERVES, Opened, REMOTE_URL, Wanted};
+use crate::opening::{BIDI_OBSERVES, CLASSIC_OBSERVES, Opened, REMOTE_URL, Wanted};
 
 const CAPABILITIES: &str = "UIPROOF_WEBDRIVER_CAPABILITIES";
 /// The capability that asks for BiDi, and in the answer gives its address.
@@ -33,7 +33,7 @@ pub(crate) fn open_remote(wanted: &Wanted<'_>) -> Result<Opened> {
     let is_fluent = |it: &bidi::Connection| it.call("browser.getUserContexts", json!({}), wanted.deadline).is_ok();
     match connection.filter(|connection| is_fluent(connection)) {
         Some(connection) => {
-            Ok(Opened::new(bidi::Session::open(connection, |_| drop(session), wanted, None)?, product, bidi::OBSERVES))
+            Ok(Opened::new(bidi::Session::open(connection, |_| drop(session), wanted, None)?, product, BIDI_OBSERVES))
         }
         None => Ok(Opened::new(Session::open(session, (), false, wanted)?, product, CLASSIC_OBSERVES)),
     }
@@ -50,7 +50,7 @@ fn read_capabilities(text: &str) -> Result<Value> {
 }
 
 /// Asks for a session until one is free.
-fn queue(client: Client, mut asked: Value, deadline: Deadline) -> Result<uiproof_support::webdriver::Session> {
+fn queue(client: Client, mut asked: Value, deadline: Deadline) -> Result<webdriver::Session> {
     let busy = |cause: &dyn std::fmt::Display| {
         Error::new(Code::DeviceUnavailable, format!("no remote browser came free in time: {cause}"))
             .hint("run fewer contracts at once, or add browsers to the grid")
@@ -66,7 +66,7 @@ fn queue(client: Client, mut asked: Value, deadline: Deadline) -> Result<uiproof
         let (client, wanted) = (client.clone(), asked.clone());
         let longer = Deadline::after(deadline.left() + Duration::from_secs(600));
         std::thread::spawn(move || {
-            drop(tell.send(client.session(wanted, longer).map(uiproof_support::webdriver::Session::ended_on_death)))
+            drop(tell.send(client.session(wanted, longer).map(webdriver::Session::ended_on_death)))
         });
         let fault = match told.recv_timeout(deadline.left()).map_err(|_| busy(&"the request was still in its queue"))? {
             Ok(session) => return Ok(session),

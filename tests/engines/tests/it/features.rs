@@ -135,6 +135,15 @@ pub fn stubs_answer_other_origins(device: &str) {
     assert_eq!(page.refuse("ensure response /api/save --status 204 --within 100ms").code, Code::CheckFailed);
 }
 
+/// `fill` inserts all but its last character, whose key is sent without waiting for that. Each fill is read back.
+#[test]
+fn inserted_text_and_keys_keep_their_order() {
+    let mut page = Browser::open("chromium", "/kitchen.html");
+    for round in 0..40 {
+        page.run(&format!("fill 'label=Keys' 'round {round}'\nensure value 'label=Keys' 'round {round}'"));
+    }
+}
+
 /// The script ends before anything is read, so the queue overflows.
 fn dropped_logs_are_reported_and_cost_no_page_error(device: &str) {
     let device = Device::lease(Some(device), patiently()).unwrap();

@@ -3,12 +3,15 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::process::Command;
+use std::time::UNIX_EPOCH;
 
-use uiproof_core::Code;
+use serde_json::json;
+use uiproof_core::{Code, Domains, Launch, Lease, Operation, Theme};
 use uiproof_support::find_program;
-use uiproof_web::App;
+use uiproof_web::{App, Device};
 
-use crate::kit::{Browser, is_inner, patiently, refusal, run_again_with, served};
+use crate::kit::{Browser, await_that, is_inner, patiently, refusal, run_again_with, served};
 
 /// What Chromium does where AppArmor denies it a user namespace.
 const NO_SANDBOX: &str =
@@ -66,4 +69,57 @@ fn a_long_temporary_path_is_no_obstacle() {
     }
     let folder = tempfile::Builder::new().prefix(&"long".repeat(25)).tempdir().unwrap();
     run_again_with(&[("TMPDIR", folder.path().display().to_string()), ("UIPROOF_BROWSER", "chromium".into())]);
+}
+
+/// Opens plain sessions until one has a page that is older than the request for it. Another such page then waits.
+fn open_until_one_was_ready() {
+    await_that("a session was opened ahead of time", || {
+        let device = Device::lease(None, patiently()).unwrap();
+        let asked = UNIX_EPOCH.elapsed().unwrap().as_secs_f64() * 1000.0;
+        let mut page = device.open(&App::default(), &served(), patiently()).unwrap();
+        let script = "new Promise(done => setTimeout(done, 300, performance.timeOrigin))";
+        let (_, created) = page.operate(&Operation::Evaluate(script.into()), patiently()).unwrap();
+        created.as_f64().unwrap() < asked - 50.0
+    });
+}
+
+#[test]
+fn a_session_is_opened_ahead_only_for_equal_conditions_and_ends_with_the_run() {
+    if !is_inner() {
+        let folder = tempfile::Builder::new().prefix("ahead").tempdir_in("/tmp").unwrap();
+        run_again_with(&[("TMPDIR", folder.path().display().to_string())]);
+        return await_that("the browser and its profile had gone", || {
+            let processes = Command::new("ps").args(["-eww", "-o", "args"]).output().unwrap().stdout;
+            !String::from_utf8_lossy(&processes).contains(folder.path().to_str().unwrap())
+                && folder.path().read_dir().unwrap().next().is_none()
+        });
+    }
+    open_until_one_was_ready();
+    let open = |device, app, launch| Browser::open_with(device, app, &launch, Some("/kitchen.html")).unwrap();
+    let (plain, own_ids) = (App::default(), App { test_id_attribute: "data-size".into(), ..App::default() });
+    let domains = Some(Domains { allowed: vec!["127.0.0.1".into()], navigation_only: false });
+    for (device, launch, script) in [
+        ("phone", served(), "navigator.maxTouchPoints > 0"),
+        ("chromium", Launch { viewport: Some((700, 500)), ..served() }, "innerWidth == 700"),
+        (
+            "chromium",
+            Launch { theme: Some(Theme::Dark), ..served() },
+            "matchMedia('(prefers-color-scheme: dark)').matches",
+        ),
+        ("chromium", Launch { locale: Some("de-DE".into()), ..served() }, "navigator.language == 'de-DE'"),
+        ("chromium", Launch { time_zone: Some("Asia/Tokyo".into()), ..served() }, "new Date(0).getHours() == 9"),
+    ] {
+        assert_eq!(open(device, &plain, launch).evaluate(script), true, "{script}");
+    }
+    open("chromium", &own_ids, served()).run("ensure visible id=large");
+    let lines = ["eval \"fetch(otherOrigin, { mode: 'no-cors' }).catch(() => {})\"", "ensure title Kitchen"];
+    assert_eq!(
+        open("chromium", &plain, Launch { domains, ..served() }).play(lines).error.unwrap().code,
+        Code::PolicyDenied
+    );
+    for _ in 0..3 {
+        let mut page = open("chromium", &plain, served());
+        assert_eq!(page.evaluate("[innerWidth, document.cookie, localStorage.length]"), json!([1280, "", 0]));
+        page.run("click 'label=Remember'");
+    }
 }

@@ -5,9 +5,8 @@ use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::{Code, Deadline, Error, Operation, Result};
 use uiproof_support::webdriver::Fault;
 
-use super::{LEAST_PATIENCE, PAUSE, Session};
+use super::session::Session;
 use crate::actions::standard_call;
-use crate::page::nonsense;
 
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
@@ -60,34 +59,6 @@ impl Session {
             // Where the page's policy forbids `eval`, only one expression can be run.
             answer if answer == refused => run(format!("return ({}\n)", script.trim_end().trim_end_matches(';'))),
             answer => Ok(answer),
-        }
-    }
-
-    /// Sizes the window so that the page inside it has this size.
-    pub(super) fn resize(&mut self, (width, height): (u32, u32), deadline: Deadline) -> Result<()> {
-        let (wanted, patience) = ([i64::from(width), i64::from(height)], deadline.capped(LEAST_PATIENCE));
-        let mut last = None;
-        loop {
-            let inner = self.tell_top(
-                "/execute/sync",
-                json!({ "script": "return [innerWidth, innerHeight]", "args": [] }),
-                deadline,
-            )?;
-            let inner: [i64; 2] = serde_json::from_value(inner).map_err(nonsense)?;
-            if inner == wanted {
-                return Ok(());
-            }
-            if patience.passed() {
-                return Err(Error::unsupported(format!("a viewport of {width}×{height}")));
-            }
-            // The page learns of a new size a moment after the window has it.
-            if last.replace(inner) == Some(inner) {
-                std::thread::sleep(PAUSE);
-                continue;
-            }
-            let outer = self.remote.get("/window/rect", deadline)?;
-            let side = |name: &str, at: usize| outer[name].as_i64().unwrap_or_default() + wanted[at] - inner[at];
-            self.post("/window/rect", json!({ "width": side("width", 0), "height": side("height", 1) }), deadline)?;
         }
     }
 

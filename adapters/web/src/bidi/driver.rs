@@ -1,0 +1,150 @@
+//! The [`Driver`] for a session over BiDi.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use uiproof_core::{Code, Deadline, Error, Operation, Rect, Result, Window};
+
+use super::events::World;
+use super::session::Session;
+use crate::actions::{Step, standard_call, steps};
+use crate::connection::{BROWSER, no_answer, text};
+use crate::driver::{Answer, Driver, Input, Realm, Signal, Tab, no_tab, protocol_error};
+
+/// References to the closed shadow roots in a node.
+fn closed_roots(root: &Value) -> Vec<Value> {
+    let (mut nodes, mut found) = (vec![root], Vec::new());
+    while let Some(node) = nodes.pop() {
+        let value = &node["value"];
+        found.extend((value["mode"] == "closed").then(|| json!({ "sharedId": node["sharedId"] })));
+        nodes.extend(value["children"].as_array().into_iter().flatten().chain(value.get("shadowRoot")));
+    }
+    found
+}
+
+impl Driver for Session {
+    fn signals(&mut self, wait: Duration) -> Result<Vec<Signal>> {
+        Ok(self.wait(Deadline::after(wait), |world| world.signals.take())?.unwrap_or_default())
+    }
+
+    fn tab(&mut self) -> Result<Tab> {
+        self.with_world(|world| world.describe(world.current()?)).ok_or_else(no_tab)
+    }
+
+    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Answer> {
+        let result = self.in_realm(realm, "script.evaluate", json!({ "expression": expression }), deadline)?;
+        Ok(result["value"].as_str().map_or(Answer::None, |json| Answer::Json(json.to_owned())))
+    }
+
+    fn begin_action(&mut self) {
+        self.with_world(World::begin_action);
+    }
+
+    fn input(&mut self, inputs: &[Input<'_>], deadline: Deadline) -> Result<()> {
+        let tab = self.current()?;
+        self.wake_pop_up(&tab, deadline);
+        for step in steps(inputs, |_| true)? {
+            let (method, params) = match step {
+                Step::Release => ("input.releaseActions", json!({ "context": tab })),
+                Step::Perform(sources) => ("input.performActions", json!({ "context": tab, "actions": sources })),
+                Step::Insert(text) => {
+                    for (_, realm) in self.agents() {
+                        if !self.with_world(|world| world.stopped) {
+                            self.call(&realm, &standard_call("insertText", &json!(text).to_string()), deadline)?;
+                        }
+                    }
+                    continue;
+                }
+            };
+            match self.connection.request(BROWSER, (method, params), deadline, |world| world.is_blocked(&tab))? {
+                Some(Ok(_)) => {}
+                // A page that closes itself on a click cuts off the reply.
+                Some(Err(refusal)) if refusal.error != "no such frame" => {
+                    return Err(Error::new(Code::DeliveryUnknown, refusal.of("input").message.clone()));
+                }
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
+        self.carry_out(operation, deadline)
+    }
+
+    fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool> {
+        self.need_files("uploading")?;
+        let field = self.in_realm(realm, "script.evaluate", json!({ "expression": expression }), deadline)?;
+        let frame = self.agents().into_iter().find(|(_, own)| own == realm).filter(|_| field["sharedId"].is_string());
+        let Some((frame, _)) = frame else { return Ok(false) };
+        let params = json!({ "context": frame, "element": { "sharedId": field["sharedId"] }, "files": files });
+        self.connection.call("input.setFiles", params, deadline).map(|_| true)
+    }
+
+    fn choose_files(&mut self, files: Option<Vec<PathBuf>>, deadline: Deadline) -> Result<()> {
+        if files.is_some() {
+            self.subscribe(&["input.fileDialogOpened"], deadline)?;
+        }
+        self.with_world(|world| world.files_to_choose = files);
+        Ok(())
+    }
+
+    fn has_files_to_choose(&mut self) -> bool {
+        self.with_world(|world| world.files_to_choose.is_some())
+    }
+
+    fn reveal_declared_roots(&mut self, realm: &Realm, known: usize, deadline: Deadline) -> Result<bool> {
+        // The hosts come as a flat list, as a reply as deep as the document could not be read.
+        let shallow = json!({ "maxDomDepth": 0, "includeShadowTree": "all" });
+        let mut roots = vec![];
+        let mut searched = 0;
+        loop {
+            let hosts = format!("(...roots) => {}", standard_call("possibleHosts", "roots"));
+            let params = json!({ "functionDeclaration": hosts, "arguments": roots[searched..], "serializationOptions": shallow });
+            let hosts = self.in_realm(realm, "script.callFunction", params, deadline)?;
+            searched = roots.len();
+            roots.extend(hosts["value"].as_array().into_iter().flatten().flat_map(closed_roots));
+            if roots.len() == searched {
+                break;
+            }
+        }
+        if roots.len() <= known {
+            return Ok(false);
+        }
+        let add = format!("(...roots) => roots.forEach(root => {}.addRoot(root))", self.scripts.channel);
+        self.in_realm(realm, "script.callFunction", json!({ "functionDeclaration": add, "arguments": roots }), deadline)
+            .map(|_| true)
+    }
+
+    fn screenshot(&mut self, part: Option<Rect>, deadline: Deadline) -> Result<Vec<u8>> {
+        let params = part.map_or(json!({}), |Rect { x, y, width, height }| {
+            json!({ "origin": "document", "clip": { "type": "box", "x": x, "y": y, "width": width, "height": height } })
+        });
+        let reply = self.tell_tab("browsingContext.captureScreenshot", params, deadline)?;
+        BASE64_STANDARD
+            .decode(reply["data"].as_str().ok_or_else(|| no_answer("taking a picture"))?)
+            .map_err(protocol_error)
+    }
+
+    fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
+        let tree = self.connection.call("browsingContext.getTree", json!({ "maxDepth": 0 }), deadline)?;
+        let (tabs, current) = self.with_world(|world| (world.tabs.clone(), world.current().cloned()));
+        let mut windows = Vec::new();
+        for id in tabs {
+            let info = tree["contexts"].as_array().into_iter().flatten().find(|info| info["context"] == *id);
+            let Some(url) = info.map(|info| text(&info["url"]).to_owned()) else { continue };
+            let realm = self.with_world(|world| world.frames.get(&id)?.realm.clone());
+            let ask =
+                |realm| self.in_realm(&realm, "script.evaluate", json!({ "expression": "document.title" }), deadline);
+            let title = text(&realm.map(ask).transpose()?.unwrap_or_default()["value"]).to_owned();
+            windows.push(Window { active: current.as_ref() == Some(&id), id, title, url, bounds: None });
+        }
+        Ok(windows)
+    }
+
+    fn clipboard(&mut self, _deadline: Deadline) -> Result<String> {
+        Err(Error::unsupported("reading the clipboard"))
+    }
+}
