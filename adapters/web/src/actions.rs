@@ -32,7 +32,7 @@ const NAMED: &[(&str, char)] = &[
     ("ArrowDown", '\u{e015}'),
     ("Insert", '\u{e016}'),
     ("Delete", '\u{e017}'),
-    // WebKit types the standard's own character for this, and Shift does as little.
+    // WebKit would type the standard's code for this key as text, so Shift, which also types nothing, stands in.
     ("Unidentified", '\u{e008}'),
 ];
 
@@ -98,7 +98,7 @@ impl Steps {
         self.add("mouse", json!({ "type": kind, "button": number }));
     }
 
-    fn stroke(&mut self, key: char, held: &[Modifier]) {
+    fn keystroke(&mut self, key: char, held: &[Modifier]) {
         let keys: Vec<char> = held.iter().map(modifier).chain([key]).collect();
         self.keys("keyDown", keys.iter().copied());
         self.keys("keyUp", keys.into_iter().rev());
@@ -107,7 +107,7 @@ impl Steps {
     fn text(&mut self, text: &str, has_key: impl Fn(char) -> bool) {
         for c in text.replace("\r\n", "\n").chars() {
             match self.0.last_mut() {
-                _ if has_key(c) && !c.is_control() && !KEY_CHARACTERS.contains(&c) => self.stroke(c, &[]),
+                _ if has_key(c) && !c.is_control() && !KEY_CHARACTERS.contains(&c) => self.keystroke(c, &[]),
                 Some(Step::Insert(text)) => text.push(c),
                 _ => self.0.push(Step::Insert(c.into())),
             }
@@ -155,7 +155,7 @@ pub(crate) fn steps(inputs: &[Input<'_>], has_key: impl Fn(char) -> bool) -> uip
             Input::Key(Chord { modifiers, key: Key::Char(c) }) if modifiers.is_empty() => {
                 steps.text(&c.to_string(), &has_key)
             }
-            Input::Key(Chord { modifiers, key }) => steps.stroke(character(key)?, modifiers),
+            Input::Key(Chord { modifiers, key }) => steps.keystroke(character(key)?, modifiers),
             Input::Text(text) => steps.text(text, &has_key),
         }
     }

@@ -83,7 +83,7 @@ impl Device {
         )
     }
 
-    /// The program that serves it, if it is there, and what it can be relied on to observe.
+    /// The device's program if it is installed, and what the device can always observe.
     fn installed(&self) -> Option<(String, &'static [Capability])> {
         let shown = |program: Result<PathBuf>| program.ok().map(|program| program.display().to_string());
         let set = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(|_| name.to_owned());
@@ -107,7 +107,7 @@ impl Device {
         DeviceInfo { platform: Platform::Web, name, id: String::new(), os, driver, theme: Some(theme), capabilities }
     }
 
-    /// An app that brings its own browser runs in that.
+    /// The device for an app: an Electron or Tauri app brings its own browser, which replaces the default one.
     fn for_app(self, app: &App) -> Result<Device> {
         let own = match (&app.electron, &app.tauri) {
             (None, None) => return Ok(self),
@@ -148,8 +148,8 @@ impl Device {
         }
     }
 
-    /// Refuses a policy that the browser could not be held to. An agent's default, which binds only pages and frames,
-    /// needs less than a written list does.
+    /// Refuses a list of domains that the browser cannot enforce. The default list for a coding agent restricts only
+    /// pages and frames, and any browser that reports its requests can enforce that.
     fn admit(&self, launch: &Launch, observes: &[Capability]) -> Result<()> {
         match &launch.domains {
             None => Ok(()),
@@ -217,7 +217,7 @@ impl Lease for Device {
     fn open(&self, app: &App, launch: &Launch, deadline: Deadline) -> Result<Box<dyn Adapter>> {
         let device = self.for_app(app)?;
         let scripts = if device.kind == Kind::Attached { Scripts::apart(app) } else { Scripts::new(app) };
-        // An app that starts with its own page must not start at all under a policy that it cannot keep.
+        // An app that starts with its own page must not start at all under a policy that it cannot enforce.
         match device.kind {
             Kind::Chromium => {}
             Kind::Firefox | Kind::Remote | Kind::Attached | Kind::Electron => device.admit(launch, SHELL_OBSERVES)?,

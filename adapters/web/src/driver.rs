@@ -1,4 +1,4 @@
-//! What a kind of browser must provide: a way to reach the agents, real input, and the browser's own features.
+//! What a kind of browser must provide: a way to reach the page scripts, real input, and the browser's own features.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,24 +8,24 @@ use uiproof_core::{
     Button, Chord, Code, Deadline, Error, Event, Modifier, Operation, Point, Rect, Result, Window, Work,
 };
 
-/// The driver's name for the place where one agent runs.
+/// The driver's name for the place where one page script runs.
 pub(crate) type Realm = String;
 
 /// Something that the browser reported. Signals keep their order.
 pub(crate) enum Signal {
-    /// An agent sent a message.
+    /// A page script sent a message.
     Message { tab: String, realm: Realm, json: String },
-    /// A document has been left.
+    /// A document was unloaded.
     Gone(Realm),
     /// Something that goes to the engine as it is.
     Event(Event),
 }
 
-/// What came of a call to an agent.
+/// The result of a call to a page script.
 pub(crate) enum Answer {
     /// Its answer.
     Json(String),
-    /// The document has been left, is being left, or is blocked by a dialog.
+    /// The document has been unloaded, is being replaced, or is blocked by a dialog.
     None,
 }
 
@@ -106,10 +106,10 @@ pub(crate) trait Driver: Send {
     /// The tab that is being driven.
     fn tab(&mut self) -> Result<Tab>;
 
-    /// Evaluates an expression that gives a string, or a promise of one, where an agent runs.
+    /// Evaluates an expression that gives a string, or a promise of one, where a page script runs.
     fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Answer>;
 
-    /// Notes that an action begins, so that what starts from now on is its own work.
+    /// Notes that an action begins, so that the requests which start from now on are waited for as its effects.
     fn begin_action(&mut self) {}
 
     /// Sends input, and returns when the page has handled it or has opened a dialog.
@@ -131,7 +131,7 @@ pub(crate) trait Driver: Send {
         false
     }
 
-    /// Hands the agent the closed shadow roots that markup declared, beyond the `known` ones. True if there were any.
+    /// Hands the page script the closed shadow roots that markup declared, beyond the `known` ones. True if there were any.
     fn reveal_declared_roots(&mut self, _realm: &Realm, _known: usize, _deadline: Deadline) -> Result<bool> {
         Ok(false)
     }

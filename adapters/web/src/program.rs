@@ -49,12 +49,16 @@ pub(crate) fn own_program<'a>(key: &str, words: &'a [String], root: &Path) -> Re
 }
 
 /// Waits until no other session, in any process, has the browser that goes by `name`.
-pub(crate) fn take_turn(name: &str, deadline: Deadline) -> Result<Lock> {
+pub(crate) fn lock_browser(name: &str, deadline: Deadline) -> Result<Lock> {
     Lock::acquire(&format!("browser-{name}"), deadline)
 }
 
 /// Waits for a line of a program's output that `read` makes something of.
-pub(crate) fn await_line<T>(process: &mut Process, deadline: Deadline, read: impl Fn(&str) -> Option<T>) -> Result<T> {
+pub(crate) fn wait_for_line<T>(
+    process: &mut Process,
+    deadline: Deadline,
+    read: impl Fn(&str) -> Option<T>,
+) -> Result<T> {
     let mut cursor = 0;
     loop {
         if let Some(found) = process.lines().since(&mut cursor).iter().find_map(|line| read(line)) {
@@ -67,8 +71,8 @@ pub(crate) fn await_line<T>(process: &mut Process, deadline: Deadline, read: imp
 }
 
 /// Waits for the line that starts with `opening`, in which a browser gives the address of its debugging port.
-pub(crate) fn announced(process: &mut Process, opening: &str, deadline: Deadline) -> Result<String> {
-    await_line(process, deadline, |line| Some(line.strip_prefix(opening)?.trim().to_owned()))
+pub(crate) fn announced_url(process: &mut Process, opening: &str, deadline: Deadline) -> Result<String> {
+    wait_for_line(process, deadline, |line| Some(line.strip_prefix(opening)?.trim().to_owned()))
 }
 
 /// The error for a program that did not get ready, with the cause that it printed.

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Operation, Rect, Result, Window};
 
-use super::events::World;
+use super::events::SessionState;
 use super::session::Session;
 use crate::actions::{Step, standard_call, steps};
 use crate::connection::{BROWSER, no_answer, text};
@@ -26,11 +26,11 @@ fn closed_roots(root: &Value) -> Vec<Value> {
 
 impl Driver for Session {
     fn signals(&mut self, wait: Duration) -> Result<Vec<Signal>> {
-        Ok(self.wait(Deadline::after(wait), |world| world.signals.take())?.unwrap_or_default())
+        Ok(self.wait(Deadline::after(wait), |state| state.signals.take())?.unwrap_or_default())
     }
 
     fn tab(&mut self) -> Result<Tab> {
-        self.with_world(|world| world.describe(world.current()?)).ok_or_else(no_tab)
+        self.with_state(|state| state.describe(state.current()?)).ok_or_else(no_tab)
     }
 
     fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Answer> {
@@ -39,7 +39,7 @@ impl Driver for Session {
     }
 
     fn begin_action(&mut self) {
-        self.with_world(World::begin_action);
+        self.with_state(SessionState::begin_action);
     }
 
     fn input(&mut self, inputs: &[Input<'_>], deadline: Deadline) -> Result<()> {
@@ -50,15 +50,15 @@ impl Driver for Session {
                 Step::Release => ("input.releaseActions", json!({ "context": tab })),
                 Step::Perform(sources) => ("input.performActions", json!({ "context": tab, "actions": sources })),
                 Step::Insert(text) => {
-                    for (_, realm) in self.agents() {
-                        if !self.with_world(|world| world.stopped) {
+                    for (_, realm) in self.realms() {
+                        if !self.with_state(|state| state.stopped) {
                             self.call(&realm, &standard_call("insertText", &json!(text).to_string()), deadline)?;
                         }
                     }
                     continue;
                 }
             };
-            match self.connection.request(BROWSER, (method, params), deadline, |world| world.is_blocked(&tab))? {
+            match self.connection.request(BROWSER, (method, params), deadline, |state| state.is_blocked(&tab))? {
                 Some(Ok(_)) => {}
                 // A page that closes itself on a click cuts off the reply.
                 Some(Err(refusal)) if refusal.error != "no such frame" => {
@@ -77,7 +77,7 @@ impl Driver for Session {
     fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool> {
         self.need_files("uploading")?;
         let field = self.in_realm(realm, "script.evaluate", json!({ "expression": expression }), deadline)?;
-        let frame = self.agents().into_iter().find(|(_, own)| own == realm).filter(|_| field["sharedId"].is_string());
+        let frame = self.realms().into_iter().find(|(_, own)| own == realm).filter(|_| field["sharedId"].is_string());
         let Some((frame, _)) = frame else { return Ok(false) };
         let params = json!({ "context": frame, "element": { "sharedId": field["sharedId"] }, "files": files });
         self.connection.call("input.setFiles", params, deadline).map(|_| true)
@@ -87,12 +87,12 @@ impl Driver for Session {
         if files.is_some() {
             self.subscribe(&["input.fileDialogOpened"], deadline)?;
         }
-        self.with_world(|world| world.files_to_choose = files);
+        self.with_state(|state| state.files_to_choose = files);
         Ok(())
     }
 
     fn has_files_to_choose(&mut self) -> bool {
-        self.with_world(|world| world.files_to_choose.is_some())
+        self.with_state(|state| state.files_to_choose.is_some())
     }
 
     fn reveal_declared_roots(&mut self, realm: &Realm, known: usize, deadline: Deadline) -> Result<bool> {
@@ -122,7 +122,7 @@ impl Driver for Session {
         let params = part.map_or(json!({}), |Rect { x, y, width, height }| {
             json!({ "origin": "document", "clip": { "type": "box", "x": x, "y": y, "width": width, "height": height } })
         });
-        let reply = self.tell_tab("browsingContext.captureScreenshot", params, deadline)?;
+        let reply = self.call_tab("browsingContext.captureScreenshot", params, deadline)?;
         BASE64_STANDARD
             .decode(reply["data"].as_str().ok_or_else(|| no_answer("taking a picture"))?)
             .map_err(protocol_error)
@@ -130,12 +130,12 @@ impl Driver for Session {
 
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
         let tree = self.connection.call("browsingContext.getTree", json!({ "maxDepth": 0 }), deadline)?;
-        let (tabs, current) = self.with_world(|world| (world.tabs.clone(), world.current().cloned()));
+        let (tabs, current) = self.with_state(|state| (state.tabs.clone(), state.current().cloned()));
         let mut windows = Vec::new();
         for id in tabs {
             let info = tree["contexts"].as_array().into_iter().flatten().find(|info| info["context"] == *id);
             let Some(url) = info.map(|info| text(&info["url"]).to_owned()) else { continue };
-            let realm = self.with_world(|world| world.frames.get(&id)?.realm.clone());
+            let realm = self.with_state(|state| state.frames.get(&id)?.realm.clone());
             let ask =
                 |realm| self.in_realm(&realm, "script.evaluate", json!({ "expression": "document.title" }), deadline);
             let title = text(&realm.map(ask).transpose()?.unwrap_or_default()["value"]).to_owned();

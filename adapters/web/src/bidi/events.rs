@@ -15,33 +15,34 @@ use crate::script::Scripts;
 use crate::signals::Signals;
 use crate::stubs::{Outgoing, Stubbed, Stubs};
 
-/// How a message starts that says where the document is about to go.
+/// The prefix of the message in which a page script reports the URL that its document is about to navigate to.
 pub(super) const LEAVING: &str = "leaving ";
-/// A navigation that a page asks for and the browser never begins, as for `mailto:`, is not awaited longer.
-const LONGEST_REQUEST_TO_NAVIGATE: Duration = Duration::from_millis(1500);
-const REQUESTS_REMEMBERED: usize = 100;
-const LONGEST_LOG_LINE: usize = 10_000;
+/// How long to wait for the browser to begin a navigation that a page asked for. For `mailto:` it never does.
+const NAVIGATION_START_TIMEOUT: Duration = Duration::from_millis(1500);
+const MAX_RECENT_REQUESTS: usize = 100;
+const MAX_LOG_LINE: usize = 10_000;
 
 /// A tab, or a frame in one.
 #[derive(Default)]
 pub(super) struct Frame {
     pub tab: String,
-    /// Where its agent runs.
+    /// Where its page script runs.
     pub realm: Option<Realm>,
     pub navigation: Option<Navigation>,
     /// Whether a page has opened it, and it has had no command since.
     pub new_pop_up: bool,
     /// Of a tab, its open dialog and the frame that opened it.
     pub dialog: Option<(Dialog, String)>,
-    /// Of a tab, when its document came, unless an action has begun since.
+    /// Of a tab, when its document loaded. `None` once an action has begun.
     loaded: Option<Instant>,
 }
 
 pub(super) struct Navigation {
     url: String,
     asked: Instant,
-    /// The browser's name for it, once it has taken it up.
+    /// The browser's id for it, once it has begun.
     id: Option<String>,
+    /// Whether an action caused it, and not the page load.
     own: bool,
 }
 
@@ -65,7 +66,7 @@ struct InFlight {
 }
 
 #[derive(Default)]
-pub(crate) struct World {
+pub(crate) struct SessionState {
     /// The id of the session's user context. What happens in any other is ignored.
     pub user: String,
     pub scripts: Option<Scripts>,
@@ -77,7 +78,7 @@ pub(crate) struct World {
     pub signals: Signals,
     pub stubs: Stubs,
     pub files_to_choose: Option<Vec<PathBuf>>,
-    /// Whether a guard has stopped the input of this action.
+    /// Whether the page script blocked this action's input, because it would have reached the wrong element.
     pub stopped: bool,
     /// The names of running downloads, and the ended ones with their files if they are whole.
     pub downloading: VecDeque<(Value, String)>,
@@ -95,9 +96,9 @@ pub(crate) struct World {
     dialogs: u64,
 }
 
-impl World {
-    pub fn new(user: &str, scripts: &Scripts, domains: Option<Domains>) -> World {
-        World { user: user.to_owned(), scripts: Some(scripts.clone()), domains, ..World::default() }
+impl SessionState {
+    pub fn new(user: &str, scripts: &Scripts, domains: Option<Domains>) -> SessionState {
+        SessionState { user: user.to_owned(), scripts: Some(scripts.clone()), domains, ..SessionState::default() }
     }
 
     pub fn report(&mut self, event: Event) {
@@ -120,7 +121,7 @@ impl World {
             what,
             since_load: (!own).then(|| tab.loaded.unwrap_or(began).elapsed()),
         };
-        let is_live = |it: &&Navigation| it.id.is_some() || it.asked.elapsed() < LONGEST_REQUEST_TO_NAVIGATE;
+        let is_live = |it: &&Navigation| it.id.is_some() || it.asked.elapsed() < NAVIGATION_START_TIMEOUT;
         let frames = self.frames.iter().filter(|(own, frame)| frame.tab == id && *own != id);
         let frames = frames.filter_map(|(_, frame)| frame.navigation.as_ref().filter(is_live));
         let frames = frames.map(|it| work(format!("a frame loading {}", it.url), it.own, it.asked));
@@ -134,7 +135,7 @@ impl World {
         })
     }
 
-    /// From now on, what was running is background and what starts is the action's own.
+    /// Stops waiting for what the page load started. What starts from now on counts as caused by the action.
     pub fn begin_action(&mut self) {
         self.frames.values_mut().for_each(|frame| frame.loaded = None);
         self.requests.values_mut().for_each(|request| request.own = request.own.filter(|own| *own));
@@ -156,15 +157,15 @@ impl World {
         }
     }
 
-    /// Notes that the agent in `realm` has gone.
-    pub fn lose(&mut self, realm: &str) {
+    /// Notes that the page script in `realm` has gone.
+    pub fn forget_realm(&mut self, realm: &str) {
         for frame in self.frames.values_mut() {
             self.signals.extend(frame.realm.take_if(|own| own == realm).map(Signal::Gone));
         }
     }
 }
 
-impl Listener for World {
+impl Listener for SessionState {
     fn on_event(&mut self, outbox: &mut Outbox, _session: &str, method: &str, mut params: Value) {
         if method == "log.entryAdded" && self.is_repeated(&params) {
             return;
@@ -187,10 +188,10 @@ impl Listener for World {
             }
             "script.realmDestroyed" => {
                 self.workers.remove(text(&params["realm"]));
-                self.lose(text(&params["realm"]));
+                self.forget_realm(text(&params["realm"]));
             }
             "log.entryAdded" if self.scripts.as_ref().is_some_and(|it| params["args"][0]["value"] == *it.channel) => {
-                self.hear(&id, text(&params["source"]["realm"]), text(&params["args"][1]["value"]).to_owned());
+                self.on_message(&id, text(&params["source"]["realm"]), text(&params["args"][1]["value"]).to_owned());
             }
             // A worker may belong to no frame, and the session has the browser to itself.
             "log.entryAdded" if id.is_empty() || self.frames.contains_key(&id) => self.log(&params),
@@ -202,14 +203,14 @@ impl Listener for World {
                     outbox.send(BROWSER, "network.failRequest", json!({ "request": request["request"] }));
                     return self.report(Event::Blocked(url.to_owned()));
                 }
-                self.decide(outbox, request);
+                self.resume_request(outbox, request);
                 self.network_event(id, method, &params);
             }
             _ if method.starts_with("network.") => self.network_event(id, method, &params),
             _ if !self.frames.contains_key(&id) => {}
             "script.message" => {
                 if let Value::String(message) = params["data"]["value"].take() {
-                    self.hear(&id, text(&params["source"]["realm"]), message);
+                    self.on_message(&id, text(&params["source"]["realm"]), message);
                 }
             }
             "input.fileDialogOpened" => {
@@ -227,7 +228,7 @@ impl Listener for World {
     }
 }
 
-impl World {
+impl SessionState {
     fn is_repeated(&mut self, entry: &Value) -> bool {
         let Some(time) = entry["timestamp"].as_f64() else { return false };
         let console = self.consoles.entry(text(&entry["source"]["realm"]).to_owned()).or_default();
@@ -235,7 +236,7 @@ impl World {
         console.repeats_until > 0.0 && time <= console.repeats_until
     }
 
-    fn hear(&mut self, id: &str, realm: &str, json: String) {
+    fn on_message(&mut self, id: &str, realm: &str, json: String) {
         if let Some(url) = json.strip_prefix(LEAVING) {
             return self.leave(id, url, None);
         }
@@ -297,15 +298,15 @@ impl World {
     }
 
     fn log(&mut self, entry: &Value) {
-        let line = shorten(text(&entry["text"]), LONGEST_LOG_LINE);
+        let line = shorten(text(&entry["text"]), MAX_LOG_LINE);
         let level = match text(&entry["level"]) {
             "warn" => "warning",
             level => level,
         };
-        // Firefox gives its own complaints the type of a script's error, but no stack and no error's name.
+        // Firefox logs its own warnings with the type of a script error, but with no stack and no error name.
         let name = line.split(':').next().unwrap_or_default();
         let was_thrown = entry["stackTrace"].is_object() || name.ends_with("Error") || name == "uncaught exception";
-        // It tells of an answer that it kept from the page only here.
+        // A response that CORS hid from the page is reported only in this log entry.
         let blocked = name == "Cross-Origin Request Blocked" && entry["type"] == "javascript";
         if blocked {
             let url = line.split(' ').find(|word| word.starts_with("http")).unwrap_or_default();
@@ -340,7 +341,7 @@ impl World {
             };
             let own = awaited.then(|| self.is_acting_on(&frame));
             let (method, url) = (text(&request["method"]).to_owned(), url.to_owned());
-            self.latest.drain(..self.latest.len().saturating_sub(REQUESTS_REMEMBERED));
+            self.latest.drain(..self.latest.len().saturating_sub(MAX_RECENT_REQUESTS));
             self.latest.push_back((method.clone(), url.clone()));
             let (began, is_preflight) = (Instant::now(), outgoing(request).is_preflight());
             self.requests.insert(id, InFlight { frame, method, url, began, answered: false, is_preflight, own });
@@ -379,7 +380,7 @@ impl World {
     }
 
     /// Answers, fails or lets through a paused request.
-    fn decide(&self, outbox: &mut Outbox, request: &Value) {
+    fn resume_request(&self, outbox: &mut Outbox, request: &Value) {
         let id = &request["request"];
         let string = |value: &str| json!({ "type": "string", "value": value });
         match self.stubs.answer(&outgoing(request)) {

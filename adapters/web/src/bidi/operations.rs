@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, Error, Operation, Result};
 
-use super::events::World;
+use super::events::SessionState;
 use super::session::Session;
 use crate::connection::{Reply, no_answer, text};
 use crate::script::page_call;
 use crate::state::{Cookie, SavedState};
 
 /// How long a download may take to begin.
-const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(5);
+const DOWNLOAD_START_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
@@ -27,17 +27,17 @@ impl Session {
                 let reply = self.navigate("browsingContext.reload", json!({ "wait": "none" }), deadline)?;
                 reply.transpose().map_err(|refusal| refusal.of("reloading"))?;
             }
-            Back => self.walk_history(-1, deadline)?,
-            Forward => self.walk_history(1, deadline)?,
+            Back => self.traverse_history(-1, deadline)?,
+            Forward => self.traverse_history(1, deadline)?,
             NewWindow(url) => self.open_tab(deadline).and_then(|()| self.goto(url, deadline))?,
             FocusWindow(id) => {
-                self.with_world(|world| world.chosen.clone_from(id));
-                self.tell_tab("browsingContext.activate", json!({}), deadline)?;
+                self.with_state(|state| state.chosen.clone_from(id));
+                self.call_tab("browsingContext.activate", json!({}), deadline)?;
             }
             CloseWindow => {
                 let id = self.current()?;
                 self.connection.call("browsingContext.close", json!({ "context": id }), deadline)?;
-                self.wait(deadline, |world| (!world.tabs.contains(&id)).then_some(()))?
+                self.wait(deadline, |state| (!state.tabs.contains(&id)).then_some(()))?
                     .ok_or_else(|| no_answer("closing a tab"))?;
             }
             Answer { accept, text } => self.answer(*accept, text.as_ref(), deadline)?,
@@ -52,7 +52,7 @@ impl Session {
             }
             Stub { url, reply } => {
                 self.intercept(deadline)?;
-                self.with_world(|world| world.stubs.add(url, reply.as_ref()));
+                self.with_state(|state| state.stubs.add(url, reply.as_ref()));
             }
             SetClock(time) => self.add_prelude(&page_call("fixClock", &json!([time])), deadline)?,
             SaveState(file) => self.save_state(file, deadline)?,
@@ -65,10 +65,10 @@ impl Session {
     /// Sends a command that navigates. The tab counts as leaving until the browser says how that went.
     fn navigate(&self, method: &str, params: Value, deadline: Deadline) -> Result<Option<Reply>> {
         let tab = self.current()?;
-        self.with_world(|world| world.leave(&tab, "the page", None));
-        let reply = self.ask_tab(method, params, deadline)?;
+        self.with_state(|state| state.leave(&tab, "the page", None));
+        let reply = self.request_tab(method, params, deadline)?;
         if let Some(Err(_)) = reply {
-            self.with_world(|world| world.frames.get_mut(&tab).map(|tab| tab.navigation = None));
+            self.with_state(|state| state.frames.get_mut(&tab).map(|tab| tab.navigation = None));
         }
         Ok(reply)
     }
@@ -84,7 +84,7 @@ impl Session {
         }
     }
 
-    fn walk_history(&self, delta: i32, deadline: Deadline) -> Result<()> {
+    fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<()> {
         match self.navigate("browsingContext.traverseHistory", json!({ "delta": delta }), deadline)? {
             Some(Err(refusal)) if refusal.error == "no such history entry" => {
                 Err(Error::new(Code::TargetMissing, "no such page in the history"))
@@ -96,22 +96,23 @@ impl Session {
 
     fn answer(&self, accept: bool, typed: Option<&String>, deadline: Deadline) -> Result<()> {
         let tab = self.current()?;
-        let open = |world: &mut World| world.frames.get(&tab)?.dialog.clone();
-        let (dialog, frame) = self.with_world(open).ok_or_else(|| no_answer("the dialog has closed"))?;
+        let open = |state: &mut SessionState| state.frames.get(&tab)?.dialog.clone();
+        let (dialog, frame) = self.with_state(open).ok_or_else(|| no_answer("the dialog has closed"))?;
         let mut params = json!({ "context": frame, "accept": accept });
         if dialog.kind == "prompt" {
             params["userText"] = typed.unwrap_or(&dialog.preset).as_str().into();
         }
         self.connection.call("browsingContext.handleUserPrompt", params, deadline)?;
-        let closed = |world: &mut World| open(world).is_none_or(|(it, _)| it.number != dialog.number).then_some(());
+        let closed =
+            |state: &mut SessionState| open(state).is_none_or(|(it, _)| it.number != dialog.number).then_some(());
         self.wait(deadline, closed)?.ok_or_else(|| no_answer("closing a dialog"))
     }
 
     fn await_download(&self, deadline: Deadline) -> Result<Value> {
-        let begun = |world: &mut World| (world.downloading.len() + world.downloaded.len() > 0).then_some(());
-        self.wait(deadline.capped(DOWNLOAD_PATIENCE), begun)?
+        let begun = |state: &mut SessionState| (state.downloading.len() + state.downloaded.len() > 0).then_some(());
+        self.wait(deadline.capped(DOWNLOAD_START_TIMEOUT), begun)?
             .ok_or_else(|| Error::new(Code::CheckFailed, "none after 5s").expected("a download"))?;
-        let ended = self.wait(deadline, |world| world.downloaded.pop_front())?;
+        let ended = self.wait(deadline, |state| state.downloaded.pop_front())?;
         match ended.ok_or_else(|| no_answer("the download is still running"))? {
             (name, Some(path)) => Ok(json!({ "name": name, "path": path })),
             (name, None) => {
@@ -123,7 +124,7 @@ impl Session {
     /// Runs a script in every document, now and from now on.
     fn add_prelude(&mut self, source: &str, deadline: Deadline) -> Result<()> {
         self.preload(json!({ "functionDeclaration": format!("() => {source}") }), deadline)?;
-        for (frame, _) in self.agents() {
+        for (frame, _) in self.realms() {
             let now = json!({ "expression": source, "target": { "context": frame }, "awaitPromise": false });
             self.connection.call("script.evaluate", now, deadline)?;
         }
@@ -154,9 +155,9 @@ impl Session {
     }
 
     fn load_state(&mut self, file: &Path, deadline: Deadline) -> Result<()> {
-        let state = SavedState::read(file)?;
-        self.with_world(|world| state.secrets().for_each(|secret| world.report(secret)));
-        for Cookie { name, value, domain, path, expires, http_only, secure, same_site } in &state.cookies {
+        let saved = SavedState::read(file)?;
+        self.with_state(|state| saved.secrets().for_each(|secret| state.report(secret)));
+        for Cookie { name, value, domain, path, expires, http_only, secure, same_site } in &saved.cookies {
             let value = json!({ "type": "string", "value": value });
             let mut cookie = json!({
                 "name": name, "value": value, "domain": domain, "path": path, "httpOnly": http_only, "secure": secure,
@@ -173,6 +174,6 @@ impl Session {
                 deadline,
             )?;
         }
-        self.add_prelude(&state.prelude(), deadline)
+        self.add_prelude(&saved.prelude(), deadline)
     }
 }

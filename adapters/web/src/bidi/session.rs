@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, Error, Result};
 
-use super::events::{Frame, LEAVING, World};
+use super::events::{Frame, LEAVING, SessionState};
 use crate::actions::standard_call;
 use crate::connection::{BROWSER, Reply, no_answer, text};
 use crate::driver::{Realm, no_tab, protocol_error};
 use crate::opening::Wanted;
 use crate::script::Scripts;
 
-pub(crate) type Connection = crate::connection::Connection<World>;
+pub(crate) type Connection = crate::connection::Connection<SessionState>;
 
 /// The name of the isolated world.
 const SANDBOX: &str = "uiproof";
@@ -24,11 +24,11 @@ pub(crate) struct Session {
     pub(super) connection: Arc<Connection>,
     pub(super) user: String,
     pub(super) scripts: Scripts,
-    /// Whether the browser shares our files.
+    /// Whether the browser runs on this machine, and so can read and write our files.
     local: bool,
     /// The commands that leave the browser as it was.
     undo: Vec<(&'static str, Value)>,
-    /// Takes the browser back, and is told whether it is fit for another session.
+    /// Called when the session ends, with whether the browser is clean enough to be reused.
     release: Option<Box<dyn FnOnce(bool) + Send>>,
 }
 
@@ -43,13 +43,13 @@ impl Session {
         let Wanted { scripts, launch, size, deadline, .. } = *wanted;
         let created = connection.call("browser.createUserContext", json!({}), deadline)?;
         let user = text(&created["userContext"]).to_owned();
-        connection.with(|world| *world = World::new(&user, scripts, launch.domains.clone()));
+        connection.with(|state| *state = SessionState::new(&user, scripts, launch.domains.clone()));
         let undo = vec![("browser.removeUserContext", json!({ "userContext": user }))];
         let (scripts, local) = (scripts.clone(), downloads.is_some());
         let mut session = Session { connection, user, scripts, local, undo, release: Some(Box::new(release)) };
         session.subscribe(&["browsingContext", "script", "network", "log"], deadline)?;
-        // The agent comes first, as it must listen for input before anything else does.
-        session.preload(session.agent(), deadline)?;
+        // The page script comes first, as it must listen for input before anything else does.
+        session.preload(session.page_script(), deadline)?;
         session
             .preload(json!({ "functionDeclaration": format!("() => {{{}}}", session.scripts.hooks()) }), deadline)?;
         session.resize(size, deadline)?;
@@ -57,15 +57,15 @@ impl Session {
             session.intercept(deadline)?;
         }
         if let Some(locale) = &launch.locale {
-            session.tell_user("emulation.setLocaleOverride", json!({ "locale": locale }), deadline)?;
+            session.call_user("emulation.setLocaleOverride", json!({ "locale": locale }), deadline)?;
         }
         if let Some(zone) = &launch.time_zone {
-            session.tell_user("emulation.setTimezoneOverride", json!({ "timezone": zone }), deadline)?;
+            session.call_user("emulation.setTimezoneOverride", json!({ "timezone": zone }), deadline)?;
         }
         if let Some(folder) = downloads {
             let saving = json!({ "downloadBehavior": { "type": "allowed", "destinationFolder": folder } });
             // An older browser saves where its profile says.
-            drop(session.tell_user("browser.setDownloadBehavior", saving, deadline));
+            drop(session.call_user("browser.setDownloadBehavior", saving, deadline));
         }
         session.open_tab(deadline)?;
         Ok(session)
@@ -77,7 +77,7 @@ impl Session {
         Ok(())
     }
 
-    /// Pauses every request from now on, so that the stubs and the policy have their say.
+    /// Pauses every request from now on, so that a stub can answer it or the policy block it.
     pub(super) fn intercept(&mut self, deadline: Deadline) -> Result<()> {
         if !self.undo.iter().any(|(method, _)| *method == "network.removeIntercept") {
             let added =
@@ -87,8 +87,8 @@ impl Session {
         Ok(())
     }
 
-    /// The call that starts an agent.
-    fn agent(&self) -> Value {
+    /// The call that starts a page script.
+    fn page_script(&self) -> Value {
         let leaving = standard_call("watchLeaving", &format!("url => post('{LEAVING}' + url)"));
         let post = standard_call("messenger", &format!("'{}', channel", self.scripts.channel));
         json!({
@@ -99,33 +99,37 @@ impl Session {
     }
 
     pub(super) fn preload(&mut self, script: Value, deadline: Deadline) -> Result<()> {
-        let added = self.tell_user("script.addPreloadScript", script, deadline)?;
+        let added = self.call_user("script.addPreloadScript", script, deadline)?;
         self.undo.push(("script.removePreloadScript", json!({ "script": added["script"] })));
         Ok(())
     }
 
-    pub(super) fn with_world<T>(&self, read: impl FnOnce(&mut World) -> T) -> T {
+    pub(super) fn with_state<T>(&self, read: impl FnOnce(&mut SessionState) -> T) -> T {
         self.connection.with(read)
     }
 
-    pub(super) fn wait<T>(&self, deadline: Deadline, ready: impl FnMut(&mut World) -> Option<T>) -> Result<Option<T>> {
+    pub(super) fn wait<T>(
+        &self,
+        deadline: Deadline,
+        ready: impl FnMut(&mut SessionState) -> Option<T>,
+    ) -> Result<Option<T>> {
         self.connection.wait(deadline, ready)
     }
 
     pub(super) fn current(&self) -> Result<String> {
-        self.with_world(|world| world.current().cloned()).ok_or_else(no_tab)
+        self.with_state(|state| state.current().cloned()).ok_or_else(no_tab)
     }
 
-    fn tell_user(&self, method: &str, mut params: Value, deadline: Deadline) -> Result<Value> {
+    fn call_user(&self, method: &str, mut params: Value, deadline: Deadline) -> Result<Value> {
         params["userContexts"] = json!([self.user]);
         self.connection.call(method, params, deadline)
     }
 
     /// A pop-up from its opener's origin keeps its first, blank window. chromedriver waits for a new one before it
-    /// sends any input or script there, so it is made to hear of the old one again. Other browsers refuse the first call.
+    /// sends any input or script there, so it is made to report the old one again. Other browsers refuse the first call.
     pub(super) fn wake_pop_up(&self, tab: &str, deadline: Deadline) {
         let is_due = |frame: &mut Frame| frame.navigation.is_none() && std::mem::take(&mut frame.new_pop_up);
-        if self.with_world(|world| world.frames.get_mut(tab).is_some_and(is_due))
+        if self.with_state(|state| state.frames.get_mut(tab).is_some_and(is_due))
             && let Ok(found) = self.connection.call("goog:cdp.getSession", json!({ "context": tab }), deadline)
         {
             for method in ["Runtime.disable", "Runtime.enable"] {
@@ -136,24 +140,24 @@ impl Session {
     }
 
     /// Sends a command about the tab. `None` if the tab opens a dialog or closes first.
-    pub(super) fn ask_tab(&self, method: &str, mut params: Value, deadline: Deadline) -> Result<Option<Reply>> {
+    pub(super) fn request_tab(&self, method: &str, mut params: Value, deadline: Deadline) -> Result<Option<Reply>> {
         let tab = self.current()?;
         self.wake_pop_up(&tab, deadline);
         let target = if method.starts_with("script.") { &mut params["target"] } else { &mut params };
         target["context"] = tab.as_str().into();
-        self.connection.request(BROWSER, (method, params), deadline, |world| world.is_blocked(&tab))
+        self.connection.request(BROWSER, (method, params), deadline, |state| state.is_blocked(&tab))
     }
 
-    pub(super) fn tell_tab(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
-        self.ask_tab(method, params, deadline)?.unwrap_or(Ok(Value::Null)).map_err(|refusal| refusal.of(method))
+    pub(super) fn call_tab(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
+        self.request_tab(method, params, deadline)?.unwrap_or(Ok(Value::Null)).map_err(|refusal| refusal.of(method))
     }
 
-    /// Runs script where an agent runs. Null if the document has gone, or cannot answer for now.
+    /// Runs script where a page script runs. Null if the document has gone, or cannot answer for now.
     pub(super) fn in_realm(&self, realm: &Realm, method: &str, mut params: Value, deadline: Deadline) -> Result<Value> {
         (params["target"], params["awaitPromise"]) = (json!({ "realm": realm }), true.into());
-        let is_blocked = |world: &World| {
-            let frame = world.frames.values().find(|frame| frame.realm.as_ref() == Some(realm));
-            frame.is_none_or(|frame| world.is_blocked(&frame.tab))
+        let is_blocked = |state: &SessionState| {
+            let frame = state.frames.values().find(|frame| frame.realm.as_ref() == Some(realm));
+            frame.is_none_or(|frame| state.is_blocked(&frame.tab))
         };
         match self.connection.request(BROWSER, (method, params), deadline, is_blocked)? {
             Some(Ok(reply)) if reply["type"] == "exception" => {
@@ -161,7 +165,7 @@ impl Session {
             }
             Some(Ok(mut reply)) => Ok(reply.get_mut("result").map(Value::take).unwrap_or_default()),
             Some(Err(refusal)) if refusal.error == "no such frame" => {
-                self.with_world(|world| world.lose(realm));
+                self.with_state(|state| state.forget_realm(realm));
                 Ok(Value::Null)
             }
             _ => Ok(Value::Null),
@@ -171,43 +175,43 @@ impl Session {
     /// Evaluates script in the page's own world.
     pub(super) fn run(&self, script: &str, deadline: Deadline) -> Result<Value> {
         let params = json!({ "expression": script, "awaitPromise": true, "userActivation": true });
-        let reply = self.tell_tab("script.evaluate", params, deadline)?;
+        let reply = self.call_tab("script.evaluate", params, deadline)?;
         if reply["type"] == "exception" {
             let message = quote(text(&reply["exceptionDetails"]["text"]).lines().next().unwrap_or_default());
             return Err(Error::new(Code::ScriptError, format!("the script threw {message}"))
                 .hint("try it in the browser's console")
                 .delivered());
         }
-        Ok(plain(&reply["result"]))
+        Ok(to_json(&reply["result"]))
     }
 
     /// Opens a blank tab, and drives it from now on. A second gets a window, as a tab behind another draws nothing.
     pub(super) fn open_tab(&mut self, deadline: Deadline) -> Result<()> {
         let wanted = json!({ "type": if self.current().is_ok() { "window" } else { "tab" }, "userContext": self.user });
         let id = text(&self.connection.call("browsingContext.create", wanted, deadline)?["context"]).to_owned();
-        let opened = self.wait(deadline, |world| {
-            world.chosen.clone_from(&id);
-            let tab = world.frames.get_mut(&id)?;
+        let opened = self.wait(deadline, |state| {
+            state.chosen.clone_from(&id);
+            let tab = state.frames.get_mut(&id)?;
             tab.navigation = None;
             Some(tab.realm.is_some())
         })?;
         if !opened.ok_or_else(|| no_answer("opening a tab"))? {
-            let mut agent = self.agent();
-            (agent["target"], agent["awaitPromise"]) = (json!({ "sandbox": SANDBOX }), false.into());
-            self.tell_tab("script.callFunction", agent, deadline)?;
+            let mut page_script = self.page_script();
+            (page_script["target"], page_script["awaitPromise"]) = (json!({ "sandbox": SANDBOX }), false.into());
+            self.call_tab("script.callFunction", page_script, deadline)?;
         }
         Ok(())
     }
 
     pub(super) fn resize(&self, (width, height): (u32, u32), deadline: Deadline) -> Result<()> {
         let screen = json!({ "viewport": { "width": width, "height": height }, "devicePixelRatio": 1 });
-        self.tell_user("browsingContext.setViewport", screen, deadline).map(drop)
+        self.call_user("browsingContext.setViewport", screen, deadline).map(drop)
     }
 
-    /// The frames of the tab that have agents, and where those run.
-    pub(super) fn agents(&self) -> Vec<(String, Realm)> {
-        self.with_world(|world| {
-            let frames = world.frames.iter().filter(|(_, frame)| Some(&frame.tab) == world.current());
+    /// The frames of the tab that have page scripts, and where those run.
+    pub(super) fn realms(&self) -> Vec<(String, Realm)> {
+        self.with_state(|state| {
+            let frames = state.frames.iter().filter(|(_, frame)| Some(&frame.tab) == state.current());
             frames.filter_map(|(id, frame)| Some((id.clone(), frame.realm.clone()?))).collect()
         })
     }
@@ -218,11 +222,11 @@ impl Session {
 }
 
 /// A value of the protocol as JSON.
-fn plain(remote: &Value) -> Value {
+fn to_json(remote: &Value) -> Value {
     let items = remote["value"].as_array().into_iter().flatten();
     match text(&remote["type"]) {
-        "array" | "set" => items.map(plain).collect(),
-        "object" | "map" => items.map(|pair| (text(&pair[0]).to_owned(), plain(&pair[1]))).collect(),
+        "array" | "set" => items.map(to_json).collect(),
+        "object" | "map" => items.map(|pair| (text(&pair[0]).to_owned(), to_json(&pair[1]))).collect(),
         "string" | "number" | "boolean" | "bigint" | "date" => remote["value"].clone(),
         _ => Value::Null,
     }
@@ -232,7 +236,7 @@ impl Drop for Session {
     fn drop(&mut self) {
         let deadline = Deadline::after(Duration::from_secs(if self.local { 10 } else { 0 }));
         let clean = self.undo.drain(..).all(|(method, params)| self.connection.call(method, params, deadline).is_ok());
-        self.with_world(std::mem::take);
+        self.with_state(std::mem::take);
         self.release.take().into_iter().for_each(|release| release(clean));
     }
 }

@@ -1,6 +1,6 @@
 //! Driving a Chromium that is not ours: one with a debugging port, or an Electron app that we start with one.
 //!
-//! Such a browser has no fresh context to give, so the session takes over the windows that it has.
+//! Such a browser has no fresh context to give, so the session takes over its existing windows.
 
 use std::io;
 use std::process::Command;
@@ -17,11 +17,11 @@ use super::launch::{Browser, Owned, is_root, product};
 use super::session::Session;
 use crate::connection::Connection;
 use crate::opening::{Opened, SHELL_OBSERVES, Screen, Wanted};
-use crate::program::{announced, did_not_start, own_program, take_turn};
+use crate::program::{announced_url, did_not_start, lock_browser, own_program};
 
 /// The variable with the debugging port to attach to: `9222`, `host:9222` or a `ws://` address.
 pub(crate) const ATTACH: &str = "UIPROOF_ATTACH";
-const PAUSE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Attaches to a running browser, and leaves it running afterwards.
 pub(crate) fn attach(screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
@@ -37,13 +37,15 @@ pub(crate) fn attach(screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
         _ => format!("http://{given}"),
     };
     let address = Url::parse(&address).map_err(|cause| unavailable(format!("{ATTACH} is not an address: {cause}")))?;
-    let turn = take_turn(address.authority(), wanted.deadline)?;
+    let turn = lock_browser(address.authority(), wanted.deadline)?;
     let url = loop {
         match socket_url(&address, wanted.deadline) {
             Ok(url) => break url,
             // The app may have been started just now.
-            Err(cause) if cause.kind() == io::ErrorKind::ConnectionRefused && wanted.deadline.left() > PAUSE => {
-                std::thread::sleep(PAUSE)
+            Err(cause)
+                if cause.kind() == io::ErrorKind::ConnectionRefused && wanted.deadline.left() > POLL_INTERVAL =>
+            {
+                std::thread::sleep(POLL_INTERVAL)
             }
             Err(cause) => return Err(unavailable(format!("no debugging port answers at {ATTACH}: {cause}"))),
         }
@@ -64,7 +66,7 @@ pub(crate) fn open_shell(words: &[String], screen: Screen, wanted: &Wanted<'_>) 
         command.current_dir(&wanted.launch.root);
     }
     let mut process = Process::spawn_collecting(command)?;
-    let url = announced(&mut process, "DevTools listening on ", wanted.deadline).map_err(|cause| {
+    let url = announced_url(&mut process, "DevTools listening on ", wanted.deadline).map_err(|cause| {
         let mut error = did_not_start(&program, &mut process, &cause);
         error.code = Code::AppUnavailable;
         error
@@ -100,10 +102,10 @@ fn take_over(url: &str, owned: Owned, screen: Screen, wanted: &Wanted<'_>) -> Re
         if let Some(window) = targets["targetInfos"].as_array_mut().into_iter().flatten().find(is_window) {
             break window.take();
         }
-        if deadline.left() <= PAUSE {
+        if deadline.left() <= POLL_INTERVAL {
             return Err(Error::new(Code::AppUnavailable, "the app opened no window").hint("run it by hand to see why"));
         }
-        std::thread::sleep(PAUSE);
+        std::thread::sleep(POLL_INTERVAL);
     };
     let [id, tab] = ["browserContextId", "targetId"].map(|key| window[key].as_str().unwrap_or_default().to_owned());
     let browser = Arc::new(Browser { connection, product: product.clone(), borrowed: true, owned });

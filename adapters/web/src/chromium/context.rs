@@ -15,11 +15,11 @@ use crate::script::Scripts;
 use crate::signals::Signals;
 use crate::stubs::Stubs;
 
-/// The name of the isolated world, and of the function that the agent sends its messages with.
+/// The name of the isolated world, and of the function that the page script sends its messages with.
 pub(super) const WORLD: &str = "uiproof";
 const POST: &str = "uiproofPost";
-/// A navigation that a page asks for and the browser never begins, as for `mailto:`, is not awaited longer.
-const LONGEST_REQUEST_TO_NAVIGATE: Duration = Duration::from_millis(1500);
+/// How long to wait for the browser to begin a navigation that a page asked for. For `mailto:` it never does.
+const NAVIGATION_START_TIMEOUT: Duration = Duration::from_millis(1500);
 
 pub(super) fn auto_attach() -> Value {
     json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true })
@@ -31,8 +31,8 @@ pub(super) struct Attached {
     pub kind: String,
     /// The tab that it belongs to. A tab's id is also that of its top frame.
     pub tab: String,
-    /// The ids of the execution contexts that agents run in.
-    pub agents: HashSet<u64>,
+    /// The ids of the execution contexts that page scripts run in.
+    pub realms: HashSet<u64>,
 }
 
 pub(super) struct TabState {
@@ -40,7 +40,7 @@ pub(super) struct TabState {
     pub session: String,
     pub dialog: Option<Dialog>,
     pub crashed: bool,
-    /// When its top document came, unless an action has begun since.
+    /// When its top document loaded. `None` once an action has begun.
     pub loaded: Option<Instant>,
 }
 
@@ -48,8 +48,9 @@ pub(super) struct Navigation {
     pub tab: String,
     pub url: String,
     pub asked: Instant,
-    /// Whether the browser has taken it up.
+    /// Whether the browser has begun it.
     pub begun: bool,
+    /// Whether an action caused it, and not the page load.
     pub own: bool,
 }
 
@@ -155,7 +156,7 @@ impl Context {
     fn live_navigations(&self) -> impl Iterator<Item = (&String, &Navigation)> {
         self.navigations
             .iter()
-            .filter(|(_, navigation)| navigation.begun || navigation.asked.elapsed() < LONGEST_REQUEST_TO_NAVIGATE)
+            .filter(|(_, navigation)| navigation.begun || navigation.asked.elapsed() < NAVIGATION_START_TIMEOUT)
     }
 
     /// Whether the browser holds back calls to a tab: it does while another page is on its way.
@@ -186,14 +187,14 @@ impl Context {
         }
     }
 
-    /// From now on, what was running is background and what starts is the action's own.
+    /// Stops waiting for what the page load started. What starts from now on counts as caused by the action.
     pub fn begin_action(&mut self) {
         self.tabs.iter_mut().for_each(|tab| tab.loaded = None);
         self.requests.values_mut().for_each(|request| drop(request.awaited.take_if(|(_, own)| !*own)));
         self.worker_successes.clear();
     }
 
-    /// The commands that give a page its screen, theme, locale and time zone.
+    /// The commands that give a page its screen and theme.
     pub fn emulation(&self, kind: &str) -> Vec<(&'static str, Value)> {
         let Screen { size: (width, height), density, touch, .. } = self.conditions.screen;
         let theme = self.conditions.theme.as_str();
@@ -211,7 +212,7 @@ impl Context {
         commands
     }
 
-    /// The commands for what a process can be told only once.
+    /// The commands that set the locale and time zone. A renderer process accepts each only once.
     pub fn region(&self) -> Vec<(&'static str, Value)> {
         let locale = self.conditions.locale.iter().flat_map(|locale| {
             [
@@ -229,7 +230,7 @@ impl Context {
             .collect()
     }
 
-    /// The parameters that pause the requests which a stub or the policy has a say in.
+    /// The parameters that pause each request which a stub may answer or the policy may block.
     pub fn interception(&self) -> Option<Value> {
         let pattern = match &self.conditions.domains {
             _ if !self.stubs.is_empty() => json!({ "urlPattern": "*" }),
@@ -247,13 +248,13 @@ impl Context {
         ];
         if matches!(kind, "page" | "iframe") {
             let script = |source: &str| json!({ "source": source, "runImmediately": true });
-            let mut agent = script(&self.scripts.agent(&format!("message => {POST}(message)")));
-            agent["worldName"] = WORLD.into();
+            let mut page_script = script(&self.scripts.agent(&format!("message => {POST}(message)")));
+            page_script["worldName"] = WORLD.into();
             commands.extend([
                 ("Page.enable", json!({})),
                 ("Inspector.enable", json!({})),
                 ("Runtime.addBinding", json!({ "name": POST, "executionContextName": WORLD })),
-                ("Page.addScriptToEvaluateOnNewDocument", agent),
+                ("Page.addScriptToEvaluateOnNewDocument", page_script),
                 ("Page.addScriptToEvaluateOnNewDocument", script(&self.scripts.hooks())),
                 ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
                 ("Page.setInterceptFileChooserDialog", json!({ "enabled": true })),

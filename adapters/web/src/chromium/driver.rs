@@ -97,7 +97,7 @@ impl Driver for Session {
         let Some((session, document)) = self.evaluate(realm, "document", false, deadline)? else { return Ok(false) };
         // The markup is far cheaper to get than the browser's tree, and nearly always shows that there are none.
         let object = &document["objectId"];
-        let markup = self.tell_document(
+        let markup = self.call_document(
             session,
             "DOM.getOuterHTML",
             json!({ "objectId": object, "includeShadowDOM": true }),
@@ -111,7 +111,7 @@ impl Driver for Session {
             return Ok(false);
         }
         let tree = self
-            .tell_document(
+            .call_document(
                 session,
                 "DOM.describeNode",
                 json!({ "objectId": object, "depth": -1, "pierce": true }),
@@ -124,8 +124,8 @@ impl Driver for Session {
         );
         for root in closed_roots(&tree["node"]) {
             let params = json!({ "backendNodeId": root, "executionContextId": split(realm)?.1 });
-            if let Some(root) = self.tell_document(session, "DOM.resolveNode", params, deadline)? {
-                self.tell_document(
+            if let Some(root) = self.call_document(session, "DOM.resolveNode", params, deadline)? {
+                self.call_document(
                     session,
                     "Runtime.callFunctionOn",
                     json!({ "objectId": root["object"]["objectId"], "functionDeclaration": add }),
@@ -141,7 +141,7 @@ impl Driver for Session {
         if let Some(Rect { x, y, width, height }) = part {
             params["clip"] = json!({ "x": x, "y": y, "width": width, "height": height, "scale": 1 });
         }
-        let reply = self.tell_tab("Page.captureScreenshot", params, deadline)?;
+        let reply = self.call_tab("Page.captureScreenshot", params, deadline)?;
         BASE64_STANDARD
             .decode(reply["data"].as_str().ok_or_else(|| no_answer("taking a picture"))?)
             .map_err(protocol_error)

@@ -14,7 +14,7 @@ use crate::connection::{Listener, Outbox, text};
 use crate::driver::{Dialog, Signal};
 use crate::stubs::{Outgoing, Stubbed};
 
-const LONGEST_LOG_LINE: usize = 10_000;
+const MAX_LOG_LINE: usize = 10_000;
 
 /// The browser contexts that are our sessions.
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl Listener for Contexts {
             }
             _ => {
                 if let Some(context) = owners.get(session).and_then(|owner| contexts.get_mut(owner)) {
-                    context.take_in(outbox, session, method, params);
+                    context.on_event(outbox, session, method, params);
                 }
             }
         }
@@ -75,7 +75,7 @@ impl Context {
                 loaded: Some(Instant::now()),
             });
         }
-        self.attached.insert(session.to_owned(), Attached { kind, tab, agents: HashSet::new() });
+        self.attached.insert(session.to_owned(), Attached { kind, tab, realms: HashSet::new() });
         self.report(Event::Invalidated);
     }
 
@@ -88,11 +88,11 @@ impl Context {
     }
 
     fn leave_documents(&mut self, session: &str) {
-        let agents = self.attached.get_mut(session).map(|attached| std::mem::take(&mut attached.agents));
-        agents.into_iter().flatten().for_each(|id| self.signals.push(Signal::Gone(format!("{session}/{id}"))));
+        let realms = self.attached.get_mut(session).map(|attached| std::mem::take(&mut attached.realms));
+        realms.into_iter().flatten().for_each(|id| self.signals.push(Signal::Gone(format!("{session}/{id}"))));
     }
 
-    fn take_in(&mut self, outbox: &mut Outbox, session: &str, method: &str, mut params: Value) {
+    fn on_event(&mut self, outbox: &mut Outbox, session: &str, method: &str, mut params: Value) {
         let Some(attached) = self.attached.get_mut(session) else { return };
         let tab = attached.tab.clone();
         match method {
@@ -101,17 +101,17 @@ impl Context {
                 else {
                     return;
                 };
-                attached.agents.insert(id);
+                attached.realms.insert(id);
                 self.signals.push(Signal::Message { tab, realm: format!("{session}/{id}"), json });
             }
             "Runtime.executionContextDestroyed" => {
-                if let Some(id) = params["executionContextId"].as_u64().filter(|id| attached.agents.remove(id)) {
+                if let Some(id) = params["executionContextId"].as_u64().filter(|id| attached.realms.remove(id)) {
                     self.signals.push(Signal::Gone(format!("{session}/{id}")));
                 }
             }
             "Runtime.executionContextsCleared" => self.leave_documents(session),
             "Runtime.consoleAPICalled" => {
-                let words: Vec<String> = params["args"].as_array().into_iter().flatten().map(in_words).collect();
+                let words: Vec<String> = params["args"].as_array().into_iter().flatten().map(console_text).collect();
                 let level = match text(&params["type"]) {
                     "error" | "assert" => "error",
                     level @ ("warning" | "debug") => level,
@@ -120,11 +120,11 @@ impl Context {
                 self.report(Event::Log(LogLine {
                     source: "console".into(),
                     level: level.into(),
-                    text: shorten(&words.join(" "), LONGEST_LOG_LINE),
+                    text: shorten(&words.join(" "), MAX_LOG_LINE),
                 }));
             }
             "Runtime.exceptionThrown" => {
-                self.report(Event::PageError(shorten(&thrown(&params["exceptionDetails"]), LONGEST_LOG_LINE)))
+                self.report(Event::PageError(shorten(&thrown(&params["exceptionDetails"]), MAX_LOG_LINE)))
             }
             "Inspector.targetCrashed" => {
                 let what = if attached.kind == "page" { "the page's process ended" } else { "a frame's process ended" };
@@ -134,7 +134,7 @@ impl Context {
                 }
             }
             "Input.dragIntercepted" => self.drag = Some(params["data"].take()),
-            "Fetch.requestPaused" => self.decide(outbox, session, &params),
+            "Fetch.requestPaused" => self.resume_request(outbox, session, &params),
             _ if method.starts_with("Page.") => self.page_event(outbox, session, tab, method, &params),
             _ if method.starts_with("Network.") => self.network_event(session, tab, method, &params),
             _ => {}
@@ -301,7 +301,7 @@ impl Context {
     }
 
     /// Stops, answers or lets through a paused request.
-    fn decide(&mut self, outbox: &mut Outbox, session: &str, params: &Value) {
+    fn resume_request(&mut self, outbox: &mut Outbox, session: &str, params: &Value) {
         let (id, url) = (&params["requestId"], text(&params["request"]["url"]));
         let forbidden = params["resourceType"] == "Document"
             && self.conditions.domains.as_ref().is_some_and(|domains| !domains.allows(url));
@@ -337,7 +337,7 @@ fn without_query(url: &str) -> &str {
 }
 
 /// A value that the page logged or threw, as the console shows it.
-fn in_words(object: &Value) -> String {
+fn console_text(object: &Value) -> String {
     match (&object["value"], object["preview"]["properties"].as_array()) {
         (Value::String(text), _) => text.clone(),
         (Value::Null, Some(fields)) if object["subtype"] != "error" => {
@@ -356,5 +356,9 @@ fn in_words(object: &Value) -> String {
 
 /// The message and stack of an exception.
 pub(super) fn thrown(details: &Value) -> String {
-    if details["exception"].is_object() { in_words(&details["exception"]) } else { text(&details["text"]).to_owned() }
+    if details["exception"].is_object() {
+        console_text(&details["exception"])
+    } else {
+        text(&details["text"]).to_owned()
+    }
 }

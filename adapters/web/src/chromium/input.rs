@@ -86,7 +86,7 @@ pub(super) fn commands(input: &Input<'_>, drag: &Value) -> Vec<(&'static str, Va
             let step = |kind| ("Input.dispatchDragEvent", json!({ "type": kind, "x": at.x, "y": at.y, "data": drag }));
             return ["dragEnter", "dragOver", "drop"].map(step).to_vec();
         }
-        Input::Key(chord) => return stroke(chord),
+        Input::Key(chord) => return keystroke(chord),
     }]
 }
 
@@ -103,7 +103,7 @@ fn key_of(c: char) -> (String, u32, bool) {
     }
 }
 
-fn stroke(Chord { modifiers, key }: &Chord) -> Vec<(&'static str, Value)> {
+fn keystroke(Chord { modifiers, key }: &Chord) -> Vec<(&'static str, Value)> {
     let mut held = bits(modifiers);
     let (name, code, number, text) = match *key {
         Key::Named(name) => {

@@ -1,4 +1,4 @@
-//! Finding and starting the browser. One process serves all the sessions of ours.
+//! Finding and starting the browser. One browser serves all the sessions of this process.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -13,9 +13,9 @@ use uiproof_support::{Lock, Process, Scratch};
 use super::context::auto_attach;
 use super::events::Contexts;
 use crate::connection::Connection;
-use crate::program::{announced, did_not_start, find_all};
+use crate::program::{announced_url, did_not_start, find_all};
 
-/// A browser that takes longer to say its name is given up.
+/// A browser that takes longer to report its version is frozen, and is replaced.
 const FROZEN_AFTER: Duration = Duration::from_secs(20);
 const HEADLESS_SHELLS: &[&str] = &["chromium-headless-shell", "chrome-headless-shell"];
 const BROWSERS: &[&str] = &[
@@ -37,7 +37,7 @@ const NO_SANDBOX: &str = "this system does not let that browser create its sandb
     install Google Chrome, which they allow, or name another browser in UIPROOF_BROWSER";
 
 const FLAGS: &[&str] = &[
-    // The browser talks to nobody by itself.
+    // The browser makes no network requests of its own.
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
@@ -87,7 +87,7 @@ pub(crate) fn find_programs(headed: bool) -> Result<Vec<PathBuf>> {
     )
 }
 
-/// A browser's process if we started it, its folder, which must outlive that, and our turn at one that others may use.
+/// In the order of dropping: the browser's process if we started it, its folder, and our lock on an attached browser.
 pub(super) type Owned = (Option<Process>, Scratch, Option<Lock>);
 
 /// A running browser.
@@ -169,7 +169,7 @@ impl Browser {
                 };
                 Ok(Connection::new(move |text| commands.write_all(&[text.as_bytes(), b"\0"].concat()), receive))
             }
-            None => announced(&mut process, "DevTools listening on ", deadline)
+            None => announced_url(&mut process, "DevTools listening on ", deadline)
                 .and_then(|url| Connection::open(&url, deadline)),
         };
         let started = connection.and_then(|connection| Ok((initialize(&connection, deadline)?, connection)));

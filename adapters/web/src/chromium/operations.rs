@@ -16,7 +16,7 @@ use crate::script::page_call;
 use crate::state::SavedState;
 
 /// How long a download may take to begin.
-const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(5);
+const DOWNLOAD_START_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
@@ -26,8 +26,8 @@ impl Session {
             Download => return self.await_download(deadline),
             Goto(url) => self.goto(url, deadline)?,
             Reload => self.navigate("Page.reload", json!({}), deadline).map(drop)?,
-            Back => self.walk_history(-1, deadline)?,
-            Forward => self.walk_history(1, deadline)?,
+            Back => self.traverse_history(-1, deadline)?,
+            Forward => self.traverse_history(1, deadline)?,
             NewWindow(url) => self.open_tab(deadline).and_then(|()| self.goto(url, deadline))?,
             FocusWindow(id) => self.with_context(|context| context.chosen = id.clone())?,
             CloseWindow => {
@@ -70,7 +70,7 @@ impl Session {
             }
             Stub { url, reply } => {
                 self.with_context(|context| context.stubs.add(url, reply.as_ref()))?;
-                self.tell_all(
+                self.call_all(
                     |context, _| {
                         context.interception().map(|patterns| ("Fetch.enable", patterns)).into_iter().collect()
                     },
@@ -88,7 +88,7 @@ impl Session {
     /// Evaluates script in the page's own world.
     pub(super) fn run(&self, script: &str, deadline: Deadline) -> Result<Value> {
         let params = json!({ "expression": script, "returnByValue": true, "awaitPromise": true, "userGesture": true });
-        let mut reply = self.tell_tab("Runtime.evaluate", params, deadline)?;
+        let mut reply = self.call_tab("Runtime.evaluate", params, deadline)?;
         if reply["exceptionDetails"].is_object() {
             let message = quote(thrown(&reply["exceptionDetails"]).lines().next().unwrap_or_default());
             return Err(Error::new(Code::ScriptError, format!("the script threw {message}"))
@@ -112,7 +112,7 @@ impl Session {
                 context.navigations.insert(tab, navigation);
             }
         })?;
-        self.tell_tab(method, params, deadline)
+        self.call_tab(method, params, deadline)
     }
 
     fn goto(&self, url: &str, deadline: Deadline) -> Result<()> {
@@ -130,16 +130,16 @@ impl Session {
         }
     }
 
-    fn walk_history(&self, step: i64, deadline: Deadline) -> Result<()> {
-        let history = self.tell_tab("Page.getNavigationHistory", json!({}), deadline)?;
+    fn traverse_history(&self, step: i64, deadline: Deadline) -> Result<()> {
+        let history = self.call_tab("Page.getNavigationHistory", json!({}), deadline)?;
         let index = history["currentIndex"].as_i64().and_then(|index| usize::try_from(index + step).ok());
         let entry = index.and_then(|index| history["entries"].get(index)).filter(|entry| entry["url"] != "about:blank");
         let entry = entry.ok_or_else(|| Error::new(Code::TargetMissing, "no such page in the history"))?;
         self.navigate("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] }), deadline).map(drop)
     }
 
-    /// Sends every page, frame and worker the commands for its kind. Those that a kind lacks are refused harmlessly.
-    fn tell_all(
+    /// Sends every page, frame and worker the commands for its kind. A command that the kind lacks is refused, which is ignored.
+    fn call_all(
         &self,
         commands: impl Fn(&Context, &str) -> Vec<(&'static str, Value)>,
         deadline: Deadline,
@@ -156,21 +156,21 @@ impl Session {
 
     fn emulate(&self, change: impl FnOnce(&mut Context), deadline: Deadline) -> Result<()> {
         self.with_context(change)?;
-        self.tell_all(Context::emulation, deadline)
+        self.call_all(Context::emulation, deadline)
     }
 
     /// Runs a script in every document, now and from now on.
     fn add_prelude(&self, source: String, deadline: Deadline) -> Result<()> {
         let command = ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": true }));
         self.with_context(|context| context.preludes.push(source))?;
-        self.tell_all(|_, _| vec![command.clone()], deadline)
+        self.call_all(|_, _| vec![command.clone()], deadline)
     }
 
     fn set_permission(&self, name: &str, granted: bool, deadline: Deadline) -> Result<()> {
         let name = name.trim().to_ascii_lowercase();
         let name = if name == "location" { "geolocation" } else { &name };
         let params = json!({ "permission": { "name": name }, "setting": if granted { "granted" } else { "denied" } });
-        let set = self.tell_browser("Browser.setPermission", params, deadline);
+        let set = self.call_browser("Browser.setPermission", params, deadline);
         set.map(drop).map_err(|error| {
             error.hint("use a name from the Permissions API, such as geolocation, camera or notifications")
         })
@@ -183,7 +183,7 @@ impl Session {
     fn await_download(&self, deadline: Deadline) -> Result<Value> {
         let begun =
             |context: &mut Context| (!context.downloading.is_empty() || !context.downloaded.is_empty()).then_some(());
-        self.wait(deadline.capped(DOWNLOAD_PATIENCE), begun)?
+        self.wait(deadline.capped(DOWNLOAD_START_TIMEOUT), begun)?
             .ok_or_else(|| Error::new(Code::CheckFailed, "none after 5s").expected("a download"))?;
         let (id, name, whole) = self
             .wait(deadline, |context| context.downloaded.pop_front())?
@@ -195,7 +195,7 @@ impl Session {
     }
 
     fn save_state(&self, file: &Path, deadline: Deadline) -> Result<()> {
-        let cookies = self.tell_browser("Storage.getCookies", json!({}), deadline)?["cookies"].take();
+        let cookies = self.call_browser("Storage.getCookies", json!({}), deadline)?["cookies"].take();
         let cookies = serde_json::from_value(cookies).map_err(protocol_error)?;
         SavedState::gather(cookies, |script| self.run(script, deadline))?.write(file)
     }
@@ -203,7 +203,7 @@ impl Session {
     fn load_state(&self, file: &Path, deadline: Deadline) -> Result<()> {
         let state = SavedState::read(file)?;
         self.with_context(|context| state.secrets().for_each(|secret| context.report(secret)))?;
-        self.tell_browser("Storage.setCookies", json!({ "cookies": state.cookies }), deadline)?;
+        self.call_browser("Storage.setCookies", json!({ "cookies": state.cookies }), deadline)?;
         self.add_prelude(state.prelude(), deadline)
     }
 }

@@ -31,12 +31,12 @@ impl Session {
     /// Ends the set-up, once there is a tab.
     pub(super) fn prepare(&self, deadline: Deadline) -> Result<()> {
         let saving = json!({ "behavior": "allowAndName", "downloadPath": self.downloads, "eventsEnabled": true });
-        let saved = self.tell_browser("Browser.setDownloadBehavior", saving, deadline);
+        let saved = self.call_browser("Browser.setDownloadBehavior", saving, deadline);
         // An Electron app may keep its downloads to itself.
         saved.map(drop).or_else(|error| if self.browser.borrowed { Ok(()) } else { Err(error) })?;
         // The page's set-up sent these without waiting. Sending them again gives the error for a bad locale or time zone.
         for (method, params) in self.with_context(|context| context.region())? {
-            self.tell_tab(method, params, deadline).map_err(|mut error| {
+            self.call_tab(method, params, deadline).map_err(|mut error| {
                 error.code = if error.code == Code::Unsupported { Code::InvalidArgs } else { error.code };
                 error.hint("write a locale as de-DE, and a time zone as Europe/Lisbon")
             })?;
@@ -66,7 +66,7 @@ impl Session {
     }
 
     /// Sends the browser a command about this context.
-    pub(super) fn tell_browser(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
+    pub(super) fn call_browser(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
         self.browser.connection.call(method, self.in_context(params), deadline)
     }
 
@@ -104,7 +104,7 @@ impl Session {
     }
 
     /// Sends the tab a command. The result is null if a dialog or the tab's end came before it.
-    pub(super) fn tell_tab(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
+    pub(super) fn call_tab(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
         let reply = self
             .exchange(&self.current()?, vec![(method, params)], false, deadline)?
             .and_then(|mut replies| replies.pop());
@@ -112,7 +112,7 @@ impl Session {
     }
 
     /// Sends a command about a document. `None` if the document has gone, or cannot answer for now.
-    pub(super) fn tell_document(
+    pub(super) fn call_document(
         &self,
         session: &str,
         method: &str,
@@ -122,7 +122,7 @@ impl Session {
         Ok(self.exchange(session, vec![(method, params)], true, deadline)?.and_then(|mut replies| replies.pop()?.ok()))
     }
 
-    /// Evaluates an expression where an agent runs, and gives the DevTools session with the result.
+    /// Evaluates an expression where a page script runs, and gives the DevTools session with the result.
     pub(super) fn evaluate<'a>(
         &self,
         realm: &'a Realm,
@@ -133,7 +133,7 @@ impl Session {
         let (session, id) = split(realm)?;
         let params =
             json!({ "expression": expression, "contextId": id, "returnByValue": by_value, "awaitPromise": true });
-        match self.tell_document(session, "Runtime.evaluate", params, deadline)? {
+        match self.call_document(session, "Runtime.evaluate", params, deadline)? {
             Some(reply) if reply["exceptionDetails"].is_object() => {
                 Err(protocol_error(thrown(&reply["exceptionDetails"])))
             }
@@ -143,14 +143,14 @@ impl Session {
 
     /// Opens a blank tab, and drives it from now on.
     pub(super) fn open_tab(&mut self, deadline: Deadline) -> Result<()> {
-        let created = self.tell_browser("Target.createTarget", json!({ "url": "about:blank" }), deadline)?;
+        let created = self.call_browser("Target.createTarget", json!({ "url": "about:blank" }), deadline)?;
         self.await_tab(created["targetId"].as_str().unwrap_or_default(), deadline)
     }
 
-    /// Waits for a tab's agent, and drives that tab from now on.
+    /// Waits for a tab's page script, and drives that tab from now on.
     pub(super) fn await_tab(&mut self, id: &str, deadline: Deadline) -> Result<()> {
         let is_ready = |context: &mut Context| {
-            let ready = context.attached.values().any(|attached| attached.tab == id && !attached.agents.is_empty());
+            let ready = context.attached.values().any(|attached| attached.tab == id && !attached.realms.is_empty());
             ready.then(|| context.chosen = id.to_owned())
         };
         self.wait(deadline, is_ready)?.ok_or_else(|| no_answer("opening a tab"))

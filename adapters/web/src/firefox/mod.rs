@@ -12,7 +12,7 @@ use uiproof_support::{Process, Scratch};
 
 use crate::bidi::{Connection, Session};
 use crate::opening::{BIDI_OBSERVES, Opened, Wanted};
-use crate::program::{announced, did_not_start, find};
+use crate::program::{announced_url, did_not_start, find};
 
 const PROGRAMS: &[&str] = &[
     "firefox",
@@ -78,7 +78,7 @@ fn start(kind @ (headed, theme): (bool, Theme), deadline: Deadline) -> Result<Br
     command.envs(["MOZ_CRASHREPORTER_DISABLE", "MOZ_REMOTE_SETTINGS_DEVTOOLS"].map(|name| (name, "1")));
     command.env("TMPDIR", profile.path());
     let mut process = Process::spawn_collecting(command)?;
-    let started = announced(&mut process, "WebDriver BiDi listening on ", deadline).and_then(|url| {
+    let started = announced_url(&mut process, "WebDriver BiDi listening on ", deadline).and_then(|url| {
         let connection = Connection::open(&format!("{url}/session"), deadline)?;
         let wanted =
             json!({ "alwaysMatch": { "unhandledPromptBehavior": { "default": "ignore", "file": "dismiss" } } });

@@ -26,7 +26,7 @@ pub(super) fn start(folder: &Path, size: (u32, u32), client: &mut Command, deadl
     let screen = format!("{}x{}x24", size.0.max(1920) + 100, size.1.max(1080) + 200);
     command.args(["-screen", "0", &screen, "-auth"]).arg(&authority);
     let mut server = Process::spawn_collecting(command)?;
-    let number = crate::program::await_line(&mut server, deadline, |line| line.trim().parse::<u32>().ok())
+    let number = crate::program::wait_for_line(&mut server, deadline, |line| line.trim().parse::<u32>().ok())
         .map_err(|cause| did_not_start(&program, &mut server, &cause))?;
     client.env("DISPLAY", format!(":{number}")).env("XAUTHORITY", authority).env_remove("WAYLAND_DISPLAY");
     client.envs([("GDK_BACKEND", "x11"), ("DBUS_SESSION_BUS_ADDRESS", "disabled:"), ("NO_AT_BRIDGE", "1")]);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use uiproof_core::{Button, Deadline, Error, Operation, Rect, Result, Window, Work};
 use uiproof_support::webdriver::{Fault, element_id};
 
-use super::session::{LEAST_PATIENCE, PAUSE, Session, State};
+use super::session::{MIN_TIMEOUT, POLL_INTERVAL, Session, State};
 use crate::actions::{Step, standard_call, steps};
 use crate::driver::{Answer, Driver, Input, Realm, Signal, Tab};
 
@@ -19,10 +19,10 @@ impl Driver for Session {
     fn signals(&mut self, wait: Duration) -> Result<Vec<Signal>> {
         let until = Deadline::after(wait);
         while self.signals.is_empty() {
-            let pause = PAUSE.saturating_sub(self.collected.elapsed());
+            let pause = POLL_INTERVAL.saturating_sub(self.collected.elapsed());
             std::thread::sleep(pause.min(until.left()));
-            if self.collected.elapsed() >= PAUSE {
-                self.collect(self.deadline.max(Deadline::after(LEAST_PATIENCE)))?;
+            if self.collected.elapsed() >= POLL_INTERVAL {
+                self.collect(self.deadline.max(Deadline::after(MIN_TIMEOUT)))?;
             }
             if until.passed() {
                 break;
@@ -76,7 +76,7 @@ impl Driver for Session {
         if inputs.iter().any(is_other_button) && self.is_named(WEBKIT_GTK) {
             return Err(Error::unsupported("the right and middle buttons").hint("use Chromium or Firefox"));
         }
-        // The guard's word on a press is collected before the release, which may leave the page or open a dialog.
+        // The page script's report on a press is collected before the release, which may leave the page or open a dialog.
         let press = inputs.iter().position(|input| matches!(input, Input::Down { count: 1, .. }));
         let place = inputs.iter().find_map(|input| if let Input::Down { at, .. } = input { Some(*at) } else { None });
         if let Some((at, (last, when))) = place.zip(self.pressed).filter(|_| self.is_named(WEBKIT_GTK))
@@ -92,7 +92,7 @@ impl Driver for Session {
                 let reply = match step {
                     _ if self.dialog.is_some() => return Ok(()),
                     Step::Release => self.remote.delete("/actions", deadline),
-                    Step::Perform(sources) => self.tell_top("/actions", json!({ "actions": sources }), deadline),
+                    Step::Perform(sources) => self.call_top("/actions", json!({ "actions": sources }), deadline),
                     Step::Insert(text) => {
                         self.collect(deadline)?;
                         let realms: Vec<Realm> = self.places().map(|(_, state)| state.id.clone()).collect();
@@ -106,7 +106,7 @@ impl Driver for Session {
                     Err(fault) if !fault.is("unexpected alert open") && !fault.is("no such window") => {
                         return Err(fault.of_input());
                     }
-                    reply => drop(self.excuse(reply, deadline)?),
+                    reply => drop(self.recover(reply, deadline)?),
                 }
             }
             self.pressed = place.map(|at| (at, Instant::now())).or(self.pressed);
@@ -154,7 +154,7 @@ impl Driver for Session {
         }
         self.tab.clone_from(&own);
         let back = self.focus(&own, deadline);
-        self.excuse(back, deadline).map(|_| windows)
+        self.recover(back, deadline).map(|_| windows)
     }
 
     fn clipboard(&mut self, _deadline: Deadline) -> Result<String> {

@@ -2,11 +2,11 @@
 
 use crate::script::Scripts;
 
-/// What the agent takes from `js/embed.js` in place of the page's own.
+/// What the page script takes from `js/embed.js` in place of the page's own.
 const BUILT_INS: &str =
     "{Map, Set, WeakMap, WeakSet, Promise, MutationObserver, JSON, setTimeout, requestAnimationFrame, MessageChannel}";
 
-/// A script that starts the agent and the hooks. With `late`, the page's own scripts have run before it.
+/// A script that starts the page script and the hooks. With `late`, the page's own scripts have run before it.
 pub(super) fn embedding(scripts: &Scripts, late: bool) -> String {
     let code = [include_str!("../../js/standard.js"), include_str!("../../js/embed.js")].concat();
     let (name, agent, hooks) = (&scripts.channel, scripts.agent("post"), scripts.hooks());

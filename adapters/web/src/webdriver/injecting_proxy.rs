@@ -1,4 +1,4 @@
-//! A proxy that puts our scripts ahead of a page's own, which classic WebDriver cannot do.
+//! A proxy that puts our scripts ahead of a page's own, which plain WebDriver cannot do.
 //!
 //! It serves one local browser, for `http://` alone. It only adds scripts to each HTML document. A page
 //! that it cannot reach, or whose policy forbids inline script, gets the scripts once it has loaded.

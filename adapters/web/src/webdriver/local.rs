@@ -39,7 +39,7 @@ pub(crate) fn open_tauri(words: &[String], wanted: &Wanted<'_>) -> Result<Opened
 pub(crate) fn open_safari(wanted: &Wanted<'_>) -> Result<Opened> {
     let program = find("safaridriver", "UIPROOF_SAFARI_DRIVER", &["safaridriver"], "")
         .map_err(|error| error.hint("Safari runs only on macOS; there, run `safaridriver --enable` once"))?;
-    let turn = crate::program::take_turn("safari", wanted.deadline)?;
+    let turn = crate::program::lock_browser("safari", wanted.deadline)?;
     let (session, server) =
         serve(&program, Command::new(&program), json!({ "browserName": "safari" }), wanted.deadline)?;
     finish(session, None, (server, turn), wanted)

@@ -52,7 +52,7 @@ impl Session {
     fn run(&mut self, script: &str, deadline: Deadline) -> Result<Value> {
         let refused = json!(self.scripts.channel);
         let mut run = |source: String| {
-            let reply = self.tell_top("/execute/sync", json!({ "script": source, "args": [script] }), deadline);
+            let reply = self.call_top("/execute/sync", json!({ "script": source, "args": [script] }), deadline);
             reply.map_err(|fault| Error::from(fault).delivered())
         };
         match run(format!("try {{ (0, eval)('') }} catch {{ return {refused} }} return (0, eval)(arguments[0])"))? {
@@ -65,7 +65,7 @@ impl Session {
     fn navigate(&mut self, path: &str, deadline: Deadline) -> Result<()> {
         self.inside = None;
         let reply = self.post(path, json!({}), deadline);
-        self.excuse(reply, deadline).map(drop)
+        self.recover(reply, deadline).map(drop)
     }
 
     fn goto(&mut self, url: &str, deadline: Deadline) -> Result<()> {
@@ -73,11 +73,11 @@ impl Session {
         let failure = match self.post("/url", json!({ "url": url }), deadline) {
             Err(Fault::Refused { error, message }) if error == "unknown error" => Some(message),
             reply => {
-                self.excuse(reply, deadline)?;
+                self.recover(reply, deadline)?;
                 // Some drivers take the browser's own error page for an answer.
                 let ask = json!({ "script": format!("return {}", standard_call("loadFailure", "")), "args": [] });
-                let reply = self.tell_top("/execute/sync", ask, deadline);
-                let cause = self.excuse(reply, deadline)?.filter(|_| !url.starts_with("about:"));
+                let reply = self.call_top("/execute/sync", ask, deadline);
+                let cause = self.recover(reply, deadline)?.filter(|_| !url.starts_with("about:"));
                 cause.and_then(|cause| Some(cause.as_str()?.to_owned()))
             }
         };

@@ -29,9 +29,9 @@ pub(crate) fn open_remote(wanted: &Wanted<'_>) -> Result<Opened> {
     let socket = session.capabilities()[SOCKET].as_str();
     let reach = wanted.deadline.capped(Duration::from_secs(10));
     let connection = socket.and_then(|url| bidi::Connection::open(url, reach).ok());
-    // Some browsers speak too little of the protocol to be driven by it.
-    let is_fluent = |it: &bidi::Connection| it.call("browser.getUserContexts", json!({}), wanted.deadline).is_ok();
-    match connection.filter(|connection| is_fluent(connection)) {
+    // Some browsers offer BiDi but lack the commands that we need.
+    let is_usable = |it: &bidi::Connection| it.call("browser.getUserContexts", json!({}), wanted.deadline).is_ok();
+    match connection.filter(|connection| is_usable(connection)) {
         Some(connection) => {
             Ok(Opened::new(bidi::Session::open(connection, |_| drop(session), wanted, None)?, product, BIDI_OBSERVES))
         }
@@ -55,8 +55,8 @@ fn queue(client: Client, mut asked: Value, deadline: Deadline) -> Result<webdriv
         Error::new(Code::DeviceUnavailable, format!("no remote browser came free in time: {cause}"))
             .hint("run fewer contracts at once, or add browsers to the grid")
     };
-    let mut hopes_for_bidi = asked[SOCKET].is_null();
-    if hopes_for_bidi {
+    let mut asks_for_bidi = asked[SOCKET].is_null();
+    if asks_for_bidi {
         asked[SOCKET] = true.into();
     }
     let mut pause = Duration::from_millis(250);
@@ -75,7 +75,7 @@ fn queue(client: Client, mut asked: Value, deadline: Deadline) -> Result<webdriv
         let words = fault.to_string().to_lowercase();
         if matches!(fault, Fault::Unreachable(_)) || !BUSY.iter().any(|word| words.contains(word)) {
             // A server with no BiDi, such as WebKit's, refuses a session that asks for it.
-            if matches!(fault, Fault::Refused { .. }) && std::mem::take(&mut hopes_for_bidi) {
+            if matches!(fault, Fault::Refused { .. }) && std::mem::take(&mut asks_for_bidi) {
                 asked.as_object_mut().map(|asked| asked.remove(SOCKET));
                 continue;
             }

@@ -16,12 +16,12 @@ use crate::opening::Wanted;
 use crate::script::Scripts;
 
 /// How often messages are collected while the engine waits for one.
-pub(super) const PAUSE: Duration = Duration::from_millis(20);
-/// Collecting waits for a page that is loading, and has no deadline of its own. It gets the last one, or this long.
-pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// Collecting blocks while a page loads. It gets the deadline of the last call, but at least this long.
+pub(super) const MIN_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_FRAME_DEPTH: usize = 16;
 
-/// `own`, with what every session needs.
+/// Adds the capabilities that every session needs.
 pub(super) fn capabilities(mut own: Value) -> Value {
     own["unhandledPromptBehavior"] = "ignore".into();
     own["pageLoadStrategy"] = "normal".into();
@@ -33,7 +33,7 @@ pub(super) fn product(session: &webdriver::Session) -> String {
     ["browserName", "browserVersion"].map(|key| session.capabilities()[key].as_str().unwrap_or("unknown")).join(" ")
 }
 
-/// What a document says of itself whenever it is reached.
+/// The state that `js/embed.js` returns with every call to a document.
 #[derive(Deserialize)]
 pub(super) struct State {
     pub id: Realm,
@@ -48,7 +48,7 @@ pub(super) struct State {
 pub(super) struct Session {
     pub remote: webdriver::Session,
     pub scripts: Scripts,
-    /// Whether the browser shares our files.
+    /// Whether the browser runs on this machine, and so can read our files.
     pub local: bool,
     pub tab: String,
     /// The frame that commands go to, by its index at each level, if that is known.
@@ -60,7 +60,7 @@ pub(super) struct Session {
     pub traffic: Traffic,
     pub dialog: Option<Dialog>,
     dialogs: u64,
-    /// Whether a guard has stopped the input of this action.
+    /// Whether the page script blocked this action's input, because it would have reached the wrong element.
     pub stopped: bool,
     /// Where and when the last press was.
     pub pressed: Option<(Point, Instant)>,
@@ -142,8 +142,8 @@ impl Session {
         Ok(())
     }
 
-    /// Takes note of what a fault says about the tab. `None` if it means only that a document cannot answer for now.
-    pub fn excuse<T>(&mut self, reply: Reply<T>, deadline: Deadline) -> Result<Option<T>> {
+    /// Handles a reply that failed because a dialog opened, the tab closed or the document changed: those give `None`.
+    pub fn recover<T>(&mut self, reply: Reply<T>, deadline: Deadline) -> Result<Option<T>> {
         let Err(fault) = reply else { return Ok(reply.ok()) };
         self.inside = None;
         let says = |words: &[&str]| words.iter().any(|word| fault.to_string().to_lowercase().contains(word));
@@ -198,7 +198,7 @@ impl Session {
             let script = format!("{};{reach}", embedding(&self.scripts, true));
             reply = self.post("/execute/async", json!({ "script": script, "args": [realm] }), deadline);
         }
-        let reply = self.excuse(reply, deadline)?.unwrap_or_default();
+        let reply = self.recover(reply, deadline)?.unwrap_or_default();
         if let Some(thrown) = reply["thrown"].as_str() {
             return Err(Error::unsupported(format!("reading this page ({})", quote(thrown)))
                 .hint("it has replaced something built in; Chromium and Firefox can still read it"));
@@ -252,17 +252,17 @@ impl Session {
     }
 
     /// Sends a command about the top document.
-    pub fn tell_top(&mut self, path: &str, body: Value, deadline: Deadline) -> Reply {
+    pub fn call_top(&mut self, path: &str, body: Value, deadline: Deadline) -> Reply {
         self.enter(&[], deadline)?;
         self.post(path, body, deadline)
     }
 
     /// Sizes the window so that the page inside it has this size.
     pub fn resize(&mut self, (width, height): (u32, u32), deadline: Deadline) -> Result<()> {
-        let (wanted, patience) = ([i64::from(width), i64::from(height)], deadline.capped(LEAST_PATIENCE));
+        let (wanted, timeout) = ([i64::from(width), i64::from(height)], deadline.capped(MIN_TIMEOUT));
         let mut last = None;
         loop {
-            let inner = self.tell_top(
+            let inner = self.call_top(
                 "/execute/sync",
                 json!({ "script": "return [innerWidth, innerHeight]", "args": [] }),
                 deadline,
@@ -271,12 +271,12 @@ impl Session {
             if inner == wanted {
                 return Ok(());
             }
-            if patience.passed() {
+            if timeout.passed() {
                 return Err(Error::unsupported(format!("a viewport of {width}×{height}")));
             }
             // The page learns of a new size a moment after the window has it.
             if last.replace(inner) == Some(inner) {
-                std::thread::sleep(PAUSE);
+                std::thread::sleep(POLL_INTERVAL);
                 continue;
             }
             let outer = self.remote.get("/window/rect", deadline)?;

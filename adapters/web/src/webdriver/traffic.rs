@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use uiproof_core::Work;
 
-/// The page gets this long to take up an answer, as nothing says when it has.
-const AFTERMATH: Duration = Duration::from_millis(200);
+/// A request counts as pending this long after its response, as no event says when the page has handled it.
+const GRACE_PERIOD: Duration = Duration::from_millis(200);
 /// A request that has been answered this often since the action began is a poll.
 const MAX_REPEATS: usize = 3;
 
@@ -16,7 +16,7 @@ pub(super) struct Traffic(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
-    /// When the top document came, unless an action has begun since.
+    /// When the top document loaded. `None` once an action has begun.
     loaded: Option<Instant>,
     requests: HashMap<u64, Request>,
     /// How often each address has been answered since the action began.
@@ -43,7 +43,7 @@ impl Traffic {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// From now on, what was running is background and what starts is the action's own.
+    /// Stops waiting for what the page load started. What starts from now on counts as caused by the action.
     pub fn begin_action(&self) {
         let mut state = self.lock();
         state.loaded = None;
@@ -72,7 +72,7 @@ impl Traffic {
     /// What is pending. A worker's requests cannot be told from the page's, so with a worker all count.
     pub fn work(&self, has_workers: bool) -> Vec<Work> {
         let mut state = self.lock();
-        state.requests.retain(|_, request| request.ended.is_none_or(|ended| ended.elapsed() < AFTERMATH));
+        state.requests.retain(|_, request| request.ended.is_none_or(|ended| ended.elapsed() < GRACE_PERIOD));
         let since_load = |request: &Request| state.loaded.filter(|_| !request.is_own).map(|loaded| loaded.elapsed());
         let awaited = state.requests.values().filter(|request| request.is_code || has_workers);
         awaited.map(|request| Work { what: request.what.clone(), since_load: since_load(request) }).collect()
