@@ -9,8 +9,6 @@ use serde::{Deserialize, Serialize};
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Error, Launch, Result, parse_duration};
 
-use crate::RunningApp;
-
 /// `[apps.NAME.desktop]` in the config. It needs either `run` or `attach`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +23,15 @@ pub struct App {
     pub env: BTreeMap<String, String>,
     /// How long the tree must stay the same to count as settled, such as `400ms`.
     pub quiet: Option<String>,
+}
+
+/// An app that is running on the user's desktop, and can be attached to.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RunningApp {
+    /// The name that it gives itself.
+    pub name: String,
+    /// Its process id.
+    pub pid: u32,
 }
 
 const DEFAULT_QUIET: Duration = Duration::from_millis(150);

@@ -7,22 +7,13 @@ mod app;
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod native;
-mod running;
+mod process;
 
-pub use app::App;
+pub use app::{App, RunningApp};
 #[cfg(target_os = "linux")]
 pub use linux::{Device, PrivateDesktop};
 #[cfg(not(target_os = "linux"))]
 pub use native::Device;
-
-/// An app that is running on the user's desktop, and can be attached to.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
-pub struct RunningApp {
-    /// The name that it gives itself.
-    pub name: String,
-    /// Its process id.
-    pub pid: u32,
-}
 
 /// The most elements that one snapshot reads. What lies beyond is marked as unread.
 const MAX_NODES: usize = 20_000;

@@ -1,10 +1,10 @@
-//! What both input routes share: the element that input is meant for, and a last look at it before sending.
+//! What both input routes share: the target element, and checking just before input is sent that it has not changed.
 
 use uiproof_core::{Deadline, Direction, Error, Node, Obstacle, Result, Role, Target, Waiver};
 
 use super::atspi::{self, State, States, VALUE};
-use super::link::Link;
-use super::translate::Survey;
+use super::connection::AppConnection;
+use super::tree::AppTree;
 use super::walk::Item;
 
 /// The most elements of a row whose names are compared before sending.
@@ -12,8 +12,8 @@ const MAX_IN_AN_ANCHOR: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Aim<'a> {
-    pub link: &'a Link,
-    pub survey: &'a Survey,
+    pub app: &'a AppConnection,
+    pub app_tree: &'a AppTree,
     pub target: Target<'a>,
     /// The target's position among the items.
     pub at: usize,
@@ -21,12 +21,17 @@ pub(super) struct Aim<'a> {
 }
 
 impl<'a> Aim<'a> {
-    pub fn new(link: &'a Link, survey: &'a Survey, target: Target<'a>, deadline: Deadline) -> Option<Aim<'a>> {
-        Some(Aim { link, survey, target, at: *survey.positions.get(&target.node().id)?, deadline })
+    pub fn new(
+        app: &'a AppConnection,
+        app_tree: &'a AppTree,
+        target: Target<'a>,
+        deadline: Deadline,
+    ) -> Option<Aim<'a>> {
+        Some(Aim { app, app_tree, target, at: *app_tree.positions.get(&target.node().id)?, deadline })
     }
 
     pub fn item(&self) -> &'a Item {
-        &self.survey.items[self.at]
+        &self.app_tree.items[self.at]
     }
 
     pub fn node(&self) -> &'a Node {
@@ -34,19 +39,19 @@ impl<'a> Aim<'a> {
     }
 
     pub fn states(&self) -> Result<States> {
-        Ok(States::read(&self.link.ask_one(self.item().object.ask_states(), self.deadline)?).unwrap_or_default())
+        Ok(States::read(&self.app.send(self.item().object.get_states(), self.deadline)?).unwrap_or_default())
     }
 
-    /// What has changed since the snapshot in a way that forbids input. Toolkits would report success regardless.
+    /// Reads the target again, and says what change since the snapshot forbids input. A toolkit would accept it anyway.
     pub fn obstacle(&self) -> Result<Option<Obstacle>> {
-        let (items, item, tree) = (&self.survey.items, self.item(), self.target.snapshot);
+        let (items, item, tree) = (&self.app_tree.items, self.item(), self.target.snapshot);
         let around = self.target.anchor.into_iter().flat_map(|anchor| tree.descendants(anchor));
         let twins = around.filter(|at| matches!(tree[*at].role, Role::Text | Role::Cell)).take(MAX_IN_AN_ANCHOR);
         let named: Vec<usize> =
-            twins.filter_map(|at| self.survey.positions.get(&tree[at].id).copied()).chain([self.at]).collect();
-        let mut calls = vec![item.object.ask_states(), item.object.ask_extents(self.link.toolkit)];
-        calls.extend(named.iter().map(|at| items[*at].object.ask_name()));
-        let replies = self.link.ask(&calls, self.deadline)?;
+            twins.filter_map(|at| self.app_tree.positions.get(&tree[at].id).copied()).chain([self.at]).collect();
+        let mut calls = vec![item.object.get_states(), item.object.get_extents(self.app.toolkit)];
+        calls.extend(named.iter().map(|at| items[*at].object.get_name()));
+        let replies = self.app.send_all(&calls, self.deadline)?;
         let renamed = named
             .iter()
             .zip(&replies[2..])
@@ -72,19 +77,19 @@ impl<'a> Aim<'a> {
             Error::new(uiproof_core::Code::InvalidArgs, format!("a {} takes only a number", self.node().role))
         })?;
         let set = self.item().object.set(VALUE, "CurrentValue", amount.into());
-        self.link.ask_one(set, self.deadline).map(drop).map_err(Error::delivered)
+        self.app.send(set, self.deadline).map(drop).map_err(Error::delivered)
     }
 
     /// The area whose scrolling would bring the target into view, and which way to scroll it.
-    pub fn way_into_view(&self) -> Option<(usize, Direction)> {
-        let items = &self.survey.items;
+    pub fn scroll_direction(&self) -> Option<(usize, Direction)> {
+        let items = &self.app_tree.items;
         // Inner areas come into view first.
-        let pane = self.survey.ancestors(self.at).find(|at| items[*at].scrolls && !items[*at].scrolled_out)?;
+        let pane = self.app_tree.ancestors(self.at).find(|at| items[*at].scrolls && !items[*at].scrolled_out)?;
         let Some(middle) = self.item().bounds.filter(|area| !area.is_empty()).map(|area| area.center()) else {
-            // GTK 3 gives no place to what is out of view, but its siblings have one.
+            // GTK 3 gives no position to what is out of view, but its siblings have one.
             let hidden = [self.at]
                 .into_iter()
-                .chain(self.survey.ancestors(self.at))
+                .chain(self.app_tree.ancestors(self.at))
                 .take_while(|at| items[*at].scrolled_out)
                 .last()?;
             let siblings = &items[items[hidden].parent?].children;
@@ -112,15 +117,15 @@ impl<'a> Aim<'a> {
             ];
             sides.into_iter().find_map(|(lies, direction)| lies.then_some((pane, direction)))
         };
-        [pane].into_iter().chain(self.survey.ancestors(pane).filter(|at| items[*at].scrolls)).find_map(side)
+        [pane].into_iter().chain(self.app_tree.ancestors(pane).filter(|at| items[*at].scrolls)).find_map(side)
     }
 }
 
 /// The area that scrolls: the one at, around or inside `inside`, or else the largest of the front window.
-pub(super) fn pane(survey: &Survey, inside: Option<usize>) -> Option<usize> {
-    let scrolls = |at: &usize| survey.items[*at].scrolls && survey.items[*at].unseen.is_none();
-    let size = |at: &usize| survey.items[*at].bounds.map_or(0, |area| (area.width * area.height) as u64);
-    let top = inside.or(survey.front().map(|top| top.at))?;
-    let largest = survey.subtree(top).into_iter().filter(scrolls).max_by_key(size);
-    largest.or_else(|| survey.ancestors(top).find(scrolls)).or(Some(top))
+pub(super) fn pane(app_tree: &AppTree, inside: Option<usize>) -> Option<usize> {
+    let scrolls = |at: &usize| app_tree.items[*at].scrolls && app_tree.items[*at].unseen.is_none();
+    let size = |at: &usize| app_tree.items[*at].bounds.map_or(0, |area| (area.width * area.height) as u64);
+    let top = inside.or(app_tree.front().map(|top| top.at))?;
+    let largest = app_tree.subtree(top).into_iter().filter(scrolls).max_by_key(size);
+    largest.or_else(|| app_tree.ancestors(top).find(scrolls)).or(Some(top))
 }

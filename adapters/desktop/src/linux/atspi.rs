@@ -61,7 +61,7 @@ impl States {
     }
 }
 
-/// Who answers for an app. Each departs from the protocol in its own ways.
+/// The GUI toolkit that serves an app's tree. Each departs from the protocol in its own ways.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Toolkit {
     Gtk3,
@@ -100,7 +100,7 @@ pub fn children(reply: &Reply) -> Option<Vec<Object>> {
     Some(listed.filter(|child| child.path != "/org/a11y/atspi/null").collect())
 }
 
-/// The area in a reply to `GetExtents`. GTK 3 puts what it does not draw at the least integer.
+/// The area in a reply to `GetExtents`. GTK 3 puts what it does not draw at `i32::MIN`.
 pub fn extents(reply: &Reply) -> Option<Rect> {
     let (x, y, width, height) = reply.value::<(i32, i32, i32, i32)>()?;
     (x > i32::MIN / 2 && y > i32::MIN / 2 && width >= 0 && height >= 0)
@@ -108,19 +108,19 @@ pub fn extents(reply: &Reply) -> Option<Rect> {
 }
 
 impl Object {
-    pub fn ask_children(&self) -> Call {
+    pub fn get_children(&self) -> Call {
         self.call(ACCESSIBLE, "GetChildren", &())
     }
 
-    pub fn ask_name(&self) -> Call {
+    pub fn get_name(&self) -> Call {
         self.get(ACCESSIBLE, "Name")
     }
 
-    pub fn ask_states(&self) -> Call {
+    pub fn get_states(&self) -> Call {
         self.call(ACCESSIBLE, "GetState", &())
     }
 
-    pub fn ask_extents(&self, toolkit: Toolkit) -> Call {
+    pub fn get_extents(&self, toolkit: Toolkit) -> Call {
         self.call(COMPONENT, "GetExtents", &toolkit.coordinates())
     }
 }
@@ -131,7 +131,7 @@ fn launcher() -> Object {
 
 /// Asks a session bus where its accessibility bus is, which starts that.
 pub fn bus_address(session: &Bus, deadline: Deadline) -> Result<String> {
-    let reply = session.ask_one(launcher().call("org.a11y.Bus", "GetAddress", &()), deadline)?;
+    let reply = session.send(launcher().call("org.a11y.Bus", "GetAddress", &()), deadline)?;
     reply.value().ok_or_else(|| {
         let cause = reply.error().unwrap_or_default();
         Error::new(Code::DeviceUnavailable, format!("the accessibility bus did not start ({cause})"))
@@ -142,5 +142,5 @@ pub fn bus_address(session: &Bus, deadline: Deadline) -> Result<String> {
 /// Says that a screen reader is present, without which AccessKit builds no tree.
 pub fn turn_on(session: &Bus, deadline: Deadline) -> Result<()> {
     let calls = ["IsEnabled", "ScreenReaderEnabled"].map(|name| launcher().set("org.a11y.Status", name, true.into()));
-    session.ask(&calls, deadline).map(drop)
+    session.send_all(&calls, deadline).map(drop)
 }

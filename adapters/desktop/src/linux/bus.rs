@@ -29,7 +29,7 @@ pub(super) struct Object {
 /// A method call. It is `None` if the app gave a name that no message can carry, and is then answered with an error.
 pub(super) struct Call(Option<Message>);
 
-/// What came back for a call.
+/// A call's reply or error.
 #[derive(Clone, Default)]
 pub(super) struct Reply(Option<Message>);
 
@@ -118,12 +118,12 @@ impl Bus {
         until(deadline, async { builder.build().await.map(Bus).map_err(lost) })
     }
 
-    pub fn ask_one(&self, call: Call, deadline: Deadline) -> Result<Reply> {
-        Ok(self.ask(&[call], deadline)?.remove(0))
+    pub fn send(&self, call: Call, deadline: Deadline) -> Result<Reply> {
+        Ok(self.send_all(&[call], deadline)?.remove(0))
     }
 
     /// Sends every call without waiting for the one before, and gives the replies in the same order.
-    pub fn ask(&self, calls: &[Call], deadline: Deadline) -> Result<Vec<Reply>> {
+    pub fn send_all(&self, calls: &[Call], deadline: Deadline) -> Result<Vec<Reply>> {
         if calls.is_empty() {
             return Ok(Vec::new());
         }

@@ -88,7 +88,7 @@ fn answer(display: &Display, request: &SelectionRequestEvent, text: &str) -> Res
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        // The thread ends on the news of this, or on the broken connection that keeps it from being sent.
+        // The thread ends on the window's DestroyNotify event, or when the connection breaks.
         self.display.connection.destroy_window(self.window).ok();
         self.display.connection.flush().ok();
         self.thread.take().map(JoinHandle::join);

@@ -1,4 +1,4 @@
-//! What the elements that can be seen hold: text, amounts, hints, labels and ids.
+//! Reading the text, values, placeholders, labels and test ids of the visible elements.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use uiproof_core::{Deadline, Result, Role};
 
 use super::atspi::{self, ACCESSIBLE, ACTION, Reference, SELECTION, TABLE, TEXT, Toolkit, VALUE};
 use super::bus::{Call, Object, Reply};
-use super::link::Link;
+use super::connection::AppConnection;
 use super::roles;
 use super::walk::Item;
 
@@ -34,12 +34,12 @@ pub(super) struct Details {
 }
 
 impl Details {
-    pub fn read(&mut self, link: &Link, items: &mut [Item], deadline: Deadline) -> Result<()> {
+    pub fn read(&mut self, app: &AppConnection, items: &mut [Item], deadline: Deadline) -> Result<()> {
         let mut known = std::mem::take(&mut self.test_ids);
         let (mut asked, mut calls) = (Vec::new(), Vec::new());
         for (at, item) in items.iter_mut().enumerate().skip(1).filter(|(_, item)| item.unseen.is_none()) {
-            let id = known.remove(&item.object).filter(|_| link.toolkit != Toolkit::AccessKit);
-            for (detail, call) in questions(item, link.toolkit, id.is_none()) {
+            let id = known.remove(&item.object).filter(|_| app.toolkit != Toolkit::AccessKit);
+            for (detail, call) in questions(item, app.toolkit, id.is_none()) {
                 asked.push((at, detail));
                 calls.push(call);
             }
@@ -49,7 +49,7 @@ impl Details {
             }
         }
         while !calls.is_empty() {
-            let replies = link.ask(&std::mem::take(&mut calls), deadline)?;
+            let replies = app.send_all(&std::mem::take(&mut calls), deadline)?;
             for ((at, detail), reply) in std::mem::take(&mut asked).into_iter().zip(replies) {
                 if let Some(call) = self.note(&mut items[at], detail, &reply) {
                     asked.push((at, Detail::Text));
@@ -60,7 +60,7 @@ impl Details {
         Ok(())
     }
 
-    /// Keeps an answer. A length leads to a call for the text.
+    /// Stores a reply in `item`. For a length, it gives the call that then reads the text.
     fn note(&mut self, item: &mut Item, detail: Detail, reply: &Reply) -> Option<Call> {
         match detail {
             Detail::Length => match reply.property::<i32>()? {
@@ -83,7 +83,7 @@ impl Details {
                 self.test_ids.insert(item.object.clone(), item.test_id.clone());
             }
             Detail::Chosen => item.chosen = reply.value().map(atspi::object),
-            Detail::Actions => item.refuses = reply.property::<i32>().is_none_or(|count| count == 0),
+            Detail::Actions => item.no_actions = reply.property::<i32>().is_none_or(|count| count == 0),
             Detail::Columns => item.columns = reply.property::<i32>()?.try_into().ok()?,
         }
         None
@@ -93,7 +93,7 @@ impl Details {
 fn questions(item: &Item, toolkit: Toolkit, wants_id: bool) -> Vec<(Detail, Call)> {
     let (object, role, mut questions) = (&item.object, item.role, Vec::new());
     let is_field = matches!(role, Role::Textbox | Role::SpinButton);
-    // In GTK 3 a label's name may be set apart from its words. Elsewhere the name is all that there is.
+    // In GTK 3 a label's name may differ from its text. Other toolkits give only the name.
     let is_prose = matches!(role, Role::Text | Role::Heading) && (toolkit == Toolkit::Gtk3 || item.name.is_empty());
     if is_field || is_prose {
         questions.push(match toolkit {
@@ -108,7 +108,7 @@ fn questions(item: &Item, toolkit: Toolkit, wants_id: bool) -> Vec<(Detail, Call
     if matches!(role, Role::Slider | Role::SpinButton | Role::ProgressBar | Role::Meter) {
         questions.push((Detail::Amount, object.get(VALUE, "CurrentValue")));
     }
-    if roles::takes_a_label(role) || item.number == roles::TOGGLE_BUTTON {
+    if roles::takes_a_label(role) || item.role_number == roles::TOGGLE_BUTTON {
         questions.push((Detail::Relations, object.call(ACCESSIBLE, "GetRelationSet", &())));
     }
     if matches!(role, Role::Button | Role::Checkbox) && item.name.is_empty() {

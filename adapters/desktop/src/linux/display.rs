@@ -69,7 +69,7 @@ pub(super) fn lost(error: impl std::fmt::Display) -> Error {
     Error::new(Code::ConnectionLost, format!("the connection to the X server broke: {error}"))
 }
 
-fn words(property: &GetPropertyReply) -> Vec<u32> {
+fn values(property: &GetPropertyReply) -> Vec<u32> {
     property.value32().map(Iterator::collect).unwrap_or_default()
 }
 
@@ -98,8 +98,8 @@ impl Display {
         Ok(Display { connection, root, atoms, screen, pings: 0 })
     }
 
-    /// X calls have no time limit. So the connection is cut if what this gives is still held well past `deadline`.
-    pub fn watch(&self, deadline: Deadline) -> Result<Sender<()>> {
+    /// X calls have no timeout, so this closes the connection unless the returned guard is dropped soon after `deadline`.
+    pub fn watchdog(&self, deadline: Deadline) -> Result<Sender<()>> {
         let unguarded = |error: std::io::Error| {
             Error::new(Code::DeviceUnavailable, format!("the call to the X server cannot be timed: {error}"))
                 .hint("raise this process's limits on threads and open files")
@@ -114,15 +114,15 @@ impl Display {
         std::thread::Builder::new().spawn(guard).map(|_| held).map_err(unguarded)
     }
 
-    /// Sees that the server is there and answers.
+    /// Checks that the server answers.
     pub fn round_trip(&self) -> Result<()> {
-        let _watch = self.watch(Deadline::after(GRACE))?;
+        let _watchdog = self.watchdog(Deadline::after(GRACE))?;
         self.connection.get_input_focus().map_err(lost)?.reply().map(drop).map_err(lost)
     }
 
     fn property(&self, window: Window, name: u32) -> Result<Vec<u32>> {
         let asked = self.connection.get_property(false, window, name, AtomEnum::ANY, 0, 4096).map_err(lost)?;
-        Ok(asked.reply().map(|reply| words(&reply)).unwrap_or_default())
+        Ok(asked.reply().map(|reply| values(&reply)).unwrap_or_default())
     }
 
     /// Every window that could take a click, from the bottom. One that closes meanwhile is left out.
@@ -150,7 +150,7 @@ impl Display {
         let frames = shown.into_iter().filter_map(|(id, managed, properties, size, corner)| {
             let [pid, title, state, kind, shadow] = properties.map(|property| property.ok()?.reply().ok());
             let (size, corner) = (size.ok()?.reply().ok()?, corner.ok()?.reply().ok()?);
-            let (pid, kind) = (words(&pid?).first().copied(), words(&kind?));
+            let (pid, kind) = (values(&pid?).first().copied(), values(&kind?));
             // Tool tips make way for the pointer, and a pop-up with no owner is a part of the window manager.
             let passing =
                 kind.contains(&atoms._NET_WM_WINDOW_TYPE_TOOLTIP) || kind.contains(&atoms._NET_WM_WINDOW_TYPE_DND);
@@ -162,8 +162,8 @@ impl Display {
                 pid: pid.unwrap_or_default(),
                 title: String::from_utf8_lossy(&title?.value).into_owned(),
                 area: Rect::new(corner.dst_x.into(), corner.dst_y.into(), size.width.into(), size.height.into()),
-                shadow: words(&shadow?).try_into().unwrap_or_default(),
-                modal: words(&state?).contains(&atoms._NET_WM_STATE_MODAL),
+                shadow: values(&shadow?).try_into().unwrap_or_default(),
+                modal: values(&state?).contains(&atoms._NET_WM_STATE_MODAL),
                 popup: !managed,
             })
         });
@@ -207,7 +207,7 @@ impl Display {
         Ok(now)
     }
 
-    /// Waits until the owner of a window has taken in every event sent before. False if that was not seen.
+    /// Waits until the owner of a window has processed every event sent before. False if it gave no answer.
     pub fn ping(&mut self, window: Window, deadline: Deadline) -> Result<bool> {
         let (ping, protocols) = (self.atoms._NET_WM_PING, self.atoms.WM_PROTOCOLS);
         if !self.property(window, protocols)?.contains(&ping) {
@@ -271,7 +271,7 @@ impl Display {
     }
 }
 
-/// Looks until `seen` holds or the deadline passes, and says which.
+/// Polls until `seen` holds or the deadline passes, and says which.
 pub(super) fn wait_for(deadline: Deadline, mut seen: impl FnMut() -> Result<bool>) -> Result<bool> {
     let mut pause = Duration::from_micros(500);
     while !seen()? {

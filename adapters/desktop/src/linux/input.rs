@@ -14,14 +14,14 @@ use x11rb::wrapper::ConnectionExt as _;
 
 use super::display::{Display, lost};
 
-/// How long an app gets to take in a click or a key. One that is slower is busy with it, which is no error.
-const UPTAKE: Duration = Duration::from_secs(2);
+/// How long to wait for an app to process a click or a key. It is no error if the app takes longer.
+const INPUT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The X server, with what was changed in its keyboard.
 pub(super) struct Input {
     pub display: Display,
-    /// Keys that had no symbol, and were lent one.
-    lent: Vec<u8>,
+    /// Unused keys that were given a symbol, and must be reset.
+    remapped: Vec<u8>,
 }
 
 /// The keyboard's layout.
@@ -73,7 +73,7 @@ fn key_symbol(key: &Key) -> Option<u32> {
 
 impl Input {
     pub fn new(display: Display) -> Input {
-        Input { display, lent: Vec::new() }
+        Input { display, remapped: Vec::new() }
     }
 
     fn fake(&self, kind: u8, detail: u8, at: Point) -> Result<()> {
@@ -81,10 +81,10 @@ impl Input {
         connection.xtest_fake_input(kind, detail, 0, *root, at.x as i16, at.y as i16, 0).map(drop).map_err(lost)
     }
 
-    /// Waits for the server, and then for the app that owns `window`, to take in what was sent.
+    /// Waits for the server, and then for the app that owns `window`, to process what was sent.
     pub fn flush(&mut self, window: Option<Window>, deadline: Deadline) -> Result<()> {
         self.display.connection.sync().map_err(lost)?;
-        window.map_or(Ok(()), |window| self.display.ping(window, deadline.capped(UPTAKE)).map(drop))
+        window.map_or(Ok(()), |window| self.display.ping(window, deadline.capped(INPUT_TIMEOUT)).map(drop))
     }
 
     pub fn move_to(&self, point: Point) -> Result<()> {
@@ -129,7 +129,7 @@ impl Input {
         }
         // Toolkits take the lowest key code for no key at all.
         let is_spare = |(key, row): &(u8, &[u32])| {
-            *key > first && (self.lent.contains(key) || row.iter().all(|symbol| *symbol == 0))
+            *key > first && (self.remapped.contains(key) || row.iter().all(|symbol| *symbol == 0))
         };
         keys.spare = rows().filter(is_spare).map(|(key, _)| key).collect();
         Ok(keys)
@@ -149,17 +149,17 @@ impl Input {
 
     pub fn press(&mut self, chord: &Chord, window: Option<Window>, deadline: Deadline) -> Result<()> {
         let symbol = key_symbol(&chord.key).ok_or_else(|| Error::unsupported(format!("the key {chord}")))?;
-        self.strike(&[symbol], &chord.modifiers, window, deadline)
+        self.type_symbols(&[symbol], &chord.modifiers, window, deadline)
     }
 
     pub fn write(&mut self, text: &str, window: Option<Window>, deadline: Deadline) -> Result<()> {
         let symbols: Vec<u32> = text.replace("\r\n", "\n").chars().map(char_symbol).collect();
-        self.strike(&symbols, &[], window, deadline)
+        self.type_symbols(&symbols, &[], window, deadline)
     }
 
-    /// Presses a key for each symbol. A symbol that no key has is lent to a spare one. An app looks a key up only
-    /// when it comes to it, so a key is lent anew only after the app has caught up.
-    fn strike(
+    /// Presses a key for each symbol. A symbol that no key has is mapped to an unused key. An app looks up the mapping
+    /// when it processes the event, so a key is remapped only after the app has caught up.
+    fn type_symbols(
         &mut self,
         mut symbols: &[u32],
         held: &[Modifier],
@@ -180,7 +180,7 @@ impl Input {
             for symbol in symbols.iter().take(MAX_AT_ONCE) {
                 if !keys.symbols.contains_key(symbol) {
                     let Some(key) = keys.spare.pop() else { break };
-                    self.lend(key, *symbol)?;
+                    self.remap(key, *symbol)?;
                     keys.symbols.retain(|_, (other, _)| *other != key);
                     keys.symbols.insert(*symbol, (key, false));
                 }
@@ -191,7 +191,7 @@ impl Input {
             if strokes.is_empty() {
                 return Err(Error::unsupported("typing a character that its keyboard lacks, as no key is spare"));
             }
-            if strokes.iter().any(|(key, _)| self.lent.contains(key)) {
+            if strokes.iter().any(|(key, _)| self.remapped.contains(key)) {
                 self.flush(window, deadline)?;
             }
             for (key, shifted) in &strokes {
@@ -214,9 +214,9 @@ impl Input {
         Ok(())
     }
 
-    fn lend(&mut self, key: u8, symbol: u32) -> Result<()> {
-        if !self.lent.contains(&key) {
-            self.lent.push(key);
+    fn remap(&mut self, key: u8, symbol: u32) -> Result<()> {
+        if !self.remapped.contains(&key) {
+            self.remapped.push(key);
         }
         self.display.connection.change_keyboard_mapping(1, key, 2, &[symbol, symbol]).map(drop).map_err(lost)
     }
@@ -225,8 +225,8 @@ impl Input {
 impl Drop for Input {
     fn drop(&mut self) {
         // If the server has gone, so has its keyboard.
-        for key in std::mem::take(&mut self.lent) {
-            self.lend(key, 0).ok();
+        for key in std::mem::take(&mut self.remapped) {
+            self.remap(key, 0).ok();
         }
         self.display.round_trip().ok();
     }

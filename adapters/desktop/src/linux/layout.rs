@@ -3,8 +3,8 @@
 use uiproof_core::{Deadline, Point, Rect, Result, Role, Unseen};
 
 use super::atspi::{self, COMPONENT, State, Toolkit};
+use super::connection::AppConnection;
 use super::display::Frame;
-use super::link::Link;
 use super::roles;
 use super::walk::Item;
 
@@ -15,8 +15,8 @@ pub(super) struct TopLevel {
     pub at: usize,
     /// The X window that shows it, if that is known.
     pub frame: Option<Frame>,
-    /// Its place among the X windows, from the bottom.
-    pub height: usize,
+    /// Its position in the stacking order, from the bottom.
+    pub stacking: usize,
     origin: Point,
     scale: f64,
 }
@@ -34,48 +34,54 @@ pub(super) fn window_of(items: &[Item], at: usize) -> usize {
 }
 
 /// Fills in the bounds and visibility of `items`. `frames` are the app's X windows, from the bottom.
-pub(super) fn lay_out(link: &Link, items: &mut [Item], frames: &[Frame], deadline: Deadline) -> Result<Vec<TopLevel>> {
-    if link.toolkit == Toolkit::Gtk4 {
-        measure_by_level(link, items, deadline)?;
+pub(super) fn lay_out(
+    app: &AppConnection,
+    items: &mut [Item],
+    frames: &[Frame],
+    deadline: Deadline,
+) -> Result<Vec<TopLevel>> {
+    if app.toolkit == Toolkit::Gtk4 {
+        measure_by_level(app, items, deadline)?;
     } else {
-        measure_by_state(link, items, deadline)?;
+        measure_by_state(app, items, deadline)?;
     }
-    let windows = pair(items, frames, link.toolkit);
+    let windows = pair(items, frames, app.toolkit);
     for at in 1..items.len() {
         let window = window_of(items, at);
         let window = windows.iter().find(|top| top.at == window);
-        let told = items[at].extents.zip(window).map(|(area, window)| window.on_screen(area));
+        let reported = items[at].extents.zip(window).map(|(area, window)| window.on_screen(area));
         let inherited = items[items[at].parent.unwrap_or_default()].shift;
-        let popover =
-            told.filter(|_| link.toolkit == Toolkit::Gtk4).and_then(|told| popover_shift(items, at, told, frames));
+        let popover = reported
+            .filter(|_| app.toolkit == Toolkit::Gtk4)
+            .and_then(|reported| popover_shift(items, at, reported, frames));
         let shift = popover.unwrap_or(inherited);
         items[at].shift = shift;
-        items[at].bounds = told.map(|area| Rect { x: area.x + shift.x, y: area.y + shift.y, ..area });
-        items[at].scrolls = scrolls(items, at, link.toolkit);
-        judge(items, at, frames, link.toolkit);
+        items[at].bounds = reported.map(|area| Rect { x: area.x + shift.x, y: area.y + shift.y, ..area });
+        items[at].scrolls = scrolls(items, at, app.toolkit);
+        set_visibility(items, at, frames, app.toolkit);
     }
     Ok(windows)
 }
 
-fn measure(link: &Link, items: &mut [Item], wanted: &[usize], deadline: Deadline) -> Result<()> {
-    let calls: Vec<_> = wanted.iter().map(|at| items[*at].object.ask_extents(link.toolkit)).collect();
-    for (at, reply) in wanted.iter().zip(link.ask(&calls, deadline)?) {
+fn measure(app: &AppConnection, items: &mut [Item], wanted: &[usize], deadline: Deadline) -> Result<()> {
+    let calls: Vec<_> = wanted.iter().map(|at| items[*at].object.get_extents(app.toolkit)).collect();
+    for (at, reply) in wanted.iter().zip(app.send_all(&calls, deadline)?) {
         items[*at].extents = atspi::extents(&reply);
     }
     Ok(())
 }
 
 /// For toolkits whose states tell what is drawn. What is not drawn may yet be only scrolled out of view.
-fn measure_by_state(link: &Link, items: &mut [Item], deadline: Deadline) -> Result<()> {
+fn measure_by_state(app: &AppConnection, items: &mut [Item], deadline: Deadline) -> Result<()> {
     for at in 1..items.len() {
         let (item, parent) = (&items[at], &items[items[at].parent.unwrap_or_default()]);
         let closed_page = parent.role == Role::Tab && !parent.states.has(State::Selected);
         // Qt hangs an open menu or list under a control, whatever that control's own state.
-        let drawn = item.states.has(State::Showing) && (parent.unseen.is_none() || link.toolkit == Toolkit::Qt);
+        let drawn = item.states.has(State::Showing) && (parent.unseen.is_none() || app.toolkit == Toolkit::Qt);
         let may_be_scrolled = parent.unseen.is_none()
             && item.depth > 1
             && !matches!(parent.role, Role::Menu | Role::Combobox)
-            && (item.states.has(State::Visible) || roles::is_entry_of_a_view(item.role, link.toolkit));
+            && (item.states.has(State::Visible) || roles::is_entry_of_a_view(item.role, app.toolkit));
         if item.unread.is_some() && parent.unseen.is_none() {
             continue;
         }
@@ -84,16 +90,16 @@ fn measure_by_state(link: &Link, items: &mut [Item], deadline: Deadline) -> Resu
         }
     }
     let wanted: Vec<usize> = (1..items.len()).filter(|at| items[*at].unseen.is_none()).collect();
-    measure(link, items, &wanted, deadline)
+    measure(app, items, &wanted, deadline)
 }
 
 /// GTK 4 calls everything visible. A page that was never shown has no size; one that was shown keeps its size,
-/// and gives itself away only by not containing its own middle.
-fn measure_by_level(link: &Link, items: &mut [Item], deadline: Deadline) -> Result<()> {
+/// and can only be told by `Contains` being false for its own centre.
+fn measure_by_level(app: &AppConnection, items: &mut [Item], deadline: Deadline) -> Result<()> {
     let mut level = items[0].children.clone();
     items[1..].iter_mut().for_each(|item| item.unseen = Some(Unseen::Hidden));
     while !level.is_empty() {
-        measure(link, items, &level, deadline)?;
+        measure(app, items, &level, deadline)?;
         level.retain(|at| {
             let item = &items[*at];
             let sized = item.extents.is_none_or(|area| area.width > 0.0 || area.height > 0.0);
@@ -104,7 +110,7 @@ fn measure_by_level(link: &Link, items: &mut [Item], deadline: Deadline) -> Resu
         let contains = |(at, middle): &(usize, Point)| {
             items[*at].object.call(COMPONENT, "Contains", &(middle.x as i32, middle.y as i32, 1u32))
         };
-        let replies = link.ask(&doubted.iter().map(contains).collect::<Vec<_>>(), deadline)?;
+        let replies = app.send_all(&doubted.iter().map(contains).collect::<Vec<_>>(), deadline)?;
         level.iter().for_each(|at| items[*at].unseen = None);
         for ((at, _), _) in doubted.iter().zip(replies).filter(|(_, reply)| reply.value() == Some(false)) {
             items[*at].unseen = Some(Unseen::Hidden);
@@ -134,17 +140,17 @@ fn pair(items: &[Item], frames: &[Frame], toolkit: Toolkit) -> Vec<TopLevel> {
     shown.sort_by_key(|at| !frames.iter().any(|frame| frame.title == items[*at].name));
     let paired = |at: usize| {
         let (item, area) = (&items[at], items[at].extents.unwrap_or_default());
-        let is_popup = item.number == roles::POPUP_WINDOW || matches!(item.role, Role::Menu | Role::Tooltip);
-        let misfit = |index: &usize| {
+        let is_popup = item.role_number == roles::POPUP_WINDOW || matches!(item.role, Role::Menu | Role::Tooltip);
+        let mismatch = |index: &usize| {
             let Frame { title, area: shown, popup, .. } = &frames[*index];
             let size = (shown.width - area.width).abs() + (shown.height - area.height).abs();
             let place =
                 if toolkit == Toolkit::Gtk4 { 0.0 } else { (shown.x - area.x).abs() + (shown.y - area.y).abs() };
             (*popup != is_popup, *title != item.name, (size + place) as u64)
         };
-        let index = free.iter().copied().min_by_key(misfit).filter(|index| {
+        let index = free.iter().copied().min_by_key(mismatch).filter(|index| {
             // Qt's drop-down lists do not say that they are pop-ups, so they must fit exactly.
-            let (other_kind, _, distance) = misfit(index);
+            let (other_kind, _, distance) = mismatch(index);
             !other_kind || (frames[*index].popup && distance < 8)
         });
         free.retain(|other| Some(*other) != index);
@@ -160,27 +166,28 @@ fn pair(items: &[Item], frames: &[Frame], toolkit: Toolkit) -> Vec<TopLevel> {
                 origin = Point { x: content.x + border, y: content.y + border };
             }
         }
-        TopLevel { at, frame, height: index.unwrap_or_default(), origin, scale }
+        TopLevel { at, frame, stacking: index.unwrap_or_default(), origin, scale }
     };
     shown.into_iter().map(paired).collect()
 }
 
-/// GTK 4 says that a popover lies on the widget that opened it. Its own X window, which has its size, knows better.
-fn popover_shift(items: &[Item], at: usize, told: Rect, frames: &[Frame]) -> Option<Point> {
+/// GTK 4 says that a popover lies on the widget that opened it. The X window of the same size has its real position.
+fn popover_shift(items: &[Item], at: usize, reported: Rect, frames: &[Frame]) -> Option<Point> {
     let item = &items[at];
-    let misfit =
-        |frame: &&Frame| ((frame.area.width - told.width).abs() + (frame.area.height - told.height).abs()) as u64;
-    let frame = frames.iter().filter(|frame| frame.popup).min_by_key(misfit)?;
-    let is_popover = item.role == Role::Menu || misfit(&frame) <= 2;
-    let (real, told) = (frame.area.center(), told.center());
+    let mismatch = |frame: &&Frame| {
+        ((frame.area.width - reported.width).abs() + (frame.area.height - reported.height).abs()) as u64
+    };
+    let frame = frames.iter().filter(|frame| frame.popup).min_by_key(mismatch)?;
+    let is_popover = item.role == Role::Menu || mismatch(&frame) <= 2;
+    let (real, reported) = (frame.area.center(), reported.center());
     (is_popover && item.depth > 1 && item.unseen.is_none())
-        .then(|| Point { x: (real.x - told.x).round(), y: (real.y - told.y).round() })
+        .then(|| Point { x: (real.x - reported.x).round(), y: (real.y - reported.y).round() })
 }
 
 fn scrolls(items: &[Item], at: usize, toolkit: Toolkit) -> bool {
     let item = &items[at];
     let holds_bar = |at: &usize| items[*at].children.iter().any(|inner| items[*inner].role == Role::ScrollBar);
-    item.number == roles::SCROLL_PANE
+    item.role_number == roles::SCROLL_PANE
         || match toolkit {
             // Qt's views have no pane around them, and its scroll areas keep each bar in a box of its own.
             Toolkit::Qt => {
@@ -193,7 +200,7 @@ fn scrolls(items: &[Item], at: usize, toolkit: Toolkit) -> bool {
 }
 
 /// Decides whether an element that may be seen is in view, scrolled out of it, or hidden after all.
-fn judge(items: &mut [Item], at: usize, frames: &[Frame], toolkit: Toolkit) {
+fn set_visibility(items: &mut [Item], at: usize, frames: &[Frame], toolkit: Toolkit) {
     let (item, parent) = (&items[at], &items[items[at].parent.unwrap_or_default()]);
     if item.unseen.is_some() || item.unread.is_some() {
         return;
@@ -204,7 +211,7 @@ fn judge(items: &mut [Item], at: usize, frames: &[Frame], toolkit: Toolkit) {
     };
     let opens_popup = !parent.in_popup
         && (parent.role == Role::Menu
-            || item.number == roles::POPUP_WINDOW
+            || item.role_number == roles::POPUP_WINDOW
             || item.bounds.is_some_and(|area| frames.iter().any(|frame| frame.popup && fills(frame, area))));
     let clip = match (parent.clip, parent.bounds.filter(|_| parent.scrolls)) {
         _ if opens_popup => None,
@@ -224,7 +231,7 @@ fn judge(items: &mut [Item], at: usize, frames: &[Frame], toolkit: Toolkit) {
         Some(area) if outside(area) => (None, true),
         Some(area) if drawn && area.is_empty() && item.children.is_empty() => (Some(Unseen::Clipped), false),
         _ if drawn => (None, false),
-        // Not drawn and with no place: that is scrolling only where there is more than fits.
+        // Not drawn and with no position: that is scrolling only where there is more than fits.
         _ if clip.is_some()
             && (parent.scrolled_out
                 || roles::is_entry_of_a_view(item.role, toolkit)

@@ -1,172 +1,27 @@
-//! Linux: the two kinds of desktop, and the lease on one.
+//! Linux, through AT-SPI for the tree and X11 for windows, input and pictures.
+//!
+//! A snapshot is made by `walk` (roles, names and states), `layout` (bounds and visibility), `details` (text and values)
+//! and `translate`. Input goes through `physical`, the real pointer and keys, or `actions`, the app's accessibility actions.
 
+mod actions;
 mod aim;
-mod assisted;
 mod atspi;
 mod bus;
 mod clipboard;
+mod connection;
+mod desktop;
 mod details;
+mod device;
 mod display;
 mod input;
 mod layout;
-mod link;
 mod physical;
 mod private;
 mod roles;
 mod session;
 mod translate;
+mod tree;
 mod walk;
 
-use std::sync::Arc;
-
-use uiproof_core::text::quote;
-use uiproof_core::{Adapter, Capability, Code, Deadline, DeviceInfo, Error, Finding, Launch, Lease, Platform, Result};
-use uiproof_support::Lock;
-
-use self::bus::Bus;
-use self::display::Display;
-pub use self::private::PrivateDesktop;
-use self::session::Session;
-use crate::{App, INPUT_LOCK, RunningApp};
-
-/// A desktop: `private`, which is made afresh for each session, or `user`, the one on the user's screen.
-/// When neither is asked for, an app with `attach` gets the user's.
-pub struct Device {
-    wanted: Option<Place>,
-}
-
-#[derive(Clone)]
-enum Place {
-    Private,
-    /// The user's desktop, or one that plays its part.
-    User(Option<Arc<PrivateDesktop>>),
-}
-
-/// The desktop of one session.
-#[derive(Clone)]
-struct Desktop {
-    made: Option<Arc<PrivateDesktop>>,
-    /// Whether nothing but this session is on it.
-    private: bool,
-}
-
-impl Desktop {
-    fn accessibility_bus(&self, deadline: Deadline) -> Result<Bus> {
-        let address = match (&self.made, std::env::var("AT_SPI_BUS_ADDRESS")) {
-            (Some(made), _) => made.accessibility_address().to_owned(),
-            (None, Ok(address)) if !address.is_empty() => address,
-            (None, _) => {
-                Bus::session(deadline).and_then(|bus| atspi::bus_address(&bus, deadline)).map_err(|error| {
-                    Error::new(Code::DeviceUnavailable, format!("the user's desktop has no accessibility bus: {error}"))
-                        .hint("run inside a desktop session that has at-spi2-core, or use the device `private`")
-                })?
-            }
-        };
-        Bus::connect(&address, deadline)
-    }
-
-    fn display(&self) -> Result<Display> {
-        match &self.made {
-            Some(made) => made.display(),
-            None if std::env::var_os("WAYLAND_DISPLAY").is_some() => Err(Error::new(
-                Code::Unsupported,
-                "Wayland lets no program send input to, photograph or move another's windows, or share its clipboard",
-            )
-            .hint("use the device `private`, or log in to an X11 session")),
-            None => Display::from_environment(),
-        }
-    }
-}
-
-impl Device {
-    /// A device that treats `desktop` as the user's own: shared, and not to be disturbed.
-    pub fn shared(desktop: Arc<PrivateDesktop>) -> Device {
-        Device { wanted: Some(Place::User(Some(desktop))) }
-    }
-
-    /// The apps on the user's desktop that can be attached to.
-    pub fn apps(&self, deadline: Deadline) -> Result<Vec<RunningApp>> {
-        let made = if let Some(Place::User(made)) = &self.wanted { made.clone() } else { None };
-        let bus = Desktop { made, private: false }.accessibility_bus(deadline)?;
-        Ok(link::named_apps(&bus, deadline)?.into_iter().map(|(_, app)| app).collect())
-    }
-}
-
-fn describe(private: bool) -> DeviceInfo {
-    let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
-    let os = release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME=")).unwrap_or("Linux");
-    DeviceInfo {
-        platform: Platform::Desktop,
-        name: if private { "private" } else { "user" }.into(),
-        os: os.trim_matches('"').into(),
-        driver: "AT-SPI".into(),
-        capabilities: vec![Capability::Logs],
-        ..DeviceInfo::default()
-    }
-}
-
-fn has_user_desktop() -> bool {
-    ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
-}
-
-impl Lease for Device {
-    type App = App;
-
-    fn devices(_deadline: Deadline) -> Result<Vec<DeviceInfo>> {
-        let private = private::requirements().iter().all(|finding| finding.fix.is_none());
-        Ok(private.then(|| describe(true)).into_iter().chain(has_user_desktop().then(|| describe(false))).collect())
-    }
-
-    fn doctor(deadline: Deadline) -> Vec<Finding> {
-        let mut findings = private::requirements();
-        if has_user_desktop() {
-            let (detail, fix) = match (Device { wanted: None }).apps(deadline) {
-                Ok(apps) => {
-                    let names: Vec<String> = apps.iter().map(|app| quote(&app.name)).collect();
-                    (format!("{} apps can be attached to: {}", names.len(), names.join(", ")), None)
-                }
-                Err(error) => (error.message.clone(), Some(error.hint.clone())),
-            };
-            findings.push(Finding { subject: "the user's desktop".into(), detail, fix });
-        }
-        findings
-    }
-
-    fn lease(wanted: Option<&str>, _deadline: Deadline) -> Result<Device> {
-        let wanted = wanted.map(|name| match name.trim().to_lowercase().as_str() {
-            "private" => Ok(Place::Private),
-            "user" => Ok(Place::User(None)),
-            _ => Err(Error::new(Code::DeviceUnavailable, format!("there is no desktop called {}", quote(name)))
-                .hint("use `private` or `user`")),
-        });
-        Ok(Device { wanted: wanted.transpose()? })
-    }
-
-    fn open(&self, app: &App, launch: &Launch, deadline: Deadline) -> Result<Box<dyn Adapter>> {
-        let quiet = app.validate(launch)?;
-        let fitting = if app.attach.is_some() { Place::User(None) } else { Place::Private };
-        let desktop = match self.wanted.clone().unwrap_or(fitting) {
-            Place::Private if app.attach.is_some() => {
-                return Err(Error::new(Code::InvalidConfig, "a private desktop has no running app to attach to")
-                    .hint("use `run`, or the device `user`"));
-            }
-            Place::Private => Desktop { made: Some(Arc::new(PrivateDesktop::start(launch, deadline)?)), private: true },
-            Place::User(_) if launch.theme.is_some() => {
-                return Err(Error::unsupported("choosing the theme of the user's own desktop"));
-            }
-            Place::User(made) => Desktop { made, private: false },
-        };
-        let mut info = describe(desktop.private);
-        info.theme = desktop.private.then(|| launch.theme.unwrap_or_default());
-        if app.attach.is_some() {
-            info.capabilities.clear();
-        }
-        let display = desktop.display();
-        if desktop.private || launch.headed {
-            display.as_ref().map_err(Error::clone)?;
-        }
-        let lease = (launch.headed && !desktop.private).then(|| Lock::acquire(INPUT_LOCK, deadline)).transpose()?;
-        let setup = session::Setup { app: app.clone(), launch: launch.clone(), quiet, info };
-        Ok(Box::new(Session::new(setup, desktop, display, lease, deadline)?))
-    }
-}
+pub use device::Device;
+pub use private::PrivateDesktop;

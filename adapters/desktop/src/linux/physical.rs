@@ -13,10 +13,10 @@ use super::aim::Aim;
 use super::atspi::{self, COMPONENT, State, Toolkit};
 use super::display::{Frame, wait_for};
 use super::input::Input;
-use super::translate::Survey;
+use super::tree::AppTree;
 
 /// How long the window manager and the app get to move the focus.
-const FOCUS_TIME: Duration = Duration::from_secs(2);
+const FOCUS_TIMEOUT: Duration = Duration::from_secs(2);
 /// The most that one notch of the wheel scrolls in a small area, in pixels.
 const NOTCH: f64 = 70.0;
 const MAX_TABS: usize = 200;
@@ -37,9 +37,9 @@ fn chord(modifiers: &[Modifier], key: Key) -> Chord {
     Chord { modifiers: modifiers.to_vec(), key }
 }
 
-/// The window whose answer shows that the app has taken in the input.
-pub(super) fn listener(survey: &Survey) -> Option<Window> {
-    survey.front()?.frame.as_ref().map(|frame| frame.id)
+/// The front window. Its answer to a ping shows that the app has processed the input sent before.
+pub(super) fn front_window(app_tree: &AppTree) -> Option<Window> {
+    app_tree.front()?.frame.as_ref().map(|frame| frame.id)
 }
 
 fn describe(frame: &Frame) -> String {
@@ -47,7 +47,7 @@ fn describe(frame: &Frame) -> String {
 }
 
 pub(super) fn gesture(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> {
-    let (window, deadline, withheld) = (listener(aim.survey), aim.deadline, Delivery::Withheld);
+    let (window, deadline, withheld) = (front_window(aim.app_tree), aim.deadline, Delivery::Withheld);
     match gesture {
         Gesture::ScrollIntoView => {
             reach!(into_view(input, aim), withheld);
@@ -61,7 +61,7 @@ pub(super) fn gesture(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Res
         }
         // A tree's arrow has no element of its own to aim at.
         Gesture::Expand(_) if matches!(aim.node().role, Role::Cell | Role::TreeItem) => {
-            return super::assisted::gesture(aim, gesture);
+            return super::actions::gesture(aim, gesture);
         }
         Gesture::Expand(false) if matches!(aim.node().role, Role::Combobox | Role::MenuItem) => {
             input.press(&chord(&[], Key::Named("Escape")), window, deadline)?;
@@ -93,7 +93,8 @@ pub(super) fn gesture(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Res
 }
 
 fn keys(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> {
-    let (window, deadline) = (aim.survey.window_of(aim.at).and_then(|top| Some(top.frame.as_ref()?.id)), aim.deadline);
+    let (window, deadline) =
+        (aim.app_tree.window_of(aim.at).and_then(|top| Some(top.frame.as_ref()?.id)), aim.deadline);
     let clicked = reach!(focus(input, aim, gesture), Delivery::Withheld);
     let control = |key| chord(&[Modifier::Control], key);
     let mut send = || match gesture {
@@ -124,26 +125,26 @@ fn keys(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> 
     Ok(Delivery::Confirmed(Route::Keyboard))
 }
 
-/// Gives the target the keyboard, sees that it has it, and says whether that took a click.
+/// Focuses the target, checks that it has the focus, and says whether that took a click.
 fn focus(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<bool> {
     let has_it = || Ok(aim.states()?.has(State::Focused));
-    let point = reach!(clear_way(input, aim, gesture), Err);
+    let point = reach!(reachable_point(input, aim, gesture), Err);
     if let Some(obstacle) = aim.obstacle()? {
         return Ok(Err(obstacle));
     }
     if has_it()? {
         return Ok(Ok(false));
     }
-    let (window, clicks) = (listener(aim.survey), aim.node().editable);
+    let (window, clicks) = (front_window(aim.app_tree), aim.node().editable);
     if clicks {
         input.move_to(point)?;
         input.flush(window, aim.deadline)?;
         input.click(Button::Left, 1, &[])?;
         input.flush(window, aim.deadline)?;
-    } else if aim.link.ask_one(aim.item().object.call(COMPONENT, "GrabFocus", &()), aim.deadline)?.error().is_some() {
+    } else if aim.app.send(aim.item().object.call(COMPONENT, "GrabFocus", &()), aim.deadline)?.error().is_some() {
         // GTK 4 has no such call. A plain Tab would be typed into a text area on the way.
         let has_area =
-            aim.survey.items.iter().any(|item| item.states.has(State::MultiLine) && item.states.has(State::Editable));
+            aim.app_tree.items.iter().any(|item| item.states.has(State::MultiLine) && item.states.has(State::Editable));
         let tab = chord(if has_area { &[Modifier::Control] } else { &[] }, Key::Named("Tab"));
         for _ in 0..MAX_TABS {
             input.press(&tab, window, aim.deadline)?;
@@ -152,35 +153,35 @@ fn focus(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<bool> {
             }
         }
     }
-    let focused = wait_for(aim.deadline.capped(FOCUS_TIME), has_it)?;
+    let focused = wait_for(aim.deadline.capped(FOCUS_TIMEOUT), has_it)?;
     Ok(if focused { Ok(clicks) } else { Err(Obstacle::FocusLost("another element".into())) })
 }
 
-/// Moves the pointer onto the target, and sees that the target is still what lies there.
+/// Moves the pointer onto the target, and checks that the target has not changed or moved.
 fn approach(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<Point> {
-    let point = reach!(clear_way(input, aim, gesture), Err);
-    // GTK takes a pointer that enters a menu without moving in it for one that the menu opened under.
+    let point = reach!(reachable_point(input, aim, gesture), Err);
+    // GTK ignores a pointer that has not moved inside a menu, assuming that the menu opened under it.
     input.move_to(Point { x: point.x - 1.0, ..point })?;
     input.move_to(point)?;
-    input.flush(listener(aim.survey), aim.deadline)?;
+    input.flush(front_window(aim.app_tree), aim.deadline)?;
     Ok(aim.obstacle()?.map_or(Ok(point), Err))
 }
 
 /// A point of the target that is in view, in a window that is active and that no other window covers there.
-fn clear_way(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<Point> {
+fn reachable_point(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<Point> {
     let area = reach!(into_view(input, aim), Err);
-    let point = spot(aim, area, gesture);
+    let point = input_point(aim, area, gesture);
     if aim.target.waive == Some(Waiver::Uncovered) {
         return Ok(Ok(point));
     }
-    let Some(own) = aim.survey.window_of(aim.at).and_then(|top| top.frame.as_ref()) else {
+    let Some(own) = aim.app_tree.window_of(aim.at).and_then(|top| top.frame.as_ref()) else {
         return Ok(Err(Obstacle::Changed));
     };
     let frames = input.display.frames()?;
     let is_new_dialog = |frame: &Frame| {
         frame.modal
             && frame.pid == own.pid
-            && !aim.survey.windows.iter().any(|top| top.frame.as_ref().is_some_and(|known| known.id == frame.id))
+            && !aim.app_tree.windows.iter().any(|top| top.frame.as_ref().is_some_and(|known| known.id == frame.id))
     };
     if let Some(dialog) = frames.iter().find(|frame| is_new_dialog(frame)) {
         return Ok(Err(Obstacle::Covered(describe(dialog))));
@@ -191,7 +192,7 @@ fn clear_way(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<Poin
     let in_popup = aim.item().in_popup || own.popup;
     // An open menu holds the pointer: a click beside it would only close it. Its menu bar is a part of it.
     let menu = frames.iter().find(|frame| frame.popup && frame.pid == own.pid);
-    let in_bar = aim.survey.ancestors(aim.at).any(|at| aim.survey.items[at].role == Role::MenuBar);
+    let in_bar = aim.app_tree.ancestors(aim.at).any(|at| aim.app_tree.items[at].role == Role::MenuBar);
     let is_typing = aim.item().states.has(State::Focused)
         && matches!(gesture, Gesture::Fill { .. } | Gesture::Type(_) | Gesture::Press(_));
     match menu {
@@ -200,7 +201,7 @@ fn clear_way(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<Poin
         _ => {}
     }
     if !in_popup && menu.is_none() && input.display.active()? != Some(own.id) {
-        input.display.activate(own.id, aim.deadline.capped(FOCUS_TIME))?;
+        input.display.activate(own.id, aim.deadline.capped(FOCUS_TIMEOUT))?;
         input.flush(Some(own.id), aim.deadline)?;
     }
     Ok(match input.display.frame_at(point)? {
@@ -217,7 +218,7 @@ fn into_view(input: &mut Input, aim: Aim<'_>) -> Reached<Rect> {
     let view = item.clip.unwrap_or(input.display.screen);
     let shown = item.bounds.filter(|_| !item.scrolled_out).and_then(|area| area.intersection(&view));
     let enough = |(shown, whole): (Rect, Rect)| shown.contains(whole.center()) || shown.height * 2.0 > view.height;
-    let way = aim.way_into_view().filter(|_| !shown.zip(item.bounds).is_some_and(enough));
+    let way = aim.scroll_direction().filter(|_| !shown.zip(item.bounds).is_some_and(enough));
     let Some((pane, direction)) = way else {
         let on_screen = shown.and_then(|area| area.intersection(&input.display.screen));
         return Ok(on_screen.ok_or(Obstacle::Unseen(if shown.is_some() {
@@ -227,12 +228,12 @@ fn into_view(input: &mut Input, aim: Aim<'_>) -> Reached<Rect> {
         })));
     };
     // Asking the one element where it is costs far less than a snapshot for each turn of the wheel.
-    let window = aim.survey.window_of(aim.at);
+    let window = aim.app_tree.window_of(aim.at);
     let view = Rect { x: view.x - item.shift.x, y: view.y - item.shift.y, ..view };
     let (mut last, until) = (item.extents, aim.deadline.capped(Duration::from_secs(1)));
     while !until.passed() {
-        reach!(scroll(input, aim.survey, pane, direction, aim.deadline), Err);
-        let now = atspi::extents(&aim.link.ask_one(item.object.ask_extents(aim.link.toolkit), aim.deadline)?);
+        reach!(scroll(input, aim.app_tree, pane, direction, aim.deadline), Err);
+        let now = atspi::extents(&aim.app.send(item.object.get_extents(aim.app.toolkit), aim.deadline)?);
         let arrived =
             now.zip(window).is_some_and(|(area, window)| window.on_screen(area).intersection(&view).is_some());
         if arrived || now == last {
@@ -244,7 +245,7 @@ fn into_view(input: &mut Input, aim: Aim<'_>) -> Reached<Rect> {
 }
 
 /// Where in `area` input goes.
-fn spot(aim: Aim<'_>, area: Rect, gesture: &Gesture) -> Point {
+fn input_point(aim: Aim<'_>, area: Rect, gesture: &Gesture) -> Point {
     let (middle, inset) = (area.center(), (area.width / 2.0).min(10.0));
     if aim.node().role == Role::Button && aim.node().expanded.is_some() {
         // An open expander's area takes in its content; its arrow is at the top left.
@@ -255,36 +256,36 @@ fn spot(aim: Aim<'_>, area: Rect, gesture: &Gesture) -> Point {
         Role::Combobox => area.right() - inset,
         // A spin button's right part is its buttons, and a Qt check box ends with its words, however wide it is.
         Role::SpinButton if !matches!(gesture, Gesture::Click { .. }) => area.x + inset,
-        Role::Checkbox | Role::Radio if aim.link.toolkit == Toolkit::Qt => area.x + inset,
+        Role::Checkbox | Role::Radio if aim.app.toolkit == Toolkit::Qt => area.x + inset,
         _ => middle.x,
     };
     Point { x: x.floor(), y: middle.y.floor() }
 }
 
-/// Turns the wheel over a pane, for less than its size, at a point where no control would take the wheel for itself.
+/// Turns the wheel over a pane, for less than its size, at a point where no control would capture the wheel.
 pub(super) fn scroll(
     input: &mut Input,
-    survey: &Survey,
+    app_tree: &AppTree,
     pane: usize,
     direction: Direction,
     deadline: Deadline,
 ) -> Reached<()> {
-    let item = &survey.items[pane];
+    let item = &app_tree.items[pane];
     let Some(area) = item.bounds.and_then(|area| area.intersection(&item.clip.unwrap_or(input.display.screen))) else {
         return Ok(Err(Obstacle::Unseen(Unseen::Clipped)));
     };
-    let inner = survey.subtree(pane).into_iter().skip(1).map(|at| &survey.items[at]);
-    let greedy = inner.filter(|item| {
+    let inner = app_tree.subtree(pane).into_iter().skip(1).map(|at| &app_tree.items[at]);
+    let wheel_users = inner.filter(|item| {
         item.unseen.is_none() && (item.scrolls || matches!(item.role, Role::Slider | Role::SpinButton | Role::Combobox))
     });
-    let greedy: Vec<Rect> = greedy.filter_map(|item| item.bounds).collect();
-    // Low down, because a window that stands for its scroll areas mostly has them last.
+    let wheel_users: Vec<Rect> = wheel_users.filter_map(|item| item.bounds).collect();
+    // Aim low: where a whole window stands in for its scroll areas, they are usually near its bottom.
     let points = [0.5, 0.25, 0.75, 0.02, 0.98]
         .map(|part| Point { x: area.x + area.width * part, y: area.y + area.height * 0.85 });
     // What scrolls past above or below would come under the pointer too.
-    let is_free = |point: &&Point| !greedy.iter().any(|other| (other.x..other.right()).contains(&point.x));
+    let is_free = |point: &&Point| !wheel_users.iter().any(|other| (other.x..other.right()).contains(&point.x));
     let point = *points.iter().find(is_free).unwrap_or(&points[3]);
-    let own = survey.window_of(pane).and_then(|top| top.frame.as_ref());
+    let own = app_tree.window_of(pane).and_then(|top| top.frame.as_ref());
     match input.display.frame_at(point)? {
         Some(top) if own.is_some_and(|own| top.id == own.id || (item.in_popup && top.pid == own.pid)) => {}
         Some(top) => return Ok(Err(Obstacle::Covered(describe(&top)))),
@@ -292,15 +293,15 @@ pub(super) fn scroll(
     }
     let size = if matches!(direction, Direction::Up | Direction::Down) { area.height } else { area.width };
     input.move_to(point)?;
-    input.flush(listener(survey), deadline)?;
+    input.flush(front_window(app_tree), deadline)?;
     input.wheel(direction, (size * 0.7 / NOTCH).clamp(1.0, 7.0) as u32)?;
-    input.flush(listener(survey), deadline).map(Ok)
+    input.flush(front_window(app_tree), deadline).map(Ok)
 }
 
 pub(super) fn drag(input: &mut Input, from: Aim<'_>, to: Aim<'_>) -> Result<Delivery> {
     let end = reach!(into_view(input, to), Delivery::Withheld).center();
     let start = reach!(approach(input, from, &Gesture::CLICK), Delivery::Withheld);
-    swipe(input, listener(from.survey), (start, end), Duration::from_millis(200), from.deadline)
+    swipe(input, front_window(from.app_tree), (start, end), Duration::from_millis(200), from.deadline)
 }
 
 pub(super) fn swipe(

@@ -1,11 +1,11 @@
 //! A private desktop: its own X server, window manager, buses and home folder.
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use uiproof_core::{Code, Deadline, Error, Finding, Launch, Result, Theme};
 use uiproof_support::{Process, Scratch, find_program};
 
@@ -29,8 +29,8 @@ const PROGRAMS: [(&[&str], &str); 4] = [
     ),
 ];
 
-/// What would lead an app back to the user's own desktop.
-const LEAKS: [&str; 10] = [
+/// The variables that would lead an app back to the user's own desktop.
+const USER_DESKTOP_VARIABLES: [&str; 10] = [
     "WAYLAND_DISPLAY",
     "SESSION_MANAGER",
     "XDG_CURRENT_DESKTOP",
@@ -44,7 +44,7 @@ const LEAKS: [&str; 10] = [
 ];
 
 const SCREEN: (u32, u32) = (1920, 1200);
-const LARGEST_SIDE: u32 = 8192;
+const MAX_SIDE: u32 = 8192;
 
 fn locate((names, package): (&[&str], &str)) -> Result<PathBuf> {
     find_program(names).ok_or_else(|| {
@@ -77,17 +77,17 @@ pub struct PrivateDesktop {
 }
 
 impl PrivateDesktop {
-    /// Starts one with the theme, locale and room that `launch` asks for.
+    /// Starts one with the theme and screen size that `launch` asks for.
     pub fn start(launch: &Launch, deadline: Deadline) -> Result<PrivateDesktop> {
         let [server, daemon, manager, launcher] = PROGRAMS.map(locate);
         let (server, daemon, manager, launcher) = (server?, daemon?, manager?, launcher?);
         let (width, height) = launch.viewport.unwrap_or(SCREEN);
-        if width.max(height) > LARGEST_SIDE {
+        if width.max(height) > MAX_SIDE {
             return Err(Error::new(Code::LimitExceeded, format!("a screen of {width}x{height} is too large"))
-                .hint(format!("keep each side within {LARGEST_SIDE}")));
+                .hint(format!("keep each side within {MAX_SIDE}")));
         }
         let home = Scratch::new()?;
-        let cookie = furnish(home.path(), &launcher, launch).map_err(|error| {
+        let cookie = write_home(home.path(), &launcher, launch).map_err(|error| {
             Error::new(Code::DeviceUnavailable, format!("cannot set up {}: {error}", home.path().display()))
         })?;
         let variables = variables(home.path(), launch);
@@ -151,7 +151,7 @@ impl PrivateDesktop {
 
     pub(super) fn enter(&self, command: &mut Command) {
         // Until this desktop's own are known, the user's display and bus must not be inherited either.
-        for name in LEAKS.iter().chain(&["DISPLAY", "DBUS_SESSION_BUS_ADDRESS"]) {
+        for name in USER_DESKTOP_VARIABLES.iter().chain(&["DISPLAY", "DBUS_SESSION_BUS_ADDRESS"]) {
             command.env_remove(name);
         }
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
@@ -204,8 +204,8 @@ fn variables(home: &Path, launch: &Launch) -> Vec<(&'static str, OsString)> {
     variables
 }
 
-/// Writes the desktop's files, and gives the key to its X server.
-fn furnish(home: &Path, launcher: &Path, launch: &Launch) -> std::io::Result<[u8; 16]> {
+/// Writes the desktop's files, and gives the cookie that its X server asks for.
+fn write_home(home: &Path, launcher: &Path, launch: &Launch) -> std::io::Result<[u8; 16]> {
     let write = |name: &str, content: &[u8]| {
         let file = home.join(name);
         let mut folders = std::fs::DirBuilder::new();
@@ -228,14 +228,7 @@ fn furnish(home: &Path, launcher: &Path, launch: &Launch) -> std::io::Result<[u8
     let service = format!("[D-BUS Service]\nName=org.a11y.Bus\nExec={}\n", launcher.display());
     write("run/services/org.a11y.Bus.service", service.as_bytes())?;
     let run = home.join("run");
-    let escape = |byte: &u8| {
-        if byte.is_ascii_alphanumeric() || *byte == b'/' {
-            char::from(*byte).to_string()
-        } else {
-            format!("%{byte:02x}")
-        }
-    };
-    let socket: String = run.as_os_str().as_encoded_bytes().iter().map(escape).collect();
+    let socket = percent_encode(run.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let config = format!(
         "<busconfig><type>session</type><listen>unix:path={socket}/bus</listen><auth>EXTERNAL</auth>\
          <servicedir>run/services</servicedir><policy context=\"default\"><allow own=\"*\"/>\
@@ -244,7 +237,7 @@ fn furnish(home: &Path, launcher: &Path, launch: &Launch) -> std::io::Result<[u8
     write("session.conf", config.as_bytes())?;
 
     let mut cookie = [0; 16];
-    std::fs::File::open("/dev/urandom")?.read_exact(&mut cookie)?;
+    getrandom::fill(&mut cookie)?;
     // One entry, for any address and any display number.
     let mut authority = vec![0xff, 0xff];
     for field in [&[][..], &[], AUTHORIZATION, &cookie] {

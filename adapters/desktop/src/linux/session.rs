@@ -1,4 +1,4 @@
-//! One app on one desktop: starting it, looking at it, and choosing the route for input.
+//! One app on one desktop: starting it, reading its tree, and choosing the route for input.
 
 use std::collections::HashMap;
 use std::sync::mpsc::Sender;
@@ -15,22 +15,24 @@ use uiproof_support::Lock;
 use super::aim::{self, Aim};
 use super::atspi::ACCESSIBLE;
 use super::bus::Bus;
+use super::connection::{self, AppConnection};
+use super::desktop::Desktop;
 use super::display::{Display, Frame, wait_for};
 use super::input::Input;
-use super::link::{self, Link};
-use super::translate::{self, Reader, Survey};
-use super::{Desktop, assisted, clipboard, physical};
+use super::translate::{self, Reader};
+use super::tree::AppTree;
+use super::{actions, clipboard, physical};
 use crate::App;
-use crate::running::Running;
+use crate::process::AppProcess;
 
 /// An app that answers nothing for this long has hung.
-const HANG_TIME: Duration = Duration::from_secs(10);
+const HANG_TIMEOUT: Duration = Duration::from_secs(10);
 /// An app that has shown a window for this long, and no tree, has none.
-const TREE_TIME: Duration = Duration::from_secs(10);
+const TREE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long the window manager gets to carry out a request.
-const MANAGER_TIME: Duration = Duration::from_secs(3);
+const MANAGER_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// What a session was asked to be.
+/// A session's settings.
 pub(super) struct Setup {
     pub app: App,
     pub launch: Launch,
@@ -38,13 +40,13 @@ pub(super) struct Setup {
     pub info: DeviceInfo,
 }
 
-/// The fields end in this order: the app before its desktop.
+/// The fields are dropped in this order, so the app ends before its desktop.
 pub(super) struct Session {
     setup: Setup,
-    link: Option<Link>,
-    running: Option<Running>,
+    app: Option<AppConnection>,
+    running: Option<AppProcess>,
     reader: Reader,
-    survey: Survey,
+    app_tree: AppTree,
     pending: Vec<Event>,
     clipboard: Option<clipboard::Owner>,
     /// The X server, or why there is none.
@@ -59,9 +61,9 @@ fn not_running() -> Error {
 }
 
 /// The app's X windows, from the bottom. Without an X server there are none to be known.
-fn own_frames(input: &Result<Input>, desktop: &Desktop, link: Option<&Link>) -> Result<Vec<Frame>> {
+fn own_frames(input: &Result<Input>, desktop: &Desktop, app: Option<&AppConnection>) -> Result<Vec<Frame>> {
     let mut frames = input.as_ref().map_or(Ok(Vec::new()), |input| input.display.frames())?;
-    frames.retain(|frame| desktop.private || link.is_some_and(|link| link.pid == frame.pid));
+    frames.retain(|frame| desktop.private || app.is_some_and(|app| app.pid == frame.pid));
     Ok(frames)
 }
 
@@ -75,10 +77,10 @@ impl Session {
     ) -> Result<Session> {
         Ok(Session {
             setup,
-            link: None,
+            app: None,
             running: None,
             reader: Reader::default(),
-            survey: Survey::default(),
+            app_tree: AppTree::default(),
             pending: Vec::new(),
             clipboard: None,
             input: display.map(Input::new),
@@ -96,22 +98,22 @@ impl Session {
         self.input.as_ref().map(|input| &input.display).map_err(Error::clone)
     }
 
-    fn watch(&self, deadline: Deadline) -> Result<Option<Sender<()>>> {
-        self.display().ok().map(|display| display.watch(deadline)).transpose()
+    fn watchdog(&self, deadline: Deadline) -> Result<Option<Sender<()>>> {
+        self.display().ok().map(|display| display.watchdog(deadline)).transpose()
     }
 
-    /// An app dies or hangs with its X server, and is not to blame for that.
+    /// An error if the X server is gone or frozen. The app then dies or hangs too, which must not count as its failure.
     fn check_display(&self) -> Result<()> {
         self.display().map_or(Ok(()), Display::round_trip)
     }
 
     fn frames(&self) -> Result<Vec<Frame>> {
-        own_frames(&self.input, &self.desktop, self.link.as_ref())
+        own_frames(&self.input, &self.desktop, self.app.as_ref())
     }
 
     fn front_frame(&self) -> Result<&Frame> {
         self.display()?;
-        self.survey
+        self.app_tree
             .front()
             .and_then(|top| top.frame.as_ref())
             .ok_or_else(|| Error::new(Code::TargetMissing, "no window"))
@@ -122,7 +124,7 @@ impl Session {
             self.pending.extend(running.events());
             running.process.stop(Duration::from_secs(1));
         }
-        (self.link, self.survey) = (None, Survey::default());
+        (self.app, self.app_tree) = (None, AppTree::default());
         self.reader.restart();
     }
 
@@ -132,13 +134,13 @@ impl Session {
             if start.is_some_and(|start| !start.is_empty()) {
                 return Err(Error::unsupported("giving arguments to an app that is already running"));
             }
-            let (mut roots, apps): (Vec<_>, Vec<_>) = link::named_apps(&self.bus, deadline)?.into_iter().unzip();
+            let (mut roots, apps): (Vec<_>, Vec<_>) = connection::named_apps(&self.bus, deadline)?.into_iter().unzip();
             let chosen = self.setup.app.choose(&apps)?;
-            self.link = Some(Link::open(&self.bus, roots.swap_remove(chosen), apps[chosen].pid, deadline)?);
+            self.app = Some(AppConnection::open(&self.bus, roots.swap_remove(chosen), apps[chosen].pid, deadline)?);
         } else {
             let command = self.setup.app.command(start, &self.setup.launch, |command| {
-                if let Some(made) = &self.desktop.made {
-                    made.enter(command);
+                if let Some(started) = &self.desktop.started {
+                    started.enter(command);
                 }
                 command.env("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1");
                 // Translations follow LANGUAGE even where the system has not generated the locale itself.
@@ -150,7 +152,7 @@ impl Session {
                 }
             });
             self.check_locale(deadline)?;
-            self.running = Some(Running::start(command)?);
+            self.running = Some(AppProcess::start(command)?);
         }
         self.await_window(deadline)?;
         self.setup.launch.viewport.map_or(Ok(()), |(width, height)| self.resize(width, height, deadline))
@@ -176,12 +178,12 @@ impl Session {
         // A launcher may join the bus too, so an app that has a window goes first.
         let owners: Vec<u32> =
             self.display().map_or(Ok(Vec::new()), Display::frames)?.iter().map(|frame| frame.pid).collect();
-        let is_ours = |pid: u32| link::group_of(pid).is_some_and(|own| own == group || self.desktop.private);
-        let ours = link::apps(&self.bus, deadline)?.into_iter().filter(|(_, pid)| is_ours(*pid));
+        let is_ours = |pid: u32| connection::group_of(pid).is_some_and(|own| own == group || self.desktop.private);
+        let ours = connection::apps(&self.bus, deadline)?.into_iter().filter(|(_, pid)| is_ours(*pid));
         if let Some((root, pid)) = ours.max_by_key(|(_, pid)| owners.contains(pid))
-            && self.link.as_ref().is_none_or(|link| link.root != root)
+            && self.app.as_ref().is_none_or(|app| app.root != root)
         {
-            self.link = Some(Link::open(&self.bus, root, pid, deadline)?);
+            self.app = Some(AppConnection::open(&self.bus, root, pid, deadline)?);
         }
         Ok(())
     }
@@ -189,31 +191,33 @@ impl Session {
     fn await_window(&mut self, deadline: Deadline) -> Result<()> {
         let (started, mut shown_since) = (Instant::now(), None);
         loop {
-            let looked = self.find_started(deadline).and_then(|()| self.look(deadline));
-            let has_frame = self.survey.front().is_some_and(|top| top.frame.is_some()) || !self.is_physical();
-            if looked.as_ref().is_ok_and(|tree| has_frame && !tree.is_blank()) {
+            let read = self.find_started(deadline).and_then(|()| self.read_tree(deadline));
+            let has_frame = self.app_tree.front().is_some_and(|top| top.frame.is_some()) || !self.is_physical();
+            if read.as_ref().is_ok_and(|tree| has_frame && !tree.is_blank()) {
                 return Ok(());
             }
-            if let Some(error) = self.running.as_mut().and_then(Running::failed_to_start) {
+            if let Some(error) = self.running.as_mut().and_then(AppProcess::failed_to_start) {
                 return Err(error);
             }
             let group = self.running.as_ref().map(|running| running.process.group());
             let frames = self.display().map_or(Ok(Vec::new()), Display::frames)?;
-            if frames.iter().any(|frame| self.desktop.private || link::group_of(frame.pid) == group) || group.is_none()
+            if frames.iter().any(|frame| self.desktop.private || connection::group_of(frame.pid) == group)
+                || group.is_none()
             {
                 shown_since.get_or_insert_with(Instant::now);
             }
             let has_ended = self.running.as_mut().is_some_and(|running| running.process.try_wait().is_some());
-            let waited = shown_since.or(has_ended.then_some(started)).is_some_and(|since| since.elapsed() > TREE_TIME);
+            let waited =
+                shown_since.or(has_ended.then_some(started)).is_some_and(|since| since.elapsed() > TREE_TIMEOUT);
             if waited || deadline.passed() {
-                return Err(self.why_no_tree(shown_since.is_some(), has_ended, looked.err()));
+                return Err(self.why_no_tree(shown_since.is_some(), has_ended, read.err()));
             }
             std::thread::sleep(Duration::from_millis(25));
         }
     }
 
     fn why_no_tree(&mut self, has_window: bool, has_ended: bool, last: Option<Error>) -> Error {
-        let output = self.running.as_mut().map(Running::last_words).unwrap_or_default();
+        let output = self.running.as_mut().map(AppProcess::output_suffix).unwrap_or_default();
         match last.filter(|error| error.code != Code::AppUnavailable) {
             Some(error) if has_window && error.code != Code::AppHung => error,
             _ if has_window => Error::new(Code::EmptySnapshot, "the app shows a window, but no accessibility tree").hint(
@@ -228,26 +232,26 @@ impl Session {
         }
     }
 
-    fn look(&mut self, deadline: Deadline) -> Result<Snapshot> {
-        let link = self.link.as_ref().ok_or_else(not_running)?;
-        if link.round_trip(deadline.capped(HANG_TIME)).is_err_and(|error| error.code == Code::DeadlineExceeded)
+    fn read_tree(&mut self, deadline: Deadline) -> Result<Snapshot> {
+        let app = self.app.as_ref().ok_or_else(not_running)?;
+        if app.round_trip(deadline.capped(HANG_TIMEOUT)).is_err_and(|error| error.code == Code::DeadlineExceeded)
             && !deadline.passed()
         {
             self.check_display()?;
-            let message = format!("the app is not responding: it answered nothing for {}", show_duration(HANG_TIME));
+            let message = format!("the app is not responding: it answered nothing for {}", show_duration(HANG_TIMEOUT));
             return Err(Error::new(Code::AppHung, message).hint("the evidence has its last output"));
         }
         let screen = self.display().map(|display| display.screen).unwrap_or_default();
-        let frames = || own_frames(&self.input, &self.desktop, Some(link));
-        let (mut snapshot, survey) = self.reader.read(link, frames, screen, deadline)?;
+        let frames = || own_frames(&self.input, &self.desktop, Some(app));
+        let (mut snapshot, app_tree) = self.reader.read(app, frames, screen, deadline)?;
         if screen.is_empty() {
-            snapshot.viewport = survey.front().and_then(|top| survey.items[top.at].bounds).unwrap_or_default();
+            snapshot.viewport = app_tree.front().and_then(|top| app_tree.items[top.at].bounds).unwrap_or_default();
         }
-        self.survey = survey;
+        self.app_tree = app_tree;
         Ok(snapshot)
     }
 
-    /// The better error for a broken connection, once it is known how the app ended.
+    /// Replaces a broken connection's error with its cause, such as a crash, where that can be found out.
     fn explain(&mut self, error: Error) -> Error {
         if error.code != Code::ConnectionLost {
             return error;
@@ -256,7 +260,7 @@ impl Session {
             return lost;
         }
         let Some(running) = &mut self.running else {
-            let gone = self.link.as_ref().is_some_and(|link| link::group_of(link.pid).is_none());
+            let gone = self.app.as_ref().is_some_and(|app| connection::group_of(app.pid).is_none());
             return if gone {
                 Error::new(Code::AppUnavailable, "the app that was attached to has ended")
             } else {
@@ -273,12 +277,14 @@ impl Session {
     fn place(&self, wanted: impl FnOnce(Rect) -> Rect, deadline: Deadline) -> Result<()> {
         let frame = self.front_frame()?;
         let wanted = wanted(frame.content());
-        match self.display()?.place(frame, wanted, deadline.capped(MANAGER_TIME))? {
+        match self.display()?.place(frame, wanted, deadline.capped(MANAGER_TIMEOUT))? {
             placed if placed == wanted => Ok(()),
             Rect { x, y, width, height } => {
                 let message =
                     format!("the window would not take that place or size: it is {width}x{height} at {x}, {y}");
-                Err(Error::new(Code::Unsupported, message).hint("the app may have a least or a fixed size").delivered())
+                Err(Error::new(Code::Unsupported, message)
+                    .hint("the app may have a minimum or a fixed size")
+                    .delivered())
             }
         }
     }
@@ -287,10 +293,10 @@ impl Session {
         self.place(|now| Rect { width: width.into(), height: height.into(), ..now }, deadline)
     }
 
-    /// Input that has no element for a target. It is sent only where the app itself would get it.
-    fn bare_input(&mut self, operation: &Operation, deadline: Deadline) -> Result<Delivery> {
+    /// Sends input that has no target element, but only if one of the app's windows would receive it.
+    fn untargeted_input(&mut self, operation: &Operation, deadline: Deadline) -> Result<Delivery> {
         if !self.is_physical() {
-            return Err(assisted::needs_headed(format!("`{}`", operation.words().0)));
+            return Err(actions::needs_headed(format!("`{}`", operation.words().0)));
         }
         let (frames, front) = (self.frames()?, self.front_frame()?.id);
         let input = self.input.as_mut().map_err(|error| error.clone())?;
@@ -305,7 +311,9 @@ impl Session {
             _ => input.display.active()?.filter(|id| is_ours(*id)).or(Some(front)),
         };
         let window = wanted.ok_or_else(|| Error::new(Code::TargetMissing, "no such window"))?;
-        if input.display.active()? != Some(window) && !input.display.activate(window, deadline.capped(MANAGER_TIME))? {
+        if input.display.active()? != Some(window)
+            && !input.display.activate(window, deadline.capped(MANAGER_TIMEOUT))?
+        {
             return Ok(Delivery::Withheld(Obstacle::FocusLost("another window".into())));
         }
         for point in points {
@@ -333,14 +341,14 @@ impl Session {
         sent.map(Delivery::Sent).map_err(Error::delivered)
     }
 
-    /// Runs `send` with what aiming needs. The input is there on the physical route alone.
+    /// Runs `send`, which gets an `Input` only on the physical route, and gives `None` if its target has gone.
     fn deliver(
         &mut self,
-        send: impl FnOnce(&Link, &Survey, Option<&mut Input>) -> Result<Option<Delivery>>,
+        send: impl FnOnce(&AppConnection, &AppTree, Option<&mut Input>) -> Result<Option<Delivery>>,
     ) -> Result<Delivery> {
         let physical = self.is_physical();
-        let link = self.link.as_ref().ok_or_else(not_running)?;
-        match send(link, &self.survey, self.input.as_mut().ok().filter(|_| physical)) {
+        let app = self.app.as_ref().ok_or_else(not_running)?;
+        match send(app, &self.app_tree, self.input.as_mut().ok().filter(|_| physical)) {
             Ok(delivery) => Ok(delivery.unwrap_or(Delivery::Withheld(Obstacle::Changed))),
             Err(error) if error.delivered => Err(self.explain(error).delivered()),
             Err(error) => Err(self.explain(error)),
@@ -354,14 +362,14 @@ impl Adapter for Session {
     }
 
     fn snapshot(&mut self, deadline: Deadline) -> Result<Snapshot> {
-        let _watch = self.watch(deadline)?;
-        self.look(deadline).map_err(|error| self.explain(error))
+        let _watchdog = self.watchdog(deadline)?;
+        self.read_tree(deadline).map_err(|error| self.explain(error))
     }
 
     fn events(&mut self, wait: Duration, deadline: Deadline) -> Result<Vec<Event>> {
         let mut events = std::mem::take(&mut self.pending);
         wait_for(deadline.capped(wait), || {
-            events.extend(self.running.iter_mut().flat_map(Running::events));
+            events.extend(self.running.iter_mut().flat_map(AppProcess::events));
             Ok(!events.is_empty())
         })?;
         let is_crash = |event: &Event| matches!(event, Event::Crash(_));
@@ -380,41 +388,41 @@ impl Adapter for Session {
     }
 
     fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
-        let _watch = self.watch(deadline)?;
-        self.deliver(|link, survey, input| {
+        let _watchdog = self.watchdog(deadline)?;
+        self.deliver(|app, app_tree, input| {
             let send = |aim| match input {
                 Some(input) => physical::gesture(input, aim, gesture),
-                None => assisted::gesture(aim, gesture),
+                None => actions::gesture(aim, gesture),
             };
-            Aim::new(link, survey, target, deadline).map(send).transpose()
+            Aim::new(app, app_tree, target, deadline).map(send).transpose()
         })
     }
 
     fn drag(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery> {
-        let _watch = self.watch(deadline)?;
-        self.deliver(|link, survey, input| {
-            let input = input.ok_or_else(|| assisted::needs_headed("`drag`"))?;
-            let aims = Aim::new(link, survey, from, deadline).zip(Aim::new(link, survey, to, deadline));
+        let _watchdog = self.watchdog(deadline)?;
+        self.deliver(|app, app_tree, input| {
+            let input = input.ok_or_else(|| actions::needs_headed("`drag`"))?;
+            let aims = Aim::new(app, app_tree, from, deadline).zip(Aim::new(app, app_tree, to, deadline));
             aims.map(|(from, to)| physical::drag(input, from, to)).transpose()
         })
     }
 
     fn scroll(&mut self, inside: Option<Target<'_>>, direction: Direction, deadline: Deadline) -> Result<Delivery> {
-        let _watch = self.watch(deadline)?;
-        self.deliver(|link, survey, input| {
-            let inside = inside.map(|inside| survey.positions.get(&inside.node().id).copied());
+        let _watchdog = self.watchdog(deadline)?;
+        self.deliver(|app, app_tree, input| {
+            let inside = inside.map(|inside| app_tree.positions.get(&inside.node().id).copied());
             let send = |pane| match input {
-                Some(input) => physical::scroll(input, survey, pane, direction, deadline)
+                Some(input) => physical::scroll(input, app_tree, pane, direction, deadline)
                     .map(|done| done.map_or_else(Delivery::Withheld, |()| Delivery::Sent(Route::Pointer))),
-                None => assisted::scroll(link, survey, pane, direction, deadline),
+                None => actions::scroll(app, app_tree, pane, direction, deadline),
             };
-            aim::pane(survey, inside.flatten()).filter(|_| inside != Some(None)).map(send).transpose()
+            aim::pane(app_tree, inside.flatten()).filter(|_| inside != Some(None)).map(send).transpose()
         })
     }
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<(Delivery, Value)> {
         use Operation::*;
-        let _watch = self.watch(deadline)?;
+        let _watchdog = self.watchdog(deadline)?;
         match operation {
             // The earlier app has been ended, so a launch that went wrong is not to be tried again.
             Launch(start) => self.launch(start.as_deref(), deadline).map_err(Error::delivered)?,
@@ -423,7 +431,7 @@ impl Adapter for Session {
             }
             Terminate => self.stop(),
             Press(_) | Type(_) | ClickAt(_) | Swipe { .. } | FocusWindow(_) => {
-                return Ok((self.bare_input(operation, deadline)?, Value::Null));
+                return Ok((self.untargeted_input(operation, deadline)?, Value::Null));
             }
             SetClipboard(text) => {
                 self.check_display()?;
@@ -438,7 +446,7 @@ impl Adapter for Session {
     }
 
     fn screenshot(&mut self, _shot: Shot, deadline: Deadline) -> Result<Picture> {
-        let _watch = self.watch(deadline)?;
+        let _watchdog = self.watchdog(deadline)?;
         let display = self.display()?;
         let union = |a: Rect, b: Rect| {
             let (x, y) = (a.x.min(b.x), a.y.min(b.y));
@@ -448,13 +456,13 @@ impl Adapter for Session {
     }
 
     fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {
-        let link = self.link.as_ref().ok_or_else(not_running)?;
+        let app = self.app.as_ref().ok_or_else(not_running)?;
         let stale = || Error::new(Code::StaleRef, "the element went away while it was read");
-        let object = &Aim::new(link, &self.survey, target, deadline).ok_or_else(stale)?.item().object;
+        let object = &Aim::new(app, &self.app_tree, target, deadline).ok_or_else(stale)?.item().object;
         if name == "description" {
-            return Ok(link.ask_one(object.get(ACCESSIBLE, "Description"), deadline)?.property());
+            return Ok(app.send(object.get(ACCESSIBLE, "Description"), deadline)?.property());
         }
-        let reply = link.ask_one(object.call(ACCESSIBLE, "GetAttributes", &()), deadline)?;
+        let reply = app.send(object.call(ACCESSIBLE, "GetAttributes", &()), deadline)?;
         Ok(reply.value::<HashMap<String, String>>().ok_or_else(stale)?.remove(name))
     }
 
@@ -465,17 +473,17 @@ impl Adapter for Session {
 
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
         let app = self.snapshot(deadline)?.url;
-        let (survey, toolkit) = (&self.survey, self.link.as_ref().ok_or_else(not_running)?.toolkit);
-        let shown = survey.windows.iter().filter(|top| !top.frame.as_ref().is_some_and(|frame| frame.popup));
+        let (app_tree, toolkit) = (&self.app_tree, self.app.as_ref().ok_or_else(not_running)?.toolkit);
+        let shown = app_tree.windows.iter().filter(|top| !top.frame.as_ref().is_some_and(|frame| frame.popup));
         let windows = shown.map(|top| Window {
             id: top
                 .frame
                 .as_ref()
-                .map_or_else(|| survey.items[top.at].object.path.clone(), |frame| frame.id.to_string()),
-            title: translate::name(&survey.items[top.at], toolkit),
+                .map_or_else(|| app_tree.items[top.at].object.path.clone(), |frame| frame.id.to_string()),
+            title: translate::name(&app_tree.items[top.at], toolkit),
             url: app.clone(),
             bounds: top.frame.as_ref().map(Frame::content),
-            active: survey.front().is_some_and(|front| front.at == top.at),
+            active: app_tree.front().is_some_and(|front| front.at == top.at),
         });
         Ok(windows.collect())
     }

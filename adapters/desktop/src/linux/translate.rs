@@ -1,4 +1,4 @@
-//! From what an app said of its elements to a snapshot.
+//! Turning AT-SPI's elements into a snapshot, with the same roles and names whatever the toolkit.
 
 use std::collections::HashMap;
 
@@ -6,118 +6,69 @@ use uiproof_core::{Checked, Deadline, Node, NodeId, Rect, Result, Role, Snapshot
 
 use super::atspi::{State, Toolkit};
 use super::bus::Object;
+use super::connection::AppConnection;
 use super::details::Details;
 use super::display::Frame;
-use super::layout::{self, TopLevel};
-use super::link::Link;
+use super::layout;
 use super::roles;
+use super::tree::AppTree;
 use super::walk::{Item, Walker};
-
-/// The facts behind the latest snapshot, which input is aimed by.
-#[derive(Default)]
-pub(super) struct Survey {
-    pub items: Vec<Item>,
-    pub windows: Vec<TopLevel>,
-    /// The item behind each node. A row that was made up here has its first cell.
-    pub positions: HashMap<NodeId, usize>,
-}
-
-impl Survey {
-    pub fn window_of(&self, at: usize) -> Option<&TopLevel> {
-        let window = layout::window_of(&self.items, at);
-        self.windows.iter().find(|top| top.at == window)
-    }
-
-    /// An item's ancestors, nearest first.
-    pub fn ancestors(&self, at: usize) -> impl Iterator<Item = usize> + '_ {
-        std::iter::successors(self.items[at].parent, |at| self.items[*at].parent)
-    }
-
-    /// An item and all that is inside it.
-    pub fn subtree(&self, at: usize) -> Vec<usize> {
-        let (mut found, mut next) = (vec![at], 0);
-        while let Some(at) = found.get(next) {
-            found.extend_from_slice(&self.items[*at].children);
-            next += 1;
-        }
-        found
-    }
-
-    /// The window that the user is working in.
-    pub fn front(&self) -> Option<&TopLevel> {
-        let framed = self.windows.iter().filter(|top| !top.frame.as_ref().is_some_and(|frame| frame.popup));
-        framed.max_by_key(|top| (self.is_modal(top), self.items[top.at].states.has(State::Active), top.height))
-    }
-
-    /// Qt and GTK 4 tell only the window manager.
-    fn is_modal(&self, top: &TopLevel) -> bool {
-        self.items[top.at].states.has(State::Modal) || top.frame.as_ref().is_some_and(|frame| frame.modal)
-    }
-
-    /// The modal dialog that shuts off a window: the topmost one, unless the window is above it.
-    pub fn blocker(&self, window: &TopLevel) -> Option<&TopLevel> {
-        let dialog = self.windows.iter().filter(|top| self.is_modal(top)).max_by_key(|top| (top.height, top.at))?;
-        let is_popup =
-            self.items[window.at].in_popup || matches!(self.items[window.at].role, Role::Menu | Role::Tooltip);
-        (dialog.at != window.at && !is_popup).then_some(dialog)
-    }
-}
 
 /// Takes the snapshots of one session.
 #[derive(Default)]
 pub(super) struct Reader {
     walker: Walker,
     details: Details,
-    /// The number of each element, and of the row that it begins.
+    /// The id of each element, and (with `true`) of the table row that it begins.
     ids: HashMap<(Object, bool), NodeId>,
     last_id: NodeId,
 }
 
 impl Reader {
-    /// Forgets an app that has ended. Its numbers are not used again.
+    /// Forgets an app that has ended. Its ids are not used again.
     pub fn restart(&mut self) {
         *self = Reader { last_id: self.last_id, ..Reader::default() };
     }
 
     pub fn read(
         &mut self,
-        link: &Link,
+        app: &AppConnection,
         frames: impl FnOnce() -> Result<Vec<Frame>>,
         screen: Rect,
         deadline: Deadline,
-    ) -> Result<(Snapshot, Survey)> {
-        let mut items = self.walker.walk(link, deadline)?;
+    ) -> Result<(Snapshot, AppTree)> {
+        let mut items = self.walker.walk(app, deadline)?;
         // The X windows are listed only now, so that one that the walk has seen open is among them.
-        let windows = layout::lay_out(link, &mut items, &frames()?, deadline)?;
-        self.details.read(link, &mut items, deadline)?;
+        let windows = layout::lay_out(app, &mut items, &frames()?, deadline)?;
+        self.details.read(app, &mut items, deadline)?;
         // egui leaves its window unnamed.
         for (at, frame) in
             windows.iter().filter_map(|top| Some((top.at, top.frame.as_ref().filter(|frame| !frame.popup)?)))
         {
-            if items[at].name.is_empty() && link.toolkit == Toolkit::AccessKit {
+            if items[at].name.is_empty() && app.toolkit == Toolkit::AccessKit {
                 items[at].name.clone_from(&frame.title);
             }
         }
-        let survey = Survey { items, windows, positions: HashMap::new() };
-        let by_object = survey.items.iter().enumerate().map(|(at, item)| (&item.object, at)).collect();
+        let app_tree = AppTree { items, windows, positions: HashMap::new() };
+        let by_object = app_tree.items.iter().enumerate().map(|(at, item)| (&item.object, at)).collect();
         let mut builder = Builder {
             reader: self,
-            survey: &survey,
-            toolkit: link.toolkit,
+            app_tree: &app_tree,
+            toolkit: app.toolkit,
             by_object,
             nodes: Vec::new(),
             positions: HashMap::new(),
         };
-        for window in &survey.items[0].children {
-            let inert = survey.window_of(*window).is_some_and(|top| survey.blocker(top).is_some());
+        for window in &app_tree.items[0].children {
+            let inert = app_tree.window_of(*window).is_some_and(|top| app_tree.blocker(top).is_some());
             builder.add(*window, 0, Inherited { inert, ..Inherited::default() });
         }
         builder.link_labels();
         let Builder { nodes, positions, .. } = builder;
         let mut snapshot = Snapshot::new(screen, nodes);
-        snapshot.url.clone_from(&survey.items[0].name);
-        snapshot.title = survey.front().map(|top| name(&survey.items[top.at], link.toolkit)).unwrap_or_default();
-        Ok((snapshot, Survey { positions, ..survey }))
+        snapshot.url.clone_from(&app_tree.items[0].name);
+        snapshot.title = app_tree.front().map(|top| name(&app_tree.items[top.at], app.toolkit)).unwrap_or_default();
+        Ok((snapshot, AppTree { positions, ..app_tree }))
     }
 
     fn id(&mut self, object: &Object, is_row: bool) -> NodeId {
@@ -137,7 +88,7 @@ struct Inherited {
 
 struct Builder<'a> {
     reader: &'a mut Reader,
-    survey: &'a Survey,
+    app_tree: &'a AppTree,
     toolkit: Toolkit,
     by_object: HashMap<&'a Object, usize>,
     nodes: Vec<Node>,
@@ -147,9 +98,9 @@ struct Builder<'a> {
 impl Builder<'_> {
     /// Adds an element and all inside it. The walk has limited the depth.
     fn add(&mut self, at: usize, depth: u32, mut inherited: Inherited) {
-        let items = &self.survey.items;
+        let items = &self.app_tree.items;
         let item = &items[at];
-        inherited.disabled |= (item.refuses || !item.states.enabled()) && item.unread.is_none();
+        inherited.disabled |= (item.no_actions || !item.states.enabled()) && item.unread.is_none();
         let node = Node { depth, inert: inherited.inert, disabled: inherited.disabled, ..self.node(at, inherited) };
         self.positions.insert(node.id, at);
         self.nodes.push(node);
@@ -170,8 +121,8 @@ impl Builder<'_> {
     }
 
     fn add_row(&mut self, first: usize, depth: u32, inherited: Inherited) {
-        let cell = &self.survey.items[first];
-        let table = cell.parent.and_then(|table| self.survey.items[table].bounds);
+        let cell = &self.app_tree.items[first];
+        let table = cell.parent.and_then(|table| self.app_tree.items[table].bounds);
         let id = self.reader.id(&cell.object, true);
         self.positions.insert(id, first);
         self.nodes.push(Node {
@@ -189,14 +140,14 @@ impl Builder<'_> {
     }
 
     fn role(&self, at: usize, inherited: Inherited) -> Role {
-        let item = &self.survey.items[at];
-        let parent = &self.survey.items[item.parent.unwrap_or_default()];
-        let is_modal = || self.survey.window_of(at).is_some_and(|top| self.survey.is_modal(top));
+        let item = &self.app_tree.items[at];
+        let parent = &self.app_tree.items[item.parent.unwrap_or_default()];
+        let is_modal = || self.app_tree.window_of(at).is_some_and(|top| self.app_tree.is_modal(top));
         match item.role {
             Role::Alert if item.depth == 1 => Role::AlertDialog,
             Role::Window if item.depth > 1 => Role::Generic,
             // A file or colour chooser is only a part of its dialog.
-            Role::Dialog if item.depth > 1 && item.number != roles::DIALOG => Role::Group,
+            Role::Dialog if item.depth > 1 && item.role_number != roles::DIALOG => Role::Group,
             Role::Window if is_modal() => Role::Dialog,
             Role::MenuItem | Role::ListItem if inherited.in_combobox => Role::Option,
             Role::ListItem if parent.role == Role::Listbox => Role::Option,
@@ -209,13 +160,13 @@ impl Builder<'_> {
         }
     }
 
-    fn words(&self, at: usize) -> String {
-        let item = &self.survey.items[at];
+    fn text(&self, at: usize) -> String {
+        let item = &self.app_tree.items[at];
         item.text.clone().filter(|text| !text.is_empty()).unwrap_or_else(|| name(item, self.toolkit))
     }
 
     fn node(&mut self, at: usize, inherited: Inherited) -> Node {
-        let item = &self.survey.items[at];
+        let item = &self.app_tree.items[at];
         let (role, states) = (self.role(at, inherited), item.states);
         let mut node = Node {
             id: self.reader.id(&item.object, false),
@@ -227,19 +178,19 @@ impl Builder<'_> {
             unseen: item.unseen.clone(),
             scrolled_out: item.scrolled_out,
             editable: states.has(State::Editable) && !states.has(State::ReadOnly) && role != Role::Cell,
-            masked: item.number == roles::PASSWORD,
+            masked: item.role_number == roles::PASSWORD,
             scrollable: item.scrolls,
             focused: states.has(State::Focused),
             selected: states.has(State::Selected),
-            modal: item.depth == 1 && self.survey.window_of(at).is_some_and(|top| self.survey.is_modal(top)),
+            modal: item.depth == 1 && self.app_tree.window_of(at).is_some_and(|top| self.app_tree.is_modal(top)),
             checked: checked(item),
             expanded: states.has(State::Expandable).then(|| states.has(State::Expanded)),
             unread: item.unread.clone(),
             ..Node::default()
         };
-        let inside = || self.survey.subtree(at).into_iter().skip(1).map(|inner| (inner, &self.survey.items[inner]));
+        let inside = || self.app_tree.subtree(at).into_iter().skip(1).map(|inner| (inner, &self.app_tree.items[inner]));
         match role {
-            Role::Text => (node.text, node.name) = (self.words(at), String::new()),
+            Role::Text => (node.text, node.name) = (self.text(at), String::new()),
             Role::Textbox | Role::SpinButton if node.masked => {
                 node.value = item.text.as_ref().map(|text| "•".repeat(text.chars().count()));
             }
@@ -252,7 +203,7 @@ impl Builder<'_> {
                     inside().find(|(_, inner)| inner.role == Role::Text && inner.unseen.is_none() && !inner.in_popup);
                 node.value = field
                     .and_then(|(_, field)| field.text.clone())
-                    .or(chosen.copied().or(label.map(|(label, _)| label)).map(|at| self.words(at)))
+                    .or(chosen.copied().or(label.map(|(label, _)| label)).map(|at| self.text(at)))
                     .or((self.toolkit == Toolkit::Qt).then(|| node.name.clone()));
             }
             // A tab list takes the name of its current tab in Qt, and would compete with it.
@@ -264,7 +215,7 @@ impl Builder<'_> {
             }
             // These draw their own name, unless a label inside them does.
             _ if (node.is_control() || draws_its_name(role))
-                && !item.children.iter().any(|child| self.holds_words(*child, role)) =>
+                && !item.children.iter().any(|child| self.holds_label(*child, role)) =>
             {
                 node.text.clone_from(&node.name);
             }
@@ -277,7 +228,7 @@ impl Builder<'_> {
         // GTK 3 and Qt call a combo box by what it holds.
         let label = item.labelled_by.as_ref().and_then(|label| self.by_object.get(label));
         if let Some(label) = label.filter(|_| node.name.is_empty() || node.value.as_ref() == Some(&node.name)) {
-            node.name = self.words(*label);
+            node.name = self.text(*label);
         }
         if node.name.is_empty() {
             node.name.clone_from(&item.description);
@@ -285,18 +236,18 @@ impl Builder<'_> {
         node
     }
 
-    /// Whether a child draws its parent's words. A tab's page in GTK 3, and a menu's entries, do not.
-    fn holds_words(&self, child: usize, parent: Role) -> bool {
-        let is_label = |at: &usize| self.survey.items[*at].role == Role::Text && !self.words(*at).is_empty();
+    /// Whether a child draws its parent's label. A tab's page in GTK 3, and a menu's entries, do not.
+    fn holds_label(&self, child: usize, parent: Role) -> bool {
+        let is_label = |at: &usize| self.app_tree.items[*at].role == Role::Text && !self.text(*at).is_empty();
         (self.toolkit == Toolkit::Gtk4 || !matches!(parent, Role::Tab | Role::MenuItem))
-            && self.survey.subtree(child).iter().any(is_label)
+            && self.app_tree.subtree(child).iter().any(is_label)
     }
 
     fn link_labels(&mut self) {
         let labelled = self
             .positions
             .iter()
-            .filter_map(|(id, at)| Some((*self.by_object.get(self.survey.items[*at].labelled_by.as_ref()?)?, *id)));
+            .filter_map(|(id, at)| Some((*self.by_object.get(self.app_tree.items[*at].labelled_by.as_ref()?)?, *id)));
         let mut controls: HashMap<usize, NodeId> = HashMap::new();
         for (label, id) in labelled {
             controls.entry(label).and_modify(|first| *first = id.min(*first)).or_insert(id);
@@ -316,7 +267,7 @@ fn checked(item: &Item) -> Option<Checked> {
     use Role::*;
     let on = item.states.has(State::Checked) || (item.role == Button && item.states.has(State::Pressed));
     let checkable = matches!(item.role, Checkbox | Radio | Switch | MenuItemCheckbox | MenuItemRadio)
-        || item.number == roles::TOGGLE_BUTTON
+        || item.role_number == roles::TOGGLE_BUTTON
         || item.states.has(State::Checkable);
     match on {
         _ if checkable && item.states.has(State::Indeterminate) => Some(Checked::Mixed),
@@ -334,7 +285,7 @@ fn number(amount: f64) -> String {
 pub(super) fn name(item: &Item, toolkit: Toolkit) -> String {
     let name = item.name.trim();
     match toolkit {
-        Toolkit::Gtk4 => gtk4_name(name, item.role, item.number),
+        Toolkit::Gtk4 => gtk4_name(name, item.role, item.role_number),
         Toolkit::Qt if item.role != Role::Text => name.split('\t').next().unwrap_or_default().into(),
         _ => name.into(),
     }

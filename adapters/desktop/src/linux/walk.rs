@@ -1,8 +1,8 @@
 //! Reading the shape of an app's tree: every element with its role, name and states, one level at a time.
 //!
 //! GTK can list all of its elements in one reply, which it computes when asked. That list also holds elements that
-//! have left the tree, and lacks some that are in it, so it is believed about an element's children only while it
-//! says exactly what the element itself last said.
+//! have left the tree, and lacks some that are in it, so its list of an element's children is used only while
+//! it is the same as the element's own last answer to `GetChildren`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use zbus::zvariant::ObjectPath;
 
 use super::atspi::{self, ACCESSIBLE, State, States, Toolkit};
 use super::bus::Object;
-use super::link::Link;
+use super::connection::AppConnection;
 use super::roles;
 use crate::{MAX_DEPTH, MAX_NODES};
 
@@ -22,7 +22,8 @@ pub(super) struct Item {
     pub parent: Option<usize>,
     pub children: Vec<usize>,
     pub depth: u32,
-    pub number: u32,
+    /// Its `AtspiRole`.
+    pub role_number: u32,
     pub role: Role,
     pub states: States,
     pub name: String,
@@ -34,7 +35,7 @@ pub(super) struct Item {
     pub bounds: Option<Rect>,
     /// How far it is from where the app says, as in a GTK 4 popover.
     pub shift: Point,
-    /// What its scrolling ancestors let be seen.
+    /// The area that its scrolling ancestors show.
     pub clip: Option<Rect>,
     pub unseen: Option<Unseen>,
     pub scrolled_out: bool,
@@ -49,12 +50,12 @@ pub(super) struct Item {
     pub labelled_by: Option<Object>,
     pub chosen: Option<Object>,
     pub columns: usize,
-    /// It is disabled, whatever its states say.
-    pub refuses: bool,
+    /// It is a button that offers no action, and so is disabled whatever its states say.
+    pub no_actions: bool,
 }
 
 struct Listed {
-    number: u32,
+    role_number: u32,
     states: States,
     name: String,
     child_count: i32,
@@ -69,15 +70,15 @@ struct Listing {
 }
 
 impl Listing {
-    fn read(link: &Link, deadline: Deadline) -> Result<Listing> {
+    fn read(app: &AppConnection, deadline: Deadline) -> Result<Listing> {
         type Ref<'a> = (&'a str, ObjectPath<'a>);
         type Row<'a> = (Ref<'a>, Ref<'a>, Ref<'a>, i32, i32, Vec<&'a str>, &'a str, u32, &'a str, Vec<u32>);
         let mut listing = Listing::default();
-        if !matches!(link.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4) {
+        if !matches!(app.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4) {
             return Ok(listing);
         }
-        let cache = Object::new(&link.root.owner, "/org/a11y/atspi/cache");
-        let reply = link.ask_one(cache.call("org.a11y.atspi.Cache", "GetItems", &()), deadline)?;
+        let cache = Object::new(&app.root.owner, "/org/a11y/atspi/cache");
+        let reply = app.send(cache.call("org.a11y.atspi.Cache", "GetItems", &()), deadline)?;
         let Some(body) = reply.message().map(zbus::Message::body) else { return Ok(listing) };
         let object = |(owner, path): Ref<'_>| Object::new(owner, path.as_str());
         for row in body.deserialize::<Vec<Row<'_>>>().unwrap_or_default() {
@@ -85,7 +86,7 @@ impl Listing {
             let own = object(own);
             listing.claims.entry(object(parent)).or_default().push((place, own.clone()));
             let states = States::from_words(&states);
-            listing.items.insert(own, Listed { number, states, name: name.into(), child_count });
+            listing.items.insert(own, Listed { role_number: number, states, name: name.into(), child_count });
         }
         listing.claims.values_mut().for_each(|claims| claims.sort());
         Ok(listing)
@@ -99,24 +100,24 @@ impl Listing {
     }
 }
 
-/// Reads one app's tree again and again.
+/// Reads one app's tree, and caches what saves calls the next time.
 #[derive(Default)]
 pub(super) struct Walker {
     /// Each element's children, as it last gave them itself.
-    told: HashMap<Object, Vec<Object>>,
+    reported: HashMap<Object, Vec<Object>>,
     /// An element keeps its role for life.
     roles: HashMap<Object, u32>,
 }
 
 impl Walker {
-    /// Every element, a level after the level before it. The first is the app itself.
-    pub fn walk(&mut self, link: &Link, deadline: Deadline) -> Result<Vec<Item>> {
-        let listing = Listing::read(link, deadline)?;
-        let mut items = vec![Item { object: link.root.clone(), ..Item::default() }];
-        let mut seen = HashSet::from([link.root.clone()]);
+    /// Every element, breadth first. The first is the app itself.
+    pub fn walk(&mut self, app: &AppConnection, deadline: Deadline) -> Result<Vec<Item>> {
+        let listing = Listing::read(app, deadline)?;
+        let mut items = vec![Item { object: app.root.clone(), ..Item::default() }];
+        let mut seen = HashSet::from([app.root.clone()]);
         let mut level = 0..1;
         while !level.is_empty() {
-            let children = self.read_level(link, &listing, &mut items[level.clone()], deadline)?;
+            let children = self.read_level(app, &listing, &mut items[level.clone()], deadline)?;
             for (at, children) in level.clone().zip(children) {
                 let depth = items[at].depth + 1;
                 if !children.is_empty() && (items.len() + children.len() > MAX_NODES || depth > MAX_DEPTH) {
@@ -131,7 +132,7 @@ impl Walker {
             }
             level = level.end..items.len();
         }
-        self.told.retain(|object, _| seen.contains(object));
+        self.reported.retain(|object, _| seen.contains(object));
         self.roles.retain(|object, _| seen.contains(object));
         match &items[0].unread {
             Some(cause) => Err(Error::new(Code::ConnectionLost, format!("the app no longer answers ({cause})"))),
@@ -142,7 +143,7 @@ impl Walker {
     /// Fills in the elements of one level, and gives the children of each.
     fn read_level(
         &mut self,
-        link: &Link,
+        app: &AppConnection,
         listing: &Listing,
         level: &mut [Item],
         deadline: Deadline,
@@ -162,39 +163,40 @@ impl Walker {
             };
             let (object, listed) = (&item.object, listing.items.get(&item.object));
             if let Some(listed) = listed {
-                (item.number, item.states, item.name) = (listed.number, listed.states, listed.name.clone());
+                (item.role_number, item.states, item.name) = (listed.role_number, listed.states, listed.name.clone());
             } else {
                 match self.roles.get(object) {
-                    Some(number) => item.number = *number,
+                    Some(number) => item.role_number = *number,
                     None => ask(Question::Role, object.call(ACCESSIBLE, "GetRole", &())),
                 }
-                ask(Question::States, object.ask_states());
-                ask(Question::Name, object.ask_name());
+                ask(Question::States, object.get_states());
+                ask(Question::Name, object.get_name());
             }
             // GTK 4 lists the app itself with no children, whatever it has.
             if item.parent.is_some() && listed.is_some_and(|listed| listed.child_count == 0) {
                 continue;
             }
-            match self.told.get(object).filter(|told| item.parent.is_some() && listing.agrees(object, told)) {
-                Some(told) => children[at] = told.clone(),
-                None => ask(Question::Children, object.ask_children()),
+            match self.reported.get(object).filter(|reported| item.parent.is_some() && listing.agrees(object, reported))
+            {
+                Some(reported) => children[at] = reported.clone(),
+                None => ask(Question::Children, object.get_children()),
             }
         }
-        for ((at, question), reply) in questions.into_iter().zip(link.ask(&calls, deadline)?) {
+        for ((at, question), reply) in questions.into_iter().zip(app.send_all(&calls, deadline)?) {
             let item = &mut level[at];
             let understood = match question {
                 Question::Role => reply.value().map(|number| {
-                    item.number = number;
+                    item.role_number = number;
                     // AccessKit alone lets an element change its role.
-                    if link.toolkit != Toolkit::AccessKit {
+                    if app.toolkit != Toolkit::AccessKit {
                         self.roles.insert(item.object.clone(), number);
                     }
                 }),
                 Question::States => States::read(&reply).map(|states| item.states = states),
                 Question::Name => reply.property().map(|name| item.name = name),
-                Question::Children => atspi::children(&reply).map(|told| {
-                    self.told.insert(item.object.clone(), told.clone());
-                    children[at] = told;
+                Question::Children => atspi::children(&reply).map(|reported| {
+                    self.reported.insert(item.object.clone(), reported.clone());
+                    children[at] = reported;
                 }),
             };
             if understood.is_none() {
@@ -202,7 +204,7 @@ impl Walker {
             }
         }
         for item in level {
-            item.role = roles::plain(item.number);
+            item.role = roles::plain(item.role_number);
             if item.states.has(State::Defunct) {
                 item.unread = Some("it went away while it was read".into());
             }

@@ -5,7 +5,7 @@ use uiproof_core::{
 };
 use xa11y::{AppExt, ClickOptions, ClickTarget, Element, InputSim, MouseButton, ScrollDelta};
 
-use super::translate;
+use super::system::translate;
 use super::tree::Tree;
 
 pub(super) fn needs_headed(what: &str) -> Error {
@@ -13,7 +13,7 @@ pub(super) fn needs_headed(what: &str) -> Error {
         .hint("allow them with `UIPROOF_HEADED=1` or `--headed`")
 }
 
-/// What came of sending input. Only a refusal proves that none arrived.
+/// The result of sending input. Only a refusal proves that none arrived.
 pub(super) fn sent(result: xa11y::Result<()>, route: Route) -> Result<Delivery> {
     result.map(|()| Delivery::Sent(route)).map_err(|error| match translate(error) {
         refusal if matches!(refusal.code, Code::Unsupported | Code::DeviceUnavailable) => refusal,
@@ -25,7 +25,7 @@ pub(super) fn point(at: Point) -> xa11y::Point {
     xa11y::Point::new(at.x as i32, at.y as i32)
 }
 
-/// The element, if a new look finds it just as it was.
+/// The element, if it is unchanged when read again.
 pub(super) fn unchanged(tree: &mut Tree, nodes: &[Node]) -> Result<Option<Element>> {
     let now = tree.read()?;
     let same = |before: &Node| {

@@ -12,10 +12,10 @@ use uiproof_support::Lock;
 use xa11y::{Element, InputSim};
 
 use super::input::{self, needs_headed, point, sent};
+use super::system::{NO_ACCESS, Worker, listed_apps, translate};
 use super::tree::Tree;
-use super::{NO_ACCESS, Worker, listed_apps, translate};
 use crate::App;
-use crate::running::Running;
+use crate::process::AppProcess;
 
 const CHANGED: Delivery = Delivery::Withheld(Obstacle::Changed);
 
@@ -24,7 +24,7 @@ pub(super) struct Session {
     launch: Launch,
     quiet: Duration,
     info: DeviceInfo,
-    running: Option<Running>,
+    running: Option<AppProcess>,
     worker: Worker<Tree>,
     _lease: Option<Lock>,
 }
@@ -46,7 +46,7 @@ fn belongs_to(pid: u32, group: u32, deadline: Deadline) -> Result<bool> {
     Ok(String::from_utf8_lossy(&printed).split_whitespace().any(|word| word == group.to_string()))
 }
 
-/// The target, and then what tells it from its twins.
+/// The target, followed by the elements that tell it apart from similar ones.
 fn facts(target: Target<'_>) -> Vec<Node> {
     let around = target.anchor.into_iter().flat_map(|anchor| target.snapshot.descendants(anchor));
     [target.at].into_iter().chain(around).map(|at| target.snapshot[at].clone()).collect()
@@ -79,12 +79,12 @@ impl Session {
             (Some(_), Some(_)) => return Err(Error::unsupported("giving arguments to an app that is already running")),
             (Some(_), None) => Some(others[self.app.choose(&others)?].pid),
             (None, _) => {
-                self.running = Some(Running::start(self.app.command(start, &self.launch, |_| ()))?);
+                self.running = Some(AppProcess::start(self.app.command(start, &self.launch, |_| ()))?);
                 None
             }
         };
         while !deadline.passed() {
-            if let Some(error) = self.running.as_mut().and_then(Running::failed_to_start) {
+            if let Some(error) = self.running.as_mut().and_then(AppProcess::failed_to_start) {
                 return Err(error);
             }
             let apps: Vec<_> = self.worker.call(deadline, move |tree| {
@@ -160,7 +160,7 @@ impl Adapter for Session {
 
     fn events(&mut self, wait: Duration, deadline: Deadline) -> Result<Vec<Event>> {
         std::thread::sleep(wait.min(deadline.left()));
-        Ok(self.running.iter_mut().flat_map(Running::events).collect())
+        Ok(self.running.iter_mut().flat_map(AppProcess::events).collect())
     }
 
     fn activity(&mut self, _deadline: Deadline) -> Result<Activity> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use uiproof_core::{Checked, Code, Error, Node, NodeId, Rect, Result, Role, Snapshot, Unseen};
 use xa11y::{Element, Toggled};
 
-use super::translate;
+use super::system::translate;
 use crate::{MAX_DEPTH, MAX_NODES};
 
 /// The app, and the elements behind its latest snapshot.
@@ -13,7 +13,7 @@ use crate::{MAX_DEPTH, MAX_NODES};
 pub(super) struct Tree {
     pub app: Option<xa11y::App>,
     pub elements: HashMap<NodeId, Element>,
-    /// xa11y gives an element no lasting identity, so it is known by its parent, role, id and place among its like.
+    /// xa11y gives an element no lasting identity, so it is known by its parent, role, id and position among similar siblings.
     ids: HashMap<(NodeId, Role, String, usize), NodeId>,
     last_id: NodeId,
 }
@@ -23,7 +23,7 @@ fn rect(area: xa11y::Rect) -> Rect {
 }
 
 impl Tree {
-    /// Forgets an app that has ended. Its numbers are not used again.
+    /// Forgets an app that has ended. Its ids are not used again.
     pub fn restart(&mut self) {
         *self = Tree { last_id: self.last_id, ..Tree::default() };
     }
@@ -34,7 +34,7 @@ impl Tree {
         let mut nodes = Vec::new();
         self.elements.clear();
         self.add(windows, &Node::default(), None, &mut nodes);
-        // A dialog may be listed inside the window that it shuts off.
+        // A dialog may be listed inside the window that it blocks.
         if let Some(dialog) = nodes.iter().rposition(|node| node.modal && node.unseen.is_none()) {
             let end =
                 (dialog + 1..nodes.len()).find(|at| nodes[*at].depth <= nodes[dialog].depth).unwrap_or(nodes.len());
@@ -88,7 +88,7 @@ fn node(element: &Element, parent: &Node, window: Option<Rect>) -> Node {
     let is_secure = |key| element.raw.get(key).and_then(|raw| raw.as_str()) == Some("AXSecureTextField");
     let masked = is_secure("ax_role") || is_secure("ax_subrole");
     let (name, value) = (element.name.clone().unwrap_or_default(), element.value.clone());
-    // Both systems call an element that is scrolled away not visible; only its place tells it from a hidden one.
+    // Both systems call an element that is scrolled away not visible; only its position tells it from a hidden one.
     let beyond = bounds.zip(window).is_some_and(|(own, window)| !own.is_empty() && own.intersection(&window).is_none());
     let scrolled_out = beyond && parent.unseen.is_none() && role != Role::Menu;
     let is_window = matches!(role, Role::Window | Role::Dialog);

@@ -6,19 +6,19 @@ use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Event, LogLine, Result};
 use uiproof_support::Process;
 
-pub(crate) struct Running {
+pub(crate) struct AppProcess {
     pub process: Process,
     cursor: usize,
     crash_reported: bool,
 }
 
-impl Running {
-    pub fn start(command: Command) -> Result<Running> {
+impl AppProcess {
+    pub fn start(command: Command) -> Result<AppProcess> {
         let process = Process::spawn_collecting(command).map_err(|mut error| {
             error.code = Code::AppUnavailable;
             error
         })?;
-        Ok(Running { process, cursor: 0, crash_reported: false })
+        Ok(AppProcess { process, cursor: 0, crash_reported: false })
     }
 
     /// New output, and a crash once.
@@ -33,7 +33,7 @@ impl Running {
     /// How the app ended, if it ended badly.
     pub fn crash(&mut self) -> Option<String> {
         let status = self.process.try_wait().filter(|status| !status.success())?;
-        Some(format!("the app {}{}", ending(status), self.last_words()))
+        Some(format!("the app {}{}", ending(status), self.output_suffix()))
     }
 
     /// The error for an app that ended badly before it showed anything. Only a signal proves a crash:
@@ -42,11 +42,11 @@ impl Running {
         let status = self.process.try_wait().filter(|status| !status.success())?;
         self.crash_reported = true;
         let code = if signal(status).is_some() { Code::AppCrashed } else { Code::AppUnavailable };
-        let message = format!("the app {} before it showed a window{}", ending(status), self.last_words());
+        let message = format!("the app {} before it showed a window{}", ending(status), self.output_suffix());
         Some(Error::new(code, message).hint("try the `run` command in a terminal"))
     }
 
-    pub fn last_words(&mut self) -> String {
+    pub fn output_suffix(&mut self) -> String {
         match self.process.last_words(3) {
             tail if tail.trim().is_empty() => String::new(),
             tail => format!("; its last output: {}", printable(&tail.trim().replace('\n', " | "))),

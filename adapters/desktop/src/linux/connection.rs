@@ -8,13 +8,13 @@ use super::atspi::{self, APPLICATION, Toolkit};
 use super::bus::{Bus, Call, Object, Reply};
 use crate::RunningApp;
 
-/// How long an app that is not ours may take to tell its name.
-const NAME_TIME: Duration = Duration::from_secs(2);
+/// How long an app that is not ours may take to give its name.
+const NAME_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The root of each app on the bus, with its process id. No app is asked anything, so a hung one does no harm.
 pub(super) fn apps(bus: &Bus, deadline: Deadline) -> Result<Vec<(Object, u32)>> {
     let registry = Object::new("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root");
-    let reply = bus.ask_one(registry.ask_children(), deadline)?;
+    let reply = bus.send(registry.get_children(), deadline)?;
     let roots = atspi::children(&reply).ok_or_else(|| {
         let cause = reply.error().unwrap_or_default();
         Error::new(Code::DeviceUnavailable, format!("the accessibility registry does not answer ({cause})"))
@@ -22,16 +22,16 @@ pub(super) fn apps(bus: &Bus, deadline: Deadline) -> Result<Vec<(Object, u32)>> 
     })?;
     let daemon = Object::new("org.freedesktop.DBus", "/org/freedesktop/DBus");
     let ask = |root: &Object| daemon.call("org.freedesktop.DBus", "GetConnectionUnixProcessID", &root.owner);
-    let pids = bus.ask(&roots.iter().map(ask).collect::<Vec<_>>(), deadline)?;
+    let pids = bus.send_all(&roots.iter().map(ask).collect::<Vec<_>>(), deadline)?;
     Ok(roots.into_iter().zip(pids).filter_map(|(root, pid)| Some((root, pid.value()?))).collect())
 }
 
 /// Every app with its name. One that does not answer goes by the name of its program.
 pub(super) fn named_apps(bus: &Bus, deadline: Deadline) -> Result<Vec<(Object, RunningApp)>> {
     let name = |(root, pid): (Object, u32)| {
-        let told = bus.ask_one(root.ask_name(), deadline.capped(NAME_TIME)).ok().and_then(|reply| reply.property());
+        let reported = bus.send(root.get_name(), deadline.capped(NAME_TIMEOUT)).ok().and_then(|reply| reply.property());
         let program = || std::fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default().trim().to_owned();
-        (root, RunningApp { name: told.filter(|name: &String| !name.is_empty()).unwrap_or_else(program), pid })
+        (root, RunningApp { name: reported.filter(|name: &String| !name.is_empty()).unwrap_or_else(program), pid })
     };
     Ok(apps(bus, deadline)?.into_iter().map(name).collect())
 }
@@ -44,8 +44,8 @@ pub(super) fn group_of(pid: u32) -> Option<u32> {
     fields.nth(1)?.parse().ok()
 }
 
-/// The way to one app.
-pub(super) struct Link {
+/// The connection to one app.
+pub(super) struct AppConnection {
     pub root: Object,
     pub pid: u32,
     pub toolkit: Toolkit,
@@ -54,30 +54,30 @@ pub(super) struct Link {
     peer: Option<(Bus, String)>,
 }
 
-impl Link {
-    pub fn open(bus: &Bus, root: Object, pid: u32, deadline: Deadline) -> Result<Link> {
-        let about = bus.ask(&["ToolkitName", "Version"].map(|name| root.get(APPLICATION, name)), deadline)?;
+impl AppConnection {
+    pub fn open(bus: &Bus, root: Object, pid: u32, deadline: Deadline) -> Result<AppConnection> {
+        let about = bus.send_all(&["ToolkitName", "Version"].map(|name| root.get(APPLICATION, name)), deadline)?;
         let text = |at: usize| about[at].property::<String>().unwrap_or_default();
         let toolkit = Toolkit::named(&text(0), &text(1));
         let mut peer = None;
         if toolkit == Toolkit::Gtk3 {
             // Asking for the address is also what makes GTK 3 fill its cache.
-            let address = bus.ask_one(root.call(APPLICATION, "GetApplicationBusAddress", &()), deadline)?;
+            let address = bus.send(root.call(APPLICATION, "GetApplicationBusAddress", &()), deadline)?;
             peer = address.value::<String>().and_then(|address| Some((Bus::peer(&address, deadline).ok()?, address)));
         }
-        Ok(Link { root, pid, toolkit, bus: bus.clone(), peer })
+        Ok(AppConnection { root, pid, toolkit, bus: bus.clone(), peer })
     }
 
-    pub fn ask(&self, calls: &[Call], deadline: Deadline) -> Result<Vec<Reply>> {
+    pub fn send_all(&self, calls: &[Call], deadline: Deadline) -> Result<Vec<Reply>> {
         match &self.peer {
             // An embedded process, such as a web view, can be reached only over the bus.
-            Some((peer, _)) if calls.iter().all(|call| call.is_for(&self.root.owner)) => peer.ask(calls, deadline),
-            _ => self.bus.ask(calls, deadline),
+            Some((peer, _)) if calls.iter().all(|call| call.is_for(&self.root.owner)) => peer.send_all(calls, deadline),
+            _ => self.bus.send_all(calls, deadline),
         }
     }
 
-    pub fn ask_one(&self, call: Call, deadline: Deadline) -> Result<Reply> {
-        Ok(self.ask(&[call], deadline)?.remove(0))
+    pub fn send(&self, call: Call, deadline: Deadline) -> Result<Reply> {
+        Ok(self.send_all(&[call], deadline)?.remove(0))
     }
 
     /// A connection for one action. In GTK 3, an action that runs a modal dialog blocks the connection that sent it.
@@ -90,6 +90,6 @@ impl Link {
 
     /// Returns once the app's main loop has had a turn.
     pub fn round_trip(&self, deadline: Deadline) -> Result<()> {
-        self.ask_one(self.root.ask_name(), deadline).map(drop)
+        self.send(self.root.get_name(), deadline).map(drop)
     }
 }

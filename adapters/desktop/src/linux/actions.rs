@@ -1,6 +1,6 @@
 //! The accessibility route: requests to the app itself, which move no pointer and take no focus.
 //!
-//! A toolkit's "done" proves nothing, so the best that comes of this route is `Sent`.
+//! A toolkit may report success for an action that did nothing, so this route gives `Sent` and never `Confirmed`.
 
 use std::time::Duration;
 
@@ -10,11 +10,11 @@ use uiproof_core::{Button, Code, Deadline, Delivery, Direction, Error, Gesture, 
 use super::aim::Aim;
 use super::atspi::{ACTION, EDITABLE_TEXT, SELECTION, State, States, TEXT, Toolkit, VALUE};
 use super::bus::Call;
-use super::link::Link;
-use super::translate::Survey;
+use super::connection::AppConnection;
+use super::tree::AppTree;
 
 /// An action that runs a modal dialog is answered only when that closes.
-const ANSWER_TIME: Duration = Duration::from_secs(1);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(1);
 /// GTK 4 shows a button as pressed for 250 ms before it acts, and drops any press that comes meanwhile.
 const GTK4_PRESS_TIME: Duration = Duration::from_millis(270);
 
@@ -50,28 +50,28 @@ pub(super) fn gesture(aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> {
             send(aim, object.call(EDITABLE_TEXT, "SetTextContents", &text.expose()), "filling this field")
         }
         Gesture::Type(text) => {
-            let end = aim.link.ask_one(object.get(TEXT, "CharacterCount"), aim.deadline)?.property::<i32>();
+            let end = aim.app.send(object.get(TEXT, "CharacterCount"), aim.deadline)?.property::<i32>();
             let (end, text) = (end.ok_or_else(|| needs_headed("typing here"))?, text.expose());
             // Qt counts the length in UTF-16 units, and GTK in bytes.
-            let length = if aim.link.toolkit == Toolkit::Qt { text.encode_utf16().count() } else { text.len() };
+            let length = if aim.app.toolkit == Toolkit::Qt { text.encode_utf16().count() } else { text.len() };
             send(aim, object.call(EDITABLE_TEXT, "InsertText", &(end, text, length as i32)), "typing here")
         }
         Gesture::Select(names)
-            if aim.link.toolkit == Toolkit::Gtk3 && item.role == Role::Combobox && names.len() == 1 =>
+            if aim.app.toolkit == Toolkit::Gtk3 && item.role == Role::Combobox && names.len() == 1 =>
         {
-            let items = &aim.survey.items;
+            let items = &aim.app_tree.items;
             let is_wanted = |at: &usize| items[*at].role == Role::MenuItem && fold(&items[*at].name) == fold(&names[0]);
-            match aim.survey.subtree(aim.at).into_iter().filter(is_wanted).collect::<Vec<_>>()[..] {
+            match aim.app_tree.subtree(aim.at).into_iter().filter(is_wanted).collect::<Vec<_>>()[..] {
                 [option] if !items[option].states.enabled() => Ok(Delivery::Withheld(Obstacle::Disabled)),
                 [option] => {
-                    send(aim, object.call(SELECTION, "SelectChild", &place(aim.survey, option)), "choosing here")
+                    send(aim, object.call(SELECTION, "SelectChild", &place(aim.app_tree, option)), "choosing here")
                 }
                 [] => Ok(Delivery::Withheld(Obstacle::Missing(format!("no option {}", quote(&names[0]))))),
                 _ => Err(Error::new(Code::AmbiguousTarget, format!("several options {}", quote(&names[0])))),
             }
         }
-        Gesture::ScrollIntoView => match aim.way_into_view().filter(|_| item.scrolled_out) {
-            Some((pane, direction)) => scroll(aim.link, aim.survey, pane, direction, aim.deadline)
+        Gesture::ScrollIntoView => match aim.scroll_direction().filter(|_| item.scrolled_out) {
+            Some((pane, direction)) => scroll(aim.app, aim.app_tree, pane, direction, aim.deadline)
                 .map(|_| Delivery::Withheld(Obstacle::Changed)),
             None if item.scrolled_out => Err(needs_headed("scrolling to this element")),
             None => Ok(SENT),
@@ -81,52 +81,52 @@ pub(super) fn gesture(aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> {
     }
 }
 
-fn place(survey: &Survey, at: usize) -> i32 {
-    let siblings = &survey.items[survey.items[at].parent.unwrap_or_default()].children;
+fn place(app_tree: &AppTree, at: usize) -> i32 {
+    let siblings = &app_tree.items[app_tree.items[at].parent.unwrap_or_default()].children;
     siblings.iter().position(|sibling| *sibling == at).unwrap_or_default() as i32
 }
 
 fn choose(aim: Aim<'_>, at: usize) -> Result<Delivery> {
-    let parent = &aim.survey.items[aim.survey.items[at].parent.unwrap_or_default()];
-    send(aim, parent.object.call(SELECTION, "SelectChild", &place(aim.survey, at)), "choosing this element")
+    let parent = &aim.app_tree.items[aim.app_tree.items[at].parent.unwrap_or_default()];
+    send(aim, parent.object.call(SELECTION, "SelectChild", &place(aim.app_tree, at)), "choosing this element")
 }
 
-/// Does the first of the `wanted` actions that the target, or the control that its words are in, offers.
+/// Does the first of the `wanted` actions that the target, or the control that it labels, offers.
 fn act(aim: Aim<'_>, wanted: &[&str]) -> Result<Option<Delivery>> {
     const MAX_ACTIONS: i32 = 32;
-    let items = &aim.survey.items;
+    let items = &aim.app_tree.items;
     let is_control =
         |at: &usize| matches!(items[*at].role, Role::Button | Role::Checkbox | Role::Link | Role::MenuItem);
-    let around = aim.survey.ancestors(aim.at).take(3).find(is_control).filter(|_| aim.item().role == Role::Text);
+    let around = aim.app_tree.ancestors(aim.at).take(3).find(is_control).filter(|_| aim.item().role == Role::Text);
     let object = &items[around.unwrap_or(aim.at)].object;
-    let count = aim.link.ask_one(object.get(ACTION, "NActions"), aim.deadline)?.property::<i32>().unwrap_or_default();
+    let count = aim.app.send(object.get(ACTION, "NActions"), aim.deadline)?.property::<i32>().unwrap_or_default();
     // `GetActions` would give the names in the user's language.
     let calls: Vec<Call> = (0..count.min(MAX_ACTIONS)).map(|index| object.call(ACTION, "GetName", &index)).collect();
-    let replies = aim.link.ask(&calls, aim.deadline)?;
+    let replies = aim.app.send_all(&calls, aim.deadline)?;
     let names: Vec<String> =
         replies.iter().map(|name| name.value::<String>().unwrap_or_default().to_lowercase()).collect();
     let Some(index) = wanted.iter().find_map(|wanted| names.iter().position(|name| name == wanted)) else {
         return Ok(None);
     };
     let delivery = send(aim, object.call(ACTION, "DoAction", &(index as i32)), "this action")?;
-    if aim.link.toolkit == Toolkit::Gtk4 {
+    if aim.app.toolkit == Toolkit::Gtk4 {
         std::thread::sleep(GTK4_PRESS_TIME.min(aim.deadline.left()));
         // The first answer may come from the very turn of the main loop in which the timer is still to run.
-        (0..2).try_for_each(|_| aim.link.round_trip(aim.deadline)).map_err(Error::delivered)?;
+        (0..2).try_for_each(|_| aim.app.round_trip(aim.deadline)).map_err(Error::delivered)?;
     }
     Ok(Some(delivery))
 }
 
 fn send(aim: Aim<'_>, call: Call, what: &str) -> Result<Delivery> {
-    let connection = aim.link.for_action(&aim.item().object, aim.deadline)?;
-    match connection.ask_one(call, aim.deadline.capped(ANSWER_TIME)) {
+    let connection = aim.app.for_action(&aim.item().object, aim.deadline)?;
+    match connection.send(call, aim.deadline.capped(ANSWER_TIMEOUT)) {
         Ok(reply) => match reply.error() {
             Some(error) if error.contains("Unknown") || error.contains("NotSupported") => Err(needs_headed(what)),
             // An app that quits on the action has no time to answer.
             _ => Ok(SENT),
         },
         Err(error) if error.code == Code::ConnectionLost => Ok(SENT),
-        Err(_) => aim.link.round_trip(aim.deadline).map(|()| SENT).map_err(|error| {
+        Err(_) => aim.app.round_trip(aim.deadline).map(|()| SENT).map_err(|error| {
             Error::new(Code::DeliveryUnknown, format!("the action was sent, and then {error}")).hint(error.hint.clone())
         }),
     }
@@ -134,31 +134,31 @@ fn send(aim: Aim<'_>, call: Call, what: &str) -> Result<Delivery> {
 
 /// Moves a pane's scroll bar by most of the pane's size.
 pub(super) fn scroll(
-    link: &Link,
-    survey: &Survey,
+    app: &AppConnection,
+    app_tree: &AppTree,
     pane: usize,
     direction: Direction,
     deadline: Deadline,
 ) -> Result<Delivery> {
-    let (items, vertical) = (&survey.items, matches!(direction, Direction::Up | Direction::Down));
+    let (items, vertical) = (&app_tree.items, matches!(direction, Direction::Up | Direction::Down));
     let area = items[pane].bounds.unwrap_or_default();
     let own = |at: &usize| {
-        items[*at].role == Role::ScrollBar && survey.ancestors(*at).find(|up| items[*up].scrolls) == Some(pane)
+        items[*at].role == Role::ScrollBar && app_tree.ancestors(*at).find(|up| items[*up].scrolls) == Some(pane)
     };
-    let bars: Vec<usize> = survey.subtree(pane).into_iter().filter(own).collect();
+    let bars: Vec<usize> = app_tree.subtree(pane).into_iter().filter(own).collect();
     let is_vertical = |states: States| states.has(State::Vertical);
     // Qt's bars do not say which way they run, but have a shape.
-    let runs_so = |at: &&usize| match (link.toolkit, items[**at].bounds) {
+    let runs_so = |at: &&usize| match (app.toolkit, items[**at].bounds) {
         (Toolkit::Qt, bounds) => bounds.is_some_and(|bar| (bar.height > bar.width) == vertical),
         _ => is_vertical(items[**at].states) == vertical,
     };
     let bar = bars.iter().find(runs_so).ok_or_else(|| needs_headed("scrolling an area that has no scroll bar"))?;
     // GTK 4 keeps the value in the bar's only child.
-    let bar = &items[*items[*bar].children.first().filter(|_| link.toolkit == Toolkit::Gtk4).unwrap_or(bar)].object;
-    let now = link.ask_one(bar.get(VALUE, "CurrentValue"), deadline)?.property::<f64>();
+    let bar = &items[*items[*bar].children.first().filter(|_| app.toolkit == Toolkit::Gtk4).unwrap_or(bar)].object;
+    let now = app.send(bar.get(VALUE, "CurrentValue"), deadline)?.property::<f64>();
     let now = now.ok_or_else(|| needs_headed("scrolling this area"))?;
     let step = 0.8 * if vertical { area.height } else { area.width };
     let to = if matches!(direction, Direction::Down | Direction::Right) { now + step } else { (now - step).max(0.0) };
-    link.ask_one(bar.set(VALUE, "CurrentValue", to.into()), deadline).map_err(Error::delivered)?;
+    app.send(bar.set(VALUE, "CurrentValue", to.into()), deadline).map_err(Error::delivered)?;
     Ok(SENT)
 }
