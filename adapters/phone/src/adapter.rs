@@ -1,5 +1,6 @@
 //! The engine's `Adapter` for any [`Driver`]: it gives elements ids, aims touches, and focuses a field before typing.
 
+use std::io::Cursor;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -314,9 +315,10 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
 
     fn screenshot(&mut self, _shot: Shot, deadline: Deadline) -> Result<Picture> {
         let png = self.driver.png(deadline)?;
-        let side = |at: usize| Some(f64::from(u32::from_be_bytes(png.get(at..at + 4)?.try_into().ok()?)));
-        let whole = png.starts_with(b"\x89PNG\r\n\x1a\n") && png.ends_with(b"IEND\xaeB`\x82");
-        let (width, height) = side(16).zip(side(20)).filter(|_| whole).ok_or_else(|| {
+        let size = png::Decoder::new(Cursor::new(&png)).read_header_info().map(png::Info::size).ok();
+        // A transfer that was cut off has a header, but not the closing chunk.
+        let size = size.filter(|_| png.ends_with(b"IEND\xaeB`\x82"));
+        let (width, height) = size.map(|(width, height)| (f64::from(width), f64::from(height))).ok_or_else(|| {
             Error::new(Code::ConnectionLost, "the device's screenshot is not a whole PNG file")
                 .hint("a window that forbids screenshots, or a locked screen, can cause this")
         })?;

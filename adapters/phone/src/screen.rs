@@ -1,5 +1,7 @@
 //! A screen as a platform reports it, and what can be seen of each element on it.
 
+use std::borrow::Cow;
+
 use uiproof_core::{Code, Error, Node, Rect, Result, Role, Snapshot, Unseen};
 
 use crate::cover::{Cover, uncovered};
@@ -8,8 +10,6 @@ use crate::labels;
 
 /// The largest dump that is read.
 pub const MAX_BYTES: usize = 16 << 20;
-/// The deepest nesting that is read.
-pub const MAX_DEPTH: usize = 200;
 
 /// One element as the platform reports it, before labels are normalised and bounds are clipped.
 #[derive(Clone, Debug, Default)]
@@ -156,19 +156,11 @@ pub fn malformed(cause: impl std::fmt::Display) -> Error {
         .hint("take the dump again")
 }
 
-/// Refuses a dump that is larger than [`MAX_BYTES`].
-pub fn check_size(bytes: &[u8]) -> Result<()> {
+/// The text of a dump, unless it is larger than [`MAX_BYTES`]. PowerShell saves a redirected one as UTF-16.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     if bytes.len() <= MAX_BYTES {
-        return Ok(());
+        return Ok(encoding_rs::UTF_8.decode(bytes).0);
     }
     Err(Error::new(Code::LimitExceeded, format!("the screen's dump is larger than {} MiB", MAX_BYTES >> 20))
         .hint("test a screen with fewer elements"))
-}
-
-pub(crate) fn check_depth(depth: usize) -> Result<()> {
-    if depth <= MAX_DEPTH {
-        return Ok(());
-    }
-    Err(Error::new(Code::LimitExceeded, format!("the screen's dump nests deeper than {MAX_DEPTH} levels"))
-        .hint("flatten the screen's layout"))
 }

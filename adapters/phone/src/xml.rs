@@ -2,17 +2,20 @@
 
 use roxmltree::Document;
 pub use roxmltree::Node as Tag;
-use uiproof_core::Result;
+use uiproof_core::{Code, Error, Result};
+use xmlparser::{ElementEnd, Token, Tokenizer};
 
-use crate::screen::{Element, check_depth, check_size, malformed};
+use crate::screen::{Element, decode, malformed};
+
+/// The deepest nesting that is read.
+const MAX_DEPTH: usize = 200;
 
 /// Parses the XML in `bytes`, and gives its root to `read`. Text before and after the document is left out.
 pub fn read<T>(bytes: &[u8], read: impl FnOnce(Tag<'_, '_>) -> Result<T>) -> Result<T> {
-    check_size(bytes)?;
-    let text = String::from_utf8_lossy(bytes);
+    let text = decode(bytes)?;
     let xml = text.find('<').zip(text.rfind('>')).and_then(|(start, end)| text.get(start..=end));
     let xml = xml.ok_or_else(|| malformed("it holds no XML"))?;
-    check_depth(deepest(xml))?;
+    check_nesting(xml)?;
     read(Document::parse(xml).map_err(malformed)?.root_element())
 }
 
@@ -31,43 +34,26 @@ pub fn element(tag: Tag<'_, '_>, depth: u32) -> Element {
     Element::new(depth, tag.attributes().map(|found| (found.name().to_owned(), found.value().to_owned())).collect())
 }
 
-/// How deep tags nest. The parser recurses, so this must be known before it runs.
-fn deepest(xml: &str) -> usize {
-    let (mut depth, mut max, mut rest) = (0usize, 0, xml);
-    while let Some((_, tag)) = rest.split_once('<') {
-        let skipped = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")].into_iter();
-        if let Some((inner, close)) = skipped.filter_map(|(open, close)| Some((tag.strip_prefix(open)?, close))).next()
-        {
-            rest = inner.split_once(close).map_or("", |(_, after)| after);
-            continue;
+/// Refuses XML that nests too deep for the parser, which recurses. The tokenizer does not.
+fn check_nesting(xml: &str) -> Result<()> {
+    let mut depth = 0usize;
+    for token in Tokenizer::from(xml) {
+        match token.map_err(malformed)? {
+            Token::ElementEnd { end: ElementEnd::Open, .. } => depth += 1,
+            Token::ElementEnd { end: ElementEnd::Close(..), .. } => depth = depth.saturating_sub(1),
+            _ => {}
         }
-        let mut quote = None;
-        let end = tag.bytes().position(|byte| {
-            match quote {
-                None if byte == b'"' || byte == b'\'' => quote = Some(byte),
-                Some(open) if open == byte => quote = None,
-                _ => {}
-            }
-            byte == b'>' && quote.is_none()
-        });
-        let Some(end) = end else { break };
-        if tag.starts_with('/') {
-            depth = depth.saturating_sub(1);
-        } else if !tag[..end].ends_with('/') {
-            depth += 1;
-            max = max.max(depth);
+        if depth > MAX_DEPTH {
+            let message = format!("the screen's dump nests deeper than {MAX_DEPTH} levels");
+            return Err(Error::new(Code::LimitExceeded, message).hint("flatten the screen's layout"));
         }
-        rest = &tag[end..];
     }
-    max
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
-    use uiproof_core::Code;
-
     use super::*;
-    use crate::screen::MAX_DEPTH;
 
     #[test]
     fn deep_nesting_is_refused_even_with_false_closing_tags() {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use uiproof_core::{Checked, Node, Rect, Result, Role, Snapshot, Unseen};
 
 use crate::cover::Cover;
-use crate::screen::{Element, Screen, bullets, check_size, malformed};
+use crate::screen::{Element, Screen, bullets, decode, malformed};
 use crate::xml;
 
 /// How deep WebDriverAgent is asked to read. It cuts the tree there without saying so, and XCTest fails past 62.
@@ -12,12 +12,11 @@ pub(crate) const MAX_SOURCE_DEPTH: u32 = 60;
 
 /// The tree in a saved source from WebDriverAgent or Appium, in JSON or XML.
 pub fn parse_dump(bytes: &[u8]) -> Result<Snapshot> {
-    check_size(bytes)?;
-    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
-    if !text.starts_with(b"{") {
-        return Ok(read_xml(text)?.snapshot());
+    let text = decode(bytes)?;
+    if !text.trim_start().starts_with('{') {
+        return Ok(read_xml(bytes)?.snapshot());
     }
-    let json: Value = serde_json::from_slice(text).map_err(malformed)?;
+    let json: Value = serde_json::from_str(&text).map_err(malformed)?;
     // A whole reply has the source in `value`. An element has a `value` too, but also a `type`.
     Ok(read_source(if json["type"].is_null() { &json["value"] } else { &json })?.snapshot())
 }

@@ -108,3 +108,13 @@ fn the_systems_windows_alone_are_an_empty_screen() {
         );
     }
 }
+
+#[test]
+fn a_dump_that_powershell_saved_as_utf16_is_read() {
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let xml = "<?xml version='1.0' encoding='UTF-8'?>\
+        <hierarchy><node class='Button' text='Grüße' bounds='[0,0][400,800]'/></hierarchy>";
+    one(&uiproof_phone::android::parse_dump(&utf16(xml)).unwrap(), button("Grüße"));
+    let source = element("Application", "", [0, 800], json!([element("Button", "Grüße", [0, 40], Value::Null)]));
+    one(&uiproof_phone::ios::parse_dump(&utf16(&source.to_string())).unwrap(), button("Grüße"));
+}
