@@ -1,7 +1,7 @@
 //! The same loop on the desktop and on the stand-in phones.
 #![cfg(unix)]
 
-use uiproof_phones::{Android, Iphone, SHOP};
+use uiproof_test_support::phones::{Android, Iphone, SHOP};
 
 use crate::project::{Project, ref_of};
 

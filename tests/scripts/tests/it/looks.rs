@@ -27,14 +27,14 @@ fn on_a_phone(platform: &str, env: Vec<(String, String)>) {
 #[test]
 #[ignore = "needs adb; scripts/test runs it"]
 fn on_the_stand_in_android() {
-    let android = uiproof_phones::Android::start();
+    let android = uiproof_test_support::phones::Android::start();
     on_a_phone("android", android.env());
 }
 
 #[test]
 #[cfg(unix)]
 fn on_the_stand_in_iphone() {
-    let iphone = uiproof_phones::Iphone::start();
+    let iphone = uiproof_test_support::phones::Iphone::start();
     on_a_phone("ios", iphone.env());
 }
 

@@ -1,6 +1,6 @@
 //! Scripts and flows on a real browser and on the stand-in phones.
 
-use uiproof_phones::{Android, Fault, Phone};
+use uiproof_test_support::phones::{Android, Fault, Phone};
 
 use crate::project::{Project, flows, is_thorough};
 
@@ -149,6 +149,6 @@ fn both_kinds_run_on_the_stand_in_android() {
 #[test]
 #[cfg(unix)]
 fn both_kinds_run_on_the_stand_in_iphone() {
-    let iphone = uiproof_phones::Iphone::start();
+    let iphone = uiproof_test_support::phones::Iphone::start();
     on_a_phone("ios", &iphone.phone, iphone.env());
 }

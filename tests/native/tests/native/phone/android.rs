@@ -1,0 +1,140 @@
+//! What applies only to Android.
+
+use uiproof_core::{Claim, Code, Command, Launch, Lease, Operation, Orientation, Output, Read, Theme};
+use uiproof_phone::android::App;
+use uiproof_support::Scratch;
+use uiproof_test_support::phones::{Android, Fault, LAB, SHOP};
+use uiproof_tests_native::steps::{Steps, button, textbox};
+
+use super::rig::{Rig, Route, adb, code, engine, timeout};
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn a_failed_dump_never_yields_an_older_tree() {
+    let rig = Rig::start(Route::Dump);
+    let mut adapter = rig.open(SHOP);
+    adapter.operate(&Operation::Launch(None), timeout()).unwrap();
+    for (fault, expected) in [
+        (Fault::NeverIdle, Code::PartialSnapshot),
+        (Fault::NullRoot, Code::EmptySnapshot),
+        (Fault::UnwrittenDump, Code::PartialSnapshot),
+        (Fault::KilledDump, Code::PartialSnapshot),
+    ] {
+        // Even where the older files could not be removed.
+        rig.phone.inject(Fault::StuckFiles, usize::MAX);
+        assert!(!adapter.snapshot(timeout()).unwrap().is_blank() && !rig.phone.state().files.is_empty());
+        rig.phone.inject(fault, 1);
+        assert_eq!(code(adapter.snapshot(timeout())), expected, "{fault:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn a_crash_and_a_hang_are_named_and_the_log_is_the_apps() {
+    let rig = Rig::start(Route::Dump);
+    for (cause, expected, words) in [
+        ("Freeze", Code::AppHung, "Input dispatching timed out"),
+        ("Crash", Code::AppCrashed, "IllegalStateException: boom"),
+    ] {
+        let mut app = rig.launch(LAB);
+        let Output::Logs(logs) = app.step(Command::Read(Read::Logs)).unwrap() else { panic!("no logs") };
+        assert_eq!(logs.iter().map(|line| line.text.as_str()).collect::<Vec<_>>(), ["Shop: started"]);
+        let error = app.click(button(cause)).and_then(|()| app.ensure(textbox("Other"), Claim::Absent)).unwrap_err();
+        assert!(error.code == expected && error.message.contains(words), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn a_session_leaves_the_phone_as_it_was() {
+    let rig = Rig::start(Route::Server);
+    rig.phone.state().settings.insert("window_animation_scale".into(), "0.5".into());
+    let before = rig.phone.state().settings.clone();
+    let mut adapter = rig.open_under(SHOP, &Launch { theme: Some(Theme::Dark), ..Launch::default() }).unwrap();
+    assert_eq!(adapter.device().theme, Some(Theme::Dark));
+    adapter.start_video(timeout()).unwrap();
+    for operation in [
+        Operation::Launch(None),
+        Operation::Rotate(Orientation::LandscapeLeft),
+        Operation::Rotate(Orientation::LandscapeRight),
+    ] {
+        adapter.operate(&operation, timeout()).unwrap();
+    }
+    let during = rig.phone.state().settings.clone();
+    assert_eq!(
+        ["window_animation_scale", "night", "user_rotation"].map(|name| during[name].as_str()),
+        ["0", "yes", "3"]
+    );
+    let scratch = Scratch::new().unwrap();
+    adapter.stop_video(&scratch.path().join("run.mp4"), timeout()).unwrap();
+    assert_eq!(&std::fs::read(scratch.path().join("run.mp4")).unwrap()[4..8], b"ftyp");
+    drop(adapter);
+    let phone = rig.phone.state();
+    assert_eq!((&phone.settings, phone.files.len(), phone.running()), (&before, 0, None));
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn the_config_installs_wipes_and_grants() {
+    let (android, scratch) = (Android::start(), Scratch::new().unwrap());
+    let device = adb(&android).lease(None, timeout()).unwrap();
+    let launch = Launch { root: scratch.path().into(), ..Launch::default() };
+    let server = "io.appium.uiautomator2.server";
+    for (file, id) in [("new app.apk", "com.example.new"), ("s.apk", server), ("t.apk", &format!("{server}.test"))] {
+        std::fs::write(scratch.path().join(file), format!("PK{id}\n{}", "x".repeat(200_000))).unwrap();
+    }
+    std::fs::write(scratch.path().join("bad.apk"), "text").unwrap();
+    let bare = App { package: "com.example.new".into(), ..App::default() };
+    let refusal = |app: App| device.open(&app, &launch, timeout()).err().unwrap().message.clone();
+    assert!(refusal(App { apk: Some("bad.apk".into()), ..bare.clone() }).contains("INSTALL_PARSE_FAILED_NOT_APK"));
+    assert!(refusal(App { apk: Some("none.apk".into()), ..bare.clone() }).contains("none.apk"));
+    assert!(refusal(App { uiautomator2: true, ..bare.clone() }).contains("not installed"));
+
+    let (apk, uiautomator2_apks) = (Some("new app.apk".into()), vec!["s.apk".into(), "t.apk".into()]);
+    let config = App { apk, uiautomator2_apks, clear_data: true, permissions: vec!["all".into()], ..bare };
+    let mut app = engine(device.open(&config, &launch, timeout()).unwrap());
+    app.operate(Operation::Launch(None)).unwrap();
+    app.fill(textbox("Email"), "你好").unwrap();
+    assert!(android.phone.state().wipes == 1 && android.phone.state().granted.contains("camera"));
+    // Revoking ends the process, which is no crash.
+    app.operate(Operation::SetPermission { name: "Camera".into(), granted: false }).unwrap();
+    app.operate(Operation::Launch(None)).unwrap();
+    assert!(android.phone.state().wipes == 1 && android.phone.state().granted.is_empty());
+    assert_eq!(
+        code(app.operate(Operation::SetPermission { name: "location".into(), granted: true })),
+        Code::InvalidArgs
+    );
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn keys_back_and_forbidden_input() {
+    let rig = Rig::start(Route::Dump);
+    let mut app = rig.launch(SHOP);
+    app.operate(Operation::Press("Control+a".parse().unwrap())).unwrap();
+    assert_eq!(code(app.operate(Operation::Press("é".parse().unwrap()))), Code::Unsupported);
+    rig.phone.inject(Fault::InputForbidden, 1);
+    assert_eq!(code(app.click(button("Sign in"))), Code::DeviceUnavailable);
+    app.operate(Operation::Back).unwrap();
+    assert_eq!(rig.inputs(), ["keys 113+29", "key 4"]);
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn a_phone_that_is_unplugged_proves_nothing() {
+    let mut android = Android::start();
+    let device = adb(&android).lease(None, timeout()).unwrap();
+    let mut app =
+        engine(device.open(&App { package: SHOP.into(), ..App::default() }, &Launch::default(), timeout()).unwrap());
+    app.operate(Operation::Launch(None)).unwrap();
+    android.unplug();
+    assert_eq!(code(app.ensure(button("Other"), Claim::Absent)).verdict(), uiproof_core::Verdict::Inconclusive);
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn an_app_that_never_comes_to_the_front_proves_no_absence() {
+    let rig = Rig::start(Route::Dump);
+    rig.phone.inject(Fault::StaysBehind, 1);
+    assert_eq!(code(rig.launch(SHOP).ensure(button("Sign in"), Claim::Absent)), Code::EmptySnapshot);
+}

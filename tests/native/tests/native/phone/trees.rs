@@ -1,0 +1,120 @@
+//! How dumps become trees, on small ones written by hand.
+
+use serde_json::{Value, json};
+use uiproof_core::{Code, Locator, Node, Rect, Snapshot, Unseen};
+use uiproof_tests_native::steps::{button, named, text, textbox};
+
+use super::rig::code;
+
+fn android(nodes: &str) -> Snapshot {
+    let xml = format!("<hierarchy><node class='FrameLayout' bounds='[0,0][400,800]'>{nodes}</node></hierarchy>");
+    uiproof_phone::android::parse_dump(xml.as_bytes()).unwrap()
+}
+
+fn element(kind: &str, label: &str, [y, height]: [i32; 2], children: Value) -> Value {
+    let rect = json!({"x": 0, "y": y, "width": 400, "height": height});
+    json!({"type": kind, "label": label, "isVisible": "1", "rect": rect, "children": children})
+}
+
+fn ios(children: Value) -> Snapshot {
+    let source = format!("\u{feff}{}\r\n", json!({"value": element("Application", "", [0, 800], children)}));
+    uiproof_phone::ios::parse_dump(source.as_bytes()).unwrap()
+}
+
+#[track_caller]
+fn one(tree: &Snapshot, locator: Locator) -> &Node {
+    let found = tree.find_among(&locator, &|_| true).unwrap();
+    assert_eq!(found.len(), 1, "{locator} in\n{}", tree.render());
+    &tree[found[0]]
+}
+
+#[test]
+fn a_clickable_parent_takes_its_childs_label_and_a_switch_its_rows() {
+    let tree = android(
+        "<node class='View' clickable='true'><node class='ImageView' content-desc='Save'/><node class='TextView' text='Save'/></node>
+         <node class='LinearLayout'><node class='TextView' text='Wi-Fi'/><node class='Switch' checkable='true' checked='true'/></node>",
+    );
+    assert_eq!(one(&tree, button("Save")).name, "Save");
+    assert_eq!(one(&tree, named("Wi-Fi")).states(), ["checked"]);
+}
+
+#[test]
+fn a_hint_or_placeholder_is_not_a_value() {
+    let tree = android(
+        "<node class='EditText' text='Email' hint='Email'/><node class='EditText' text='Password' password='true'/>
+         <node class='EditText' text='City' hint='City' showing-hint='false'/><node class='EditText' text='••x' hint='PIN' password='true'/>",
+    );
+    let values = ["Email", "Password", "City", "PIN"].map(|name| one(&tree, textbox(name)).value.clone().unwrap());
+    assert_eq!(values, ["", "", "City", "•••"]);
+    let mut field = element("TextField", "", [100, 40], Value::Null);
+    (field["value"], field["placeholderValue"]) = ("Email".into(), "Email".into());
+    assert_eq!(one(&ios(json!([field])), textbox("Email")).value.as_deref(), Some(""));
+}
+
+#[test]
+fn repeated_labels_fold() {
+    let inner =
+        element("StaticText", "Total", [100, 20], json!([element("StaticText", "Total", [100, 20], Value::Null)]));
+    let tree = ios(json!([element(
+        "Other",
+        "Total Pay",
+        [0, 800],
+        json!([inner, element("Button", "Pay", [200, 40], Value::Null)])
+    )]));
+    assert_eq!(tree.render(), "application\n  text \"Total\"\n  button \"Pay\"\n");
+    assert_eq!(tree.text(0), "Total Pay");
+}
+
+#[test]
+fn only_scrolling_ancestors_clip() {
+    let row = |label, y| element("StaticText", label, [y, 100], Value::Null);
+    let list = element("ScrollView", "", [100, 200], json!([row("Half", 250), row("Below", 400)]));
+    let tree = ios(json!([list, element("Other", "", [500, 10], json!([row("Spills", 520), row("Parked", 900)]))]));
+    assert_eq!(one(&tree, text("Half")).bounds, Some(Rect::new(0.0, 250.0, 400.0, 50.0)));
+    assert!(one(&tree, text("Below")).scrolled_out && one(&tree, text("Spills")).is_on_screen());
+    assert_eq!(one(&tree, text("Parked")).unseen, Some(Unseen::OffScreen));
+}
+
+#[test]
+fn what_could_not_be_read_is_marked() {
+    assert!(android("<node class='android.webkit.WebView'/>").unread().is_some());
+    let nested = |levels| (0..levels).fold(Value::Null, |inner, _| json!([element("Other", "", [0, 800], inner)]));
+    assert!(ios(nested(60)).unread().is_some() && ios(nested(50)).unread().is_none());
+}
+
+#[test]
+fn what_is_not_a_dump_is_refused() {
+    for parse in [uiproof_phone::android::parse_dump, uiproof_phone::ios::parse_dump] {
+        let entities = "<!DOCTYPE a [<!ENTITY e 'x'>]><hierarchy>&e;</hierarchy>";
+        for text in ["", "ERROR: could not get idle state.", "<html/>", "{}", "><", entities, &"{\"a\":".repeat(9000)] {
+            assert_eq!(code(parse(text.as_bytes())), Code::PartialSnapshot, "{text}");
+        }
+        assert_eq!(code(parse(&vec![b' '; 17 << 20])), Code::LimitExceeded);
+    }
+    assert_eq!(
+        code(uiproof_phone::android::parse_dump(b"<hierarchy><node bounds='[0,0][1]'/></hierarchy>")),
+        Code::PartialSnapshot
+    );
+}
+
+#[test]
+fn the_systems_windows_alone_are_an_empty_screen() {
+    let bar = "<a package='com.android.systemui' bounds='[0,0][400,24]'><b class='TextView' text='9:41'/></a>";
+    for windows in [bar.to_owned(), format!("{bar}<c class='android.widget.Toast' text='Saved'/>")] {
+        assert!(
+            uiproof_phone::android::parse_dump(format!("<hierarchy>{windows}</hierarchy>").as_bytes())
+                .unwrap()
+                .is_blank()
+        );
+    }
+}
+
+#[test]
+fn a_dump_that_powershell_saved_as_utf16_is_read() {
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let xml = "<?xml version='1.0' encoding='UTF-8'?>\
+        <hierarchy><node class='Button' text='Grüße' bounds='[0,0][400,800]'/></hierarchy>";
+    one(&uiproof_phone::android::parse_dump(&utf16(xml)).unwrap(), button("Grüße"));
+    let source = element("Application", "", [0, 800], json!([element("Button", "Grüße", [0, 40], Value::Null)]));
+    one(&uiproof_phone::ios::parse_dump(&utf16(&source.to_string())).unwrap(), button("Grüße"));
+}

@@ -1,0 +1,26 @@
+//! Screenshots: each widget as a black box, whose width tells its label.
+
+use super::apps::LIST;
+use super::model::{Model, SCALE, SCREEN};
+
+/// The start of an MP4 file, which is all that the stand-ins record.
+pub(crate) const VIDEO: &[u8] = b"\0\0\0\x10ftypmp42\0\0\0\0";
+
+pub(crate) fn png(model: &Model) -> Vec<u8> {
+    let pixels = |points: f64| (points * SCALE) as usize;
+    let stride = pixels(SCREEN.width) / 8;
+    let mut bits = vec![0xff; stride * pixels(SCREEN.height)];
+    for widget in model.widgets() {
+        let Some(area) = widget.area.intersection(if widget.in_list { &LIST } else { &SCREEN }) else { continue };
+        let width = area.width.min(8.0 * (widget.label.len() + widget.value.len()) as f64);
+        for row in pixels(area.y)..pixels(area.y + area.height.min(20.0)) {
+            bits[row * stride..][pixels(area.x) / 8..pixels(area.x + width) / 8].fill(0);
+        }
+    }
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, pixels(SCREEN.width) as u32, pixels(SCREEN.height) as u32);
+    encoder.set_depth(png::BitDepth::One);
+    encoder.set_compression(png::Compression::Fastest);
+    encoder.write_header().and_then(|mut writer| writer.write_image_data(&bits)).expect("the size is right");
+    file
+}
