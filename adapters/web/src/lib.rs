@@ -17,6 +17,7 @@ mod opening;
 mod operate;
 mod page;
 mod program;
+mod requests;
 mod script;
 mod signals;
 mod state;

@@ -11,6 +11,7 @@ use uiproof_core::{Domains, Event, LogLine, Request, Work};
 
 use crate::connection::{BROWSER, Listener, Outbox, text};
 use crate::driver::{Dialog, Realm, Signal, Tab};
+use crate::requests::{Awaited, Requests};
 use crate::script::Scripts;
 use crate::signals::Signals;
 use crate::stubs::{Outgoing, Stubbed, Stubs};
@@ -54,17 +55,6 @@ struct Console {
     repeats_until: f64,
 }
 
-struct InFlight {
-    frame: String,
-    method: String,
-    url: String,
-    began: Instant,
-    answered: bool,
-    is_preflight: bool,
-    /// Whether it is awaited, and if so, whether as an action's own work.
-    own: Option<bool>,
-}
-
 #[derive(Default)]
 pub(crate) struct SessionState {
     /// The id of the session's user context. What happens in any other is ignored.
@@ -85,13 +75,11 @@ pub(crate) struct SessionState {
     pub downloaded: VecDeque<(String, Option<String>)>,
     /// Where pages and frames may come from.
     domains: Option<Domains>,
-    requests: HashMap<String, InFlight>,
+    requests: Requests,
     /// The methods and URLs of the latest requests.
     latest: VecDeque<(String, String)>,
     workers: HashSet<Realm>,
     consoles: HashMap<Realm, Console>,
-    /// How often each awaited request has succeeded since the last action began.
-    successes: HashMap<String, u32>,
     secrets: HashSet<String>,
     dialogs: u64,
 }
@@ -125,8 +113,7 @@ impl SessionState {
         let frames = self.frames.iter().filter(|(own, frame)| frame.tab == id && *own != id);
         let frames = frames.filter_map(|(_, frame)| frame.navigation.as_ref().filter(is_live));
         let frames = frames.map(|it| work(format!("a frame loading {}", it.url), it.own, it.asked));
-        let requests = self.requests.values().filter(|it| self.frames.get(&it.frame).is_some_and(|of| of.tab == id));
-        let requests = requests.filter_map(|it| Some(work(format!("{} {}", it.method, it.url), it.own?, it.began)));
+        let requests = self.requests.work(|by| self.frames.get(by).is_some_and(|frame| frame.tab == id), tab.loaded);
         Some(Tab {
             id: id.to_owned(),
             dialog: tab.dialog.as_ref().map(|(dialog, _)| dialog.clone()),
@@ -138,8 +125,7 @@ impl SessionState {
     /// Stops waiting for what the page load started. What starts from now on counts as caused by the action.
     pub fn begin_action(&mut self) {
         self.frames.values_mut().for_each(|frame| frame.loaded = None);
-        self.requests.values_mut().for_each(|request| request.own = request.own.filter(|own| *own));
-        self.successes.clear();
+        self.requests.begin_action();
         self.stopped = false;
     }
 
@@ -268,7 +254,7 @@ impl SessionState {
                 let is_back = |it: &Navigation| event == "navigationCommitted" && it.url == params["url"];
                 if frame.navigation.take_if(|it| is_this(it) || is_back(it)).is_some() {
                     (frame.loaded, frame.dialog) = (Some(Instant::now()), None);
-                    self.requests.values_mut().filter(|it| it.frame == id).for_each(|it| it.own = None);
+                    self.requests.stop_awaiting(id);
                 }
             }
             "navigationFailed" | "navigationAborted" => drop(frame.navigation.take_if(is_this)),
@@ -330,42 +316,22 @@ impl SessionState {
             if !url.starts_with("http") || !(frame.is_empty() || self.frames.contains_key(&frame)) {
                 return;
             }
-            let awaited = match (text(&request["destination"]), text(&request["initiatorType"])) {
+            let is_awaited = match (text(&request["destination"]), text(&request["initiatorType"])) {
                 _ if self.scripts.as_ref().is_some_and(|scripts| scripts.is_background(url)) => false,
                 ("script" | "style", _) => true,
-                // The hooks follow a page's own fetches, but a worker's cannot be told from those.
-                ("", kind) if kind != "beacon" && !self.workers.is_empty() => {
-                    self.successes.get(without_query(url)).is_none_or(|count| *count < 3)
-                }
+                // A page's own fetches are left to `js/hooks.js`, but a worker's cannot be told from those.
+                ("", kind) if kind != "beacon" && !self.workers.is_empty() => !self.requests.is_poll(url),
                 _ => false,
             };
-            let own = awaited.then(|| self.is_acting_on(&frame));
-            let (method, url) = (text(&request["method"]).to_owned(), url.to_owned());
+            let awaited = is_awaited.then(|| Awaited { own: self.is_acting_on(&frame), by: frame.clone() });
             self.latest.drain(..self.latest.len().saturating_sub(MAX_RECENT_REQUESTS));
-            self.latest.push_back((method.clone(), url.clone()));
-            let (began, is_preflight) = (Instant::now(), outgoing(request).is_preflight());
-            self.requests.insert(id, InFlight { frame, method, url, began, answered: false, is_preflight, own });
-            return;
+            self.latest.push_back((text(&request["method"]).to_owned(), url.to_owned()));
+            return self.requests.begin(&id, &frame, &outgoing(request), awaited);
         }
-        let Some(flight) = self.requests.get_mut(&id) else { return };
-        let status = params["response"]["status"].as_u64().map(|status| status as u16);
-        let failure = params["errorText"].as_str().filter(|cause| !cause.ends_with("_ABORTED")).map(str::to_owned);
-        if (status.is_some() || failure.is_some()) && !std::mem::replace(&mut flight.answered, true) {
-            let (method, url) = (flight.method.clone(), flight.url.clone());
-            let ended = Request { method, url, status, failure, millis: flight.began.elapsed().as_millis() as u64 };
-            if flight.own.is_some() {
-                let count = self.successes.entry(without_query(&ended.url).to_owned()).or_default();
-                *count = if ended.is_error() { 0 } else { *count + 1 };
-            }
-            // The browser sends these by itself. A preflight's 204 must not pass for the answer to the real request.
-            if !ended.url.ends_with("/favicon.ico") && (!flight.is_preflight || ended.is_error()) {
-                self.report(Event::Request(ended));
-            }
-        }
-        if matches!(method, "network.responseCompleted" | "network.fetchError")
-            && self.requests.remove(&id).is_some_and(|flight| flight.own.is_some())
-        {
-            self.report(Event::Invalidated);
+        let failure = params["errorText"].as_str().filter(|cause| !cause.ends_with("_ABORTED"));
+        self.requests.answer(&id, params["response"]["status"].as_u64(), failure, &mut self.signals);
+        if matches!(method, "network.responseCompleted" | "network.fetchError") {
+            self.requests.finish(&id, &mut self.signals);
         }
     }
 
@@ -400,8 +366,4 @@ fn outgoing(request: &Value) -> Outgoing<'_> {
     let headers = request["headers"].as_array().into_iter().flatten();
     let headers = headers.map(|header| (text(&header["name"]), text(&header["value"]["value"]))).collect();
     Outgoing { method: text(&request["method"]), url: text(&request["url"]), headers }
-}
-
-fn without_query(url: &str) -> &str {
-    url.split('?').next().unwrap_or(url)
 }

@@ -11,6 +11,7 @@ use crate::app::App;
 use crate::connection::Outbox;
 use crate::driver::{Dialog, Signal, Tab};
 use crate::opening::{Screen, Wanted};
+use crate::requests::Requests;
 use crate::script::Scripts;
 use crate::signals::Signals;
 use crate::stubs::Stubs;
@@ -54,17 +55,6 @@ pub(super) struct Navigation {
     pub own: bool,
 }
 
-pub(super) struct InFlight {
-    pub session: String,
-    pub method: String,
-    pub url: String,
-    pub began: Instant,
-    pub answered: bool,
-    pub is_preflight: bool,
-    /// The tab that awaits it, and whether as an action's own work.
-    pub awaited: Option<(String, bool)>,
-}
-
 /// All that a context's set-up depends on. Two unused contexts with equal conditions are interchangeable.
 #[derive(Clone, PartialEq)]
 pub(super) struct Conditions {
@@ -101,9 +91,7 @@ pub(super) struct Context {
     pub signals: Signals,
     /// By the id of the frame.
     pub navigations: HashMap<String, Navigation>,
-    pub requests: HashMap<String, InFlight>,
-    /// How often each of a worker's requests has succeeded since the last action began.
-    pub worker_successes: HashMap<String, u32>,
+    pub requests: Requests,
     pub dialogs: u64,
     pub secrets: HashSet<String>,
     pub stubs: Stubs,
@@ -127,8 +115,7 @@ impl Context {
             chosen: String::new(),
             signals: Signals::default(),
             navigations: HashMap::new(),
-            requests: HashMap::new(),
-            worker_successes: HashMap::new(),
+            requests: Requests::default(),
             dialogs: 0,
             secrets: HashSet::new(),
             stubs: Stubs::default(),
@@ -172,10 +159,7 @@ impl Context {
         let frames =
             self.live_navigations().filter(|(frame, navigation)| navigation.tab == tab.id && **frame != tab.id);
         let frames = frames.map(|(_, frame)| work(format!("a frame loading {}", frame.url), frame.own, frame.asked));
-        let requests = self.requests.values().filter_map(|request| {
-            let (_, own) = request.awaited.as_ref().filter(|(by, _)| *by == tab.id)?;
-            Some(work(format!("{} {}", request.method, request.url), *own, request.began))
-        });
+        let requests = self.requests.work(|by| by == tab.id, tab.loaded);
         Tab {
             id: tab.id.clone(),
             dialog: tab.dialog.clone(),
@@ -190,8 +174,7 @@ impl Context {
     /// Stops waiting for what the page load started. What starts from now on counts as caused by the action.
     pub fn begin_action(&mut self) {
         self.tabs.iter_mut().for_each(|tab| tab.loaded = None);
-        self.requests.values_mut().for_each(|request| drop(request.awaited.take_if(|(_, own)| !*own)));
-        self.worker_successes.clear();
+        self.requests.begin_action();
     }
 
     /// The commands that give a page its screen and theme.

@@ -7,11 +7,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::credential::secrets_in_header;
 use uiproof_core::text::shorten;
-use uiproof_core::{Event, LogLine, Request};
+use uiproof_core::{Event, LogLine};
 
-use super::context::{Attached, Context, InFlight, Navigation, TabState};
+use super::context::{Attached, Context, Navigation, TabState};
 use crate::connection::{Listener, Outbox, text};
 use crate::driver::{Dialog, Signal};
+use crate::requests::Awaited;
 use crate::stubs::{Outgoing, Stubbed};
 
 const MAX_LOG_LINE: usize = 10_000;
@@ -83,7 +84,7 @@ impl Context {
         self.leave_documents(session);
         self.attached.remove(session);
         self.tabs.retain(|tab| tab.session != session);
-        self.requests.retain(|_, request| request.session != session);
+        self.requests.forget_sender(session);
         self.navigations.retain(|_, navigation| self.tabs.iter().any(|tab| tab.id == navigation.tab));
     }
 
@@ -174,7 +175,7 @@ impl Context {
                 if let Some(state) = self.tab_mut(&frame) {
                     (state.loaded, state.dialog) = (Some(Instant::now()), None);
                     self.navigations.retain(|_, navigation| navigation.tab != tab);
-                    self.requests.values_mut().for_each(|request| drop(request.awaited.take_if(|(by, _)| *by == tab)));
+                    self.requests.stop_awaiting(&tab);
                 }
             }
             // The old page may change its own address, or finish loading, while the next is on its way.
@@ -223,70 +224,33 @@ impl Context {
             "Network.requestWillBeSent" => {
                 let request = &params["request"];
                 self.note_secrets(&request["headers"]);
-                self.answer(id, Ok(&params["redirectResponse"]));
-                let url = text(&request["url"]).to_owned();
+                self.requests.answer(id, params["redirectResponse"]["status"].as_u64(), None, &mut self.signals);
+                let url = text(&request["url"]);
                 if url.starts_with("data:") || url.starts_with("blob:") {
                     return;
                 }
-                // The hooks follow a page's own fetches, with their causes.
-                let awaited = match (self.attached[session].kind.as_str(), text(&params["type"])) {
-                    _ if self.scripts.is_background(&url) => false,
-                    ("worker", "Fetch" | "XHR") => {
-                        self.worker_successes.get(without_query(&url)).is_none_or(|count| *count < 3)
-                    }
-                    ("page" | "iframe", "Script" | "Stylesheet") => {
-                        !params["loaderId"].as_str().is_some_and(str::is_empty)
-                    }
+                // A page's own fetches are left to `js/hooks.js`, which knows what caused them.
+                let is_awaited = match (self.attached[session].kind.as_str(), text(&params["type"])) {
+                    _ if self.scripts.is_background(url) => false,
+                    ("worker", "Fetch" | "XHR") => !self.requests.is_poll(url),
+                    ("page" | "iframe", "Script" | "Stylesheet") => params["loaderId"] != "",
                     _ => false,
                 };
                 let own = self.tab_mut(&tab).is_some_and(|tab| tab.loaded.is_none());
-                let (session, method) = (session.to_owned(), text(&request["method"]).to_owned());
-                let request = InFlight {
-                    session,
-                    method,
-                    url,
-                    began: Instant::now(),
-                    answered: false,
-                    is_preflight: outgoing(request).is_preflight(),
-                    awaited: awaited.then_some((tab, own)),
-                };
-                self.requests.insert(id.to_owned(), request);
+                self.requests.begin(id, session, &outgoing(request), is_awaited.then_some(Awaited { by: tab, own }));
             }
             "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {
                 self.note_secrets(&params["headers"])
             }
-            "Network.responseReceived" => self.answer(id, Ok(&params["response"])),
+            "Network.responseReceived" => {
+                self.requests.answer(id, params["response"]["status"].as_u64(), None, &mut self.signals)
+            }
             "Network.loadingFinished" | "Network.loadingFailed" => {
-                if method == "Network.loadingFailed" && params["canceled"] != true {
-                    self.answer(id, Err(text(&params["errorText"])));
-                }
-                if self.requests.remove(id).is_some_and(|request| request.awaited.is_some()) {
-                    self.report(Event::Invalidated);
-                }
+                let failure = params["errorText"].as_str().filter(|_| params["canceled"] != true);
+                self.requests.answer(id, None, failure, &mut self.signals);
+                self.requests.finish(id, &mut self.signals);
             }
             _ => {}
-        }
-    }
-
-    /// Reports the end of a request: its response, or why there was none.
-    fn answer(&mut self, id: &str, end: Result<&Value, &str>) {
-        let status = end.ok().and_then(|response| response["status"].as_u64()).map(|status| status as u16);
-        let Some(request) =
-            self.requests.get_mut(id).filter(|request| !request.answered && (status.is_some() || end.is_err()))
-        else {
-            return;
-        };
-        request.answered = true;
-        let (method, url, millis) =
-            (request.method.clone(), request.url.clone(), request.began.elapsed().as_millis() as u64);
-        let request = Request { method, url, status, failure: end.err().map(str::to_owned), millis };
-        if self.requests[id].awaited.is_some() {
-            let count = self.worker_successes.entry(without_query(&request.url).to_owned()).or_default();
-            *count = if request.is_error() { 0 } else { *count + 1 };
-        }
-        // The browser sends these by itself. A preflight's 204 must not pass for the answer to the real request.
-        if !request.url.ends_with("/favicon.ico") && (!self.requests[id].is_preflight || request.is_error()) {
-            self.report(Event::Request(request));
         }
     }
 
@@ -330,10 +294,6 @@ fn outgoing(request: &Value) -> Outgoing<'_> {
     let headers = request["headers"].as_object().into_iter().flatten();
     let headers = headers.map(|(name, value)| (name.as_str(), text(value))).collect();
     Outgoing { method: text(&request["method"]), url: text(&request["url"]), headers }
-}
-
-fn without_query(url: &str) -> &str {
-    url.split('?').next().unwrap_or(url)
 }
 
 /// A value that the page logged or threw, as the console shows it.

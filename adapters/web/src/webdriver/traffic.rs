@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use uiproof_core::Work;
 
+use crate::requests::without_query;
+
 /// A request counts as pending this long after its response, as no event says when the page has handled it.
 const GRACE_PERIOD: Duration = Duration::from_millis(200);
 /// A request that has been answered this often since the action began is a poll.
@@ -33,10 +35,6 @@ struct Request {
 
 /// A request on its way. Dropping it ends it.
 pub(super) struct Pending(Traffic, u64);
-
-fn without_query(what: &str) -> &str {
-    what.split('?').next().unwrap_or(what)
-}
 
 impl Traffic {
     fn lock(&self) -> MutexGuard<'_, State> {
