@@ -6,7 +6,7 @@ use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Error, Ident, LitStr, Path, Result, Token, parenthesized};
 
-use crate::mistakes::{Mistakes, unknown};
+use crate::errors::{Errors, unknown};
 
 pub const PLATFORMS: &[&str] = &["Web", "Desktop", "Android", "Ios"];
 
@@ -66,18 +66,18 @@ fn text(input: ParseStream) -> Result<LitStr> {
 }
 
 impl Arguments {
-    pub fn parse(tokens: TokenStream, mistakes: &mut Mistakes) -> Self {
+    pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
         let (mut arguments, mut seen) = (Arguments::default(), Vec::new());
         for argument in tokens.split(|token| matches!(token, TokenTree::Punct(comma) if comma.as_char() == ',')) {
             let Some((first, rest)) = argument.split_first() else { continue };
             match Ident::parse_any.parse2(first.clone().into()) {
-                Ok(key) if seen.contains(&key) => mistakes.add(&key, format!("`{key}` is given twice; keep one")),
+                Ok(key) if seen.contains(&key) => errors.add(&key, format!("`{key}` is given twice; keep one")),
                 Ok(key) => {
-                    mistakes.keep(arguments.take(&key, rest.iter().cloned().collect()));
+                    errors.keep(arguments.take(&key, rest.iter().cloned().collect()));
                     seen.push(key);
                 }
-                Err(_) => mistakes.add(first, r#"expected an argument such as `start = "/login"` or `on(Web)`"#),
+                Err(_) => errors.add(first, r#"expected an argument such as `start = "/login"` or `on(Web)`"#),
             }
         }
         arguments
@@ -90,17 +90,17 @@ impl Arguments {
             }
             return Err(unknown("argument", key, &KEYS.iter().map(|(name, _)| *name).collect::<Vec<_>>()));
         };
-        let misshapen = |_| Error::new_spanned(quote::quote!(#key #value), format!("write it like `{example}`"));
+        let malformed = |_| Error::new_spanned(quote::quote!(#key #value), format!("write it like `{example}`"));
         match *name {
-            "setup" => self.setup = list.parse2(value.clone()).map_err(misshapen)?,
+            "setup" => self.setup = list.parse2(value.clone()).map_err(malformed)?,
             "on" => {
-                self.on = list.parse2(value.clone()).map_err(misshapen)?;
+                self.on = list.parse2(value.clone()).map_err(malformed)?;
                 if let Some(on) = self.on.iter().find(|on| !PLATFORMS.iter().any(|known| on.platform == known)) {
                     return Err(unknown("platform", &on.platform, PLATFORMS));
                 }
             }
             _ => {
-                let text = text.parse2(value.clone()).map_err(misshapen)?;
+                let text = text.parse2(value.clone()).map_err(malformed)?;
                 let bad = |what| Error::new(text.span(), format!("this is not {what}; write it like `{example}`"));
                 let lower = text.value().trim().to_lowercase();
                 match *name {

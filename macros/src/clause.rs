@@ -31,7 +31,7 @@ impl Clause {
     }
 }
 
-/// A clause that the compiler met first: it stands above `#[contract]`, or there is none.
+/// Expands a clause that `#[contract]` did not consume: it stands above `#[contract]`, or there is none.
 pub fn alone(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
     if let Ok(mut function) = syn::parse2::<ItemFn>(item.clone())
         && let Some(at) = function.attrs.iter().position(|attribute| is_named(attribute, "contract"))

@@ -7,7 +7,7 @@ use syn::{Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, LitStr, Meta, 
 
 use crate::arguments::{Arguments, On, PLATFORMS};
 use crate::clause::{Clause, is_named};
-use crate::mistakes::{Mistakes, unknown};
+use crate::errors::{Errors, unknown};
 
 pub struct Contract {
     pub arguments: Arguments,
@@ -39,8 +39,8 @@ pub struct Target {
 }
 
 impl Contract {
-    pub fn new(arguments: Arguments, function: ItemFn, mistakes: &mut Mistakes) -> Contract {
-        let sound_arguments = mistakes.is_empty();
+    pub fn new(arguments: Arguments, function: ItemFn, errors: &mut Errors) -> Contract {
+        let arguments_are_valid = errors.is_empty();
         let mut contract = Contract {
             arguments,
             function,
@@ -52,30 +52,30 @@ impl Contract {
             fixtures: Vec::new(),
             targets: Vec::new(),
         };
-        contract.take_attributes(mistakes);
-        contract.read_sessions(mistakes);
-        // After a mistake in `on` or `setup`, these would only report its echoes.
-        if sound_arguments && !contract.sessions.is_empty() {
-            contract.read_other_parameters(mistakes);
-            contract.choose_targets(mistakes);
+        contract.take_attributes(errors);
+        contract.read_sessions(errors);
+        // After an error in `on` or `setup`, these would only report its consequences.
+        if arguments_are_valid && !contract.sessions.is_empty() {
+            contract.read_other_parameters(errors);
+            contract.choose_targets(errors);
         }
         contract
     }
 
-    fn take_attributes(&mut self, mistakes: &mut Mistakes) {
+    fn take_attributes(&mut self, errors: &mut Errors) {
         for attribute in std::mem::take(&mut self.function.attrs) {
             if let Some(clause) = Clause::parse(&attribute) {
-                self.clauses.extend(mistakes.keep(clause));
+                self.clauses.extend(errors.keep(clause));
             } else if attribute.path().segments[0].ident == "case" {
-                self.take_case(attribute, mistakes);
+                self.take_case(attribute, errors);
             } else if is_named(&attribute, "ignore") {
                 self.ignore = Some(attribute);
             } else if is_named(&attribute, "test") {
-                mistakes.add(attribute, "a contract is a test already; remove this attribute");
+                errors.add(attribute, "a contract is a test already; remove this attribute");
             } else if is_named(&attribute, "contract") {
-                mistakes.add(attribute, "`#[contract]` is given twice; list the platforms in one `on(..)`");
+                errors.add(attribute, "`#[contract]` is given twice; list the platforms in one `on(..)`");
             } else if is_named(&attribute, "should_panic") {
-                mistakes.add(
+                errors.add(
                     attribute,
                     "this would let an inconclusive run pass; use `app.attempt(..)` and check its error",
                 );
@@ -85,24 +85,22 @@ impl Contract {
         }
     }
 
-    fn take_case(&mut self, attribute: Attribute, mistakes: &mut Mistakes) {
+    fn take_case(&mut self, attribute: Attribute, errors: &mut Errors) {
         let named = attribute.path().segments.iter().nth(1).map(|segment| segment.ident.clone());
         let name = named.unwrap_or_else(|| format_ident!("case_{}", self.cases.len() + 1));
         match attribute.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
             Ok(_) if self.cases.iter().any(|case| case.name == name) => {
-                mistakes.add(attribute.path(), format!("there is already a case `{name}`; give this one another name"));
+                errors.add(attribute.path(), format!("there is already a case `{name}`; give this one another name"));
             }
             Ok(values) => self.cases.push(Case { name, values: values.into_iter().collect(), attribute }),
-            Err(_) => {
-                mistakes.add(attribute, r#"write a case like `#[case("milk", 2)]` or `#[case::name("milk", 2)]`"#)
-            }
+            Err(_) => errors.add(attribute, r#"write a case like `#[case("milk", 2)]` or `#[case::name("milk", 2)]`"#),
         }
     }
 
-    fn read_sessions(&mut self, mistakes: &mut Mistakes) {
+    fn read_sessions(&mut self, errors: &mut Errors) {
         let signature = &self.function.sig;
         if let Some(word) = &signature.asyncness {
-            mistakes.add(word, "a contract is synchronous; remove `async`, and use `app.block_on(..)` for async code");
+            errors.add(word, "a contract is synchronous; remove `async`, and use `app.block_on(..)` for async code");
         }
         let generic = |name: &Ident| signature.generics.type_params().any(|parameter| parameter.ident == *name);
         for input in &signature.inputs {
@@ -113,61 +111,61 @@ impl Contract {
             };
             let Some(platform) = session_platform(inner) else { break };
             if !borrowed {
-                mistakes.add(&typed.ty, "a contract borrows its session; write `&mut Session<..>`");
+                errors.add(&typed.ty, "a contract borrows its session; write `&mut Session<..>`");
             }
             if self.sessions.is_empty() {
                 match &*typed.pat {
                     Pat::Ident(name) => self.session = Some(name.ident.clone()),
-                    other => mistakes.add(other, "the clauses need this session by name; call it `app`"),
+                    other => errors.add(other, "the clauses need this session by name; call it `app`"),
                 }
             }
             let platform = platform.filter(|name| !generic(name));
             if let Some(name) = platform.as_ref().filter(|name| !PLATFORMS.iter().any(|known| *name == known)) {
-                mistakes.keep::<()>(Err(unknown("platform", name, PLATFORMS)));
+                errors.keep::<()>(Err(unknown("platform", name, PLATFORMS)));
             }
             self.sessions.push(platform);
         }
         if self.sessions.is_empty() {
-            let guilty = signature.inputs.first().map_or(signature.ident.to_token_stream(), ToTokens::to_token_stream);
-            mistakes.add(guilty, "a contract's first parameter is its session; write `app: &mut Session<Web>`");
+            let tokens = signature.inputs.first().map_or(signature.ident.to_token_stream(), ToTokens::to_token_stream);
+            errors.add(tokens, "a contract's first parameter is its session; write `app: &mut Session<Web>`");
         }
     }
 
     /// After the sessions come the values of a case, and then the results of `setup`.
-    fn read_other_parameters(&mut self, mistakes: &mut Mistakes) {
+    fn read_other_parameters(&mut self, errors: &mut Errors) {
         let others: Vec<&FnArg> = self.function.sig.inputs.iter().skip(self.sessions.len()).collect();
         let values = self.cases.first().map_or(0, |case| case.values.len()).min(others.len());
         for case in self.cases.iter().filter(|case| case.values.len() != values) {
             let message = format!("the contract takes {values} values, and this case gives {}", case.values.len());
-            mistakes.add(&case.attribute, message + "; give one for each parameter after the session");
+            errors.add(&case.attribute, message + "; give one for each parameter after the session");
         }
         for (at, other) in others[values..].iter().enumerate() {
             match other {
                 FnArg::Typed(typed) if at < self.arguments.setup.len() => self.fixtures.push((*typed.ty).clone()),
-                _ => mistakes.add(other, "nothing gives this parameter a value; add `#[case(..)]` or `setup(..)`"),
+                _ => errors.add(other, "nothing gives this parameter a value; add `#[case(..)]` or `setup(..)`"),
             }
         }
     }
 
-    fn choose_targets(&mut self, mistakes: &mut Mistakes) {
+    fn choose_targets(&mut self, errors: &mut Errors) {
         let mut on = std::mem::take(&mut self.arguments.on);
         match &self.sessions[0] {
             Some(platform) if on.is_empty() => on.push(On { platform: platform.clone(), devices: Vec::new() }),
             Some(platform) => {
                 for other in on.iter().filter(|on| on.platform != *platform) {
                     let fix = format!("the session is only for `{platform}`; write `&mut Session<impl Platform>`");
-                    mistakes.add(&other.platform, fix);
+                    errors.add(&other.platform, fix);
                 }
             }
             None if on.is_empty() => {
                 let fix = "say where this contract runs, as in `#[contract(on(Web, Android))]`";
-                mistakes.add(&self.function.sig.inputs[0], fix);
+                errors.add(&self.function.sig.inputs[0], fix);
             }
             None => {}
         }
         let device = &self.arguments.device;
         if let Some(device) = device.as_ref().filter(|_| on.len() > 1 || on.iter().any(|on| !on.devices.is_empty())) {
-            mistakes.add(device, r#"say which platform this device is of, as in `on(Web("phone"), Android)`"#);
+            errors.add(device, r#"say which platform this device is of, as in `on(Web("phone"), Android)`"#);
         }
         for On { platform, devices } in on {
             let plain = platform.to_string().to_lowercase();
@@ -175,8 +173,8 @@ impl Contract {
                 devices.iter().map(|device| (format!("{plain}_{}", word(&device.value())), Some(device.clone())));
             for (name, device) in pinned.chain(devices.is_empty().then(|| (plain.clone(), device.clone()))) {
                 if self.targets.iter().any(|target| target.name == name) {
-                    let guilty = device.as_ref().map_or(platform.to_token_stream(), ToTokens::to_token_stream);
-                    mistakes.add(guilty, format!("this makes the test `{name}` a second time; remove it"));
+                    let tokens = device.as_ref().map_or(platform.to_token_stream(), ToTokens::to_token_stream);
+                    errors.add(tokens, format!("this makes the test `{name}` a second time; remove it"));
                 }
                 self.targets.push(Target {
                     name: Ident::new(&name, Span::call_site()),

@@ -7,19 +7,19 @@ use syn::{Ident, ItemFn, Path, Type, TypeParamBound};
 
 use crate::arguments::Arguments;
 use crate::contract::{Case, Contract, Target};
-use crate::mistakes::Mistakes;
+use crate::errors::Errors;
 
 pub fn contract(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let mut mistakes = Mistakes::default();
-    let arguments = Arguments::parse(arguments, &mut mistakes);
+    let mut errors = Errors::default();
+    let arguments = Arguments::parse(arguments, &mut errors);
     let Some((function, body)) = split_body(item.clone()) else {
         let error = syn::Error::new(Span::call_site(), "`#[contract]` goes on a function").to_compile_error();
         return quote!(#error #item);
     };
-    let contract = Contract::new(arguments, function, &mut mistakes);
+    let contract = Contract::new(arguments, function, &mut errors);
     let function = with_clauses(&contract, body);
-    if !mistakes.is_empty() {
-        return quote!(#mistakes #[allow(dead_code, unused_variables)] #function);
+    if !errors.is_empty() {
+        return quote!(#errors #[allow(dead_code, unused_variables)] #function);
     }
     let cases: Vec<Option<&Case>> =
         if contract.cases.is_empty() { vec![None] } else { contract.cases.iter().map(Some).collect() };
@@ -87,7 +87,7 @@ fn with_clauses(contract: &Contract, body: TokenStream) -> TokenStream {
             #nevers
             ::uiproof::__private::begin(&#app);
             #requires
-            // In a closure, `return` and `?` cannot leap over the `ensures` clauses.
+            // In a closure, `return` and `?` cannot skip the `ensures` clauses.
             let #result = ::uiproof::__private::body::<_, _>(|| #output #body);
             if #went_well {
                 #ensures

@@ -1,13 +1,13 @@
 //! The macros of uiproof. This crate is internal: depend on `uiproof`, which documents them.
 //!
-//! Each macro parses, validates and expands. All mistakes are reported together, and the user's item is
+//! Each macro parses, validates and expands. All errors are reported together, and the user's item is
 //! emitted even then, so that editors keep working.
 
 mod arguments;
 mod clause;
 mod contract;
+mod errors;
 mod expand;
-mod mistakes;
 mod plain_tests;
 mod screen;
 mod scripts;

@@ -1,4 +1,4 @@
-//! `main!()`. `harness = false` drops `#[test]` functions without a word, so it looks for them in the source.
+//! `main!()`. `harness = false` silently drops `#[test]` functions, so it looks for them in the source.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +6,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
 
 /// Modules nested deeper than this are not searched, which also ends a cycle of `#[path]`s.
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 pub fn main(input: TokenStream, file: Option<&Path>) -> TokenStream {
     let error =
@@ -32,7 +32,7 @@ struct Place<'a> {
 }
 
 fn search_file(file: &Path, below: &Path, depth: usize, found: &mut Vec<String>) {
-    let text = std::fs::read_to_string(file).ok().filter(|_| depth < DEEPEST);
+    let text = std::fs::read_to_string(file).ok().filter(|_| depth < MAX_DEPTH);
     if let Some(tokens) = text.and_then(|text| text.trim_start_matches('\u{feff}').parse().ok()) {
         let beside = file.parent().unwrap_or(file).to_owned();
         search(tokens, &Place { file, beside, below: below.to_owned(), depth }, found);

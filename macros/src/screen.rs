@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, Fields, Ident, ItemEnum, Token, Variant};
 
 use crate::arguments::PLATFORMS;
-use crate::mistakes::{Mistakes, unknown};
+use crate::errors::{Errors, unknown};
 
 const KEYS: &[&str] = &["web", "desktop", "android", "ios"];
 const EXAMPLE: &str = r#"`#[find(button("Sign in"))]`"#;
@@ -19,9 +19,9 @@ struct Element {
 }
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let mut mistakes = Mistakes::default();
+    let mut errors = Errors::default();
     if !arguments.is_empty() {
-        mistakes.add(arguments, "`#[screen]` takes no arguments; remove them");
+        errors.add(arguments, "`#[screen]` takes no arguments; remove them");
     }
     let Ok(mut screen) = syn::parse2::<ItemEnum>(item.clone()) else {
         let fix = format!("`#[screen]` goes on an enum with a variant for each element, each with {EXAMPLE}");
@@ -30,7 +30,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     };
     let (mut arms, mut required) = (Vec::new(), Vec::new());
     for variant in &mut screen.variants {
-        let Some(element) = mistakes.keep(Element::take(variant)) else { continue };
+        let Some(element) = errors.keep(Element::take(variant)) else { continue };
         let (name, text) = (&variant.ident, variant.ident.to_string());
         let only_if: Vec<_> = variant.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
         let arm = element.arm;
@@ -38,15 +38,14 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
         required
             .extend(element.required.then(|| quote!(#(#only_if)* (#text, ::uiproof::Locate::locator(&Self::#name)))));
     }
-    if required.is_empty() && mistakes.is_empty() {
-        mistakes
-            .add(&screen.ident, "`ready()` would check nothing; add a variant with no fields that is not `optional`");
+    if required.is_empty() && errors.is_empty() {
+        errors.add(&screen.ident, "`ready()` would check nothing; add a variant with no fields that is not `optional`");
     }
-    let rest = (!mistakes.is_empty()).then(|| quote!(_ => ::core::unreachable!(),));
+    let rest = (!errors.is_empty()).then(|| quote!(_ => ::core::unreachable!(),));
     let (name, text) = (&screen.ident, screen.ident.to_string());
     let (generics, type_generics, bounds) = screen.generics.split_for_impl();
     quote! {
-        #mistakes
+        #errors
         #screen
 
         impl #generics ::uiproof::Locate for #name #type_generics #bounds {
@@ -76,10 +75,10 @@ impl Element {
                 return Err(error(again, "keep one `#[find]`; for another platform add `android = ..` to it"));
             }
         };
-        let misshapen = || error(find, &format!("begin with the locator for every platform, as in {EXAMPLE}"));
-        let parts = find.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated).map_err(|_| misshapen())?;
+        let malformed = || error(find, &format!("begin with the locator for every platform, as in {EXAMPLE}"));
+        let parts = find.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated).map_err(|_| malformed())?;
         let mut parts = parts.iter();
-        let usual = parts.next().filter(|first| !matches!(first, Expr::Assign(_))).ok_or_else(misshapen)?;
+        let usual = parts.next().filter(|first| !matches!(first, Expr::Assign(_))).ok_or_else(malformed)?;
         let (mut locator, mut optional, mut seen) = (quote!(::uiproof::Locate::locator(&(#usual))), false, Vec::new());
         for part in parts {
             match part {
@@ -120,6 +119,6 @@ fn word(expression: &Expr) -> Option<&Ident> {
     if let Expr::Path(path) = expression { path.path.get_ident() } else { None }
 }
 
-fn error(guilty: impl quote::ToTokens, message: &str) -> syn::Error {
-    syn::Error::new_spanned(guilty, message)
+fn error(tokens: impl quote::ToTokens, message: &str) -> syn::Error {
+    syn::Error::new_spanned(tokens, message)
 }

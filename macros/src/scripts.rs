@@ -7,7 +7,7 @@ use quote::quote;
 use syn::{Ident, LitStr};
 
 /// Folders nested deeper than this are not searched, which also ends a cycle of links.
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let written: LitStr = syn::parse2(input)
@@ -78,7 +78,7 @@ fn search(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> std::io::Res
         if name.starts_with('.') || name == "node_modules" || path.join("CACHEDIR.TAG").exists() {
             continue;
         }
-        if path.is_dir() && depth < DEEPEST {
+        if path.is_dir() && depth < MAX_DEPTH {
             search(&path, depth + 1, files)?;
         } else if name.ends_with(".ad") || (is_flow && depth == 1) {
             files.push(path);

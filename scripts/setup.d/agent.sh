@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the tests of the agents' doors need: the official MCP client, a C compiler, and a desktop app to drive.
+# What the tests of the CLI, MCP, HTTP and C transports need: the official MCP client, a C compiler, and a desktop app to drive.
 apt_install gcc libc6-dev binutils gnome-calculator
 
 export UIPROOF_AGENT_TOOLS="$PWD/target/tools/agent"

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Reach, Request, Sessions, save, save_new};
 use uiproof_core::address::http_url;
 use uiproof_core::{Code, Error, Result};
 
-use crate::daemon::Home;
+use crate::agent::{Access, Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions, save, save_new};
+use crate::daemon::DaemonFolder;
 use crate::http::{ARTIFACT_PATH, COMMAND_PATH, unavailable};
+use crate::terminal::current_folder;
 
 const MAX_BYTES_IN_A_REPLY: u64 = 256 << 20;
 /// While a reply is awaited, the server is asked this often whether it is alive, and has this long to say so.
@@ -19,10 +20,10 @@ const PROBE_TIME: Duration = Duration::from_secs(10);
 type Sent = Result<ureq::http::Response<ureq::Body>, ureq::Error>;
 
 /// Where requests go.
-pub enum Door {
-    Daemon(Home),
+pub enum Transport {
+    Daemon(DaemonFolder),
     Remote(Endpoint),
-    Here(Sessions),
+    InProcess(Sessions),
 }
 
 /// A server and its token.
@@ -34,7 +35,7 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// Only the environment can name one: a project's files come from whoever wrote the repository.
+    /// Reads `UIPROOF_REMOTE` and `UIPROOF_TOKEN`. The config cannot set them, as a cloned repository is not trusted.
     pub fn from_environment() -> Result<Option<Endpoint>> {
         let variable = |name| std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|v| !v.is_empty());
         let Some(url) = variable("UIPROOF_REMOTE") else { return Ok(None) };
@@ -113,13 +114,13 @@ impl Endpoint {
         })
     }
 
-    /// Sends a request, and fetches its pictures, so that their paths are good on this machine.
-    fn exchange(&self, mut request: Request, reach: Reach) -> Result<Envelope> {
+    /// Sends a request, and fetches its pictures, so that their paths are valid on this machine.
+    fn exchange(&self, mut request: Request, access: Access) -> Result<Envelope> {
         let named = request.args.as_ref().and_then(|args| args.get("file")?.as_str()).map(PathBuf::from);
-        if let Some(file) = named.filter(|_| reach == Reach::Machine && request.command == "export") {
+        if let Some(file) = named.filter(|_| access == Access::Machine && request.command == "export") {
             return self.export(request, &file);
         }
-        let ours = reach == Reach::Machine && request.command == "screenshot";
+        let ours = access == Access::Machine && request.command == "screenshot";
         let file = request.args.as_mut().filter(|_| ours).and_then(|args| args.remove("file"));
         let mut file = file.as_ref().and_then(|file| file.as_str()).map(PathBuf::from);
         if file.as_ref().is_some_and(|file| !file.extension().is_some_and(|end| end.eq_ignore_ascii_case("png"))) {
@@ -135,10 +136,10 @@ impl Endpoint {
                 continue;
             }
             let local = match file.take() {
-                Some(file) => crate::here()?.join(file),
+                Some(file) => current_folder()?.join(file),
                 None => {
                     let name = Path::new(&there).file_name().unwrap_or_default();
-                    let evidence = Sessions::new(reach, crate::here()?).evidence()?;
+                    let evidence = Sessions::new(access, current_folder()?).evidence()?;
                     evidence.join("remote").join(name).with_extension("png")
                 }
             };
@@ -168,7 +169,7 @@ impl Endpoint {
         args.entry("as").or_insert(format.into());
         let mut reply = self.post(&request)?;
         if reply.ok {
-            let path = crate::here()?.join(file);
+            let path = current_folder()?.join(file);
             save_new(&path, &format!("{}\n", reply.text()))?;
             reply.put("text", format!("saved {}", path.display()));
             reply.attach("export", path);
@@ -177,45 +178,45 @@ impl Endpoint {
     }
 }
 
-impl Door {
-    pub fn for_command_line() -> Result<Door> {
+impl Transport {
+    pub fn for_command_line() -> Result<Transport> {
         Ok(match Endpoint::from_environment()? {
-            Some(endpoint) => Door::Remote(endpoint),
-            None => Door::Daemon(Home::find()?),
+            Some(endpoint) => Transport::Remote(endpoint),
+            None => Transport::Daemon(DaemonFolder::find()?),
         })
     }
 
     /// The reply to a request from the command line.
     pub fn send(&self, request: Request) -> Envelope {
-        self.send_as(request, Reach::Machine)
+        self.send_as(request, Access::Machine)
     }
 
-    /// The reply to a request from a caller of this reach.
-    pub fn send_as(&self, request: Request, reach: Reach) -> Envelope {
+    /// The reply to a request from a caller with this access.
+    pub fn send_as(&self, request: Request, access: Access) -> Envelope {
         let unsent = Envelope::new(&request.command);
         let sent = match self {
-            Door::Here(sessions) => Ok(sessions.answer(&request)),
+            Transport::InProcess(sessions) => Ok(sessions.answer(&request)),
             _ if request.command == "snapshot"
                 && request.args.as_ref().is_some_and(|args| args.contains_key("from")) =>
             {
-                crate::here().map(|folder| Sessions::new(reach, folder).answer(&request))
+                current_folder().map(|folder| Sessions::new(access, folder).answer(&request))
             }
-            Door::Remote(endpoint) => endpoint.exchange(request, reach),
-            Door::Daemon(home) => to_daemon(home, request),
+            Transport::Remote(endpoint) => endpoint.exchange(request, access),
+            Transport::Daemon(home) => to_daemon(home, request),
         };
         sent.unwrap_or_else(|error| unsent.failed(&error))
     }
 }
 
-fn to_daemon(home: &Home, mut request: Request) -> Result<Envelope> {
-    let folder = crate::here()?;
+fn to_daemon(home: &DaemonFolder, mut request: Request) -> Result<Envelope> {
+    let folder = current_folder()?;
     request.folder = Some(folder.clone());
     let mut tries = 0;
     loop {
         let needed = matches!(request.command.as_str(), "open" | "batch");
         let Some(address) = home.daemon(needed)?.filter(|_| request.command != "devices") else {
             // Without a daemon there are no sessions, and this process can say so just as well.
-            return Ok(Sessions::new(Reach::Machine, folder).answer(&request));
+            return Ok(Sessions::new(Access::Machine, folder).answer(&request));
         };
         tries += 1;
         let url = format!("http://127.0.0.1:{}", address.port);

@@ -9,15 +9,16 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::agent::{Reach, Sessions};
 use serde::{Deserialize, Serialize};
 use uiproof_core::{Deadline, Result};
 
+use crate::agent::{Access, Sessions};
 use crate::http::{Server, fresh_token, idle_time, unavailable, write_private};
+use crate::terminal::current_folder;
 
 /// How long a daemon without sessions waits for one. It is short, so that the next one has a fresh environment.
 const LINGER: Duration = Duration::from_secs(3);
-/// How long it goes on serving after taking its address away, for a client that has just read it.
+/// How long it keeps serving after deleting its address file, for a client that has just read it.
 const GRACE: Duration = Duration::from_secs(1);
 const START_TIME: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(5);
@@ -32,14 +33,14 @@ pub struct Address {
 }
 
 /// The folder with the daemon's state.
-pub struct Home(PathBuf);
+pub struct DaemonFolder(PathBuf);
 
-impl Home {
-    pub fn find() -> Result<Home> {
+impl DaemonFolder {
+    pub fn find() -> Result<DaemonFolder> {
         let Some(folder) = std::env::var_os("UIPROOF_HOME").filter(|folder| !folder.is_empty()) else {
-            return uiproof_support::runtime_folder().map(Home);
+            return uiproof_support::runtime_folder().map(DaemonFolder);
         };
-        let home = Home(crate::here()?.join(folder));
+        let home = DaemonFolder(current_folder()?.join(folder));
         let mut builder = std::fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -105,7 +106,7 @@ impl Home {
         let mut command = Command::new(std::env::current_exe().map_err(failed)?);
         command.arg("daemon").env("UIPROOF_HOME", &self.0).current_dir(&self.0);
         if let Some(evidence) = std::env::var_os("UIPROOF_EVIDENCE").filter(|folder| !folder.is_empty()) {
-            command.env("UIPROOF_EVIDENCE", crate::here()?.join(evidence));
+            command.env("UIPROOF_EVIDENCE", current_folder()?.join(evidence));
         }
         // Its own group keeps it from the signals that end this command.
         #[cfg(unix)]
@@ -115,13 +116,13 @@ impl Home {
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(self.append_to("daemon.log")?).spawn().map_err(failed)
     }
 
-    /// Is the daemon until it is idle, unless another already is.
+    /// Runs the daemon in this process until it is idle. Returns at once if another daemon is running.
     pub fn run_daemon(&self) -> Result<()> {
         let lock = self.append_to("daemon.lock")?;
-        let patience = Deadline::after(GRACE);
+        let deadline = Deadline::after(GRACE);
         // Clients hold the lock for a moment when they look for a daemon.
         while lock.try_lock().is_err() {
-            if patience.passed() || self.address().is_some() && self.is_running()? {
+            if deadline.passed() || self.address().is_some() && self.is_running()? {
                 return Ok(());
             }
             std::thread::sleep(POLL);
@@ -132,7 +133,7 @@ impl Home {
         let address = Address { version: 1, pid: std::process::id(), port, token: token.clone() };
         let address = serde_json::to_string(&address).map_err(|cause| unavailable("write the address", cause))?;
         write_private(&file, &address)?;
-        let sessions = Sessions::new(Reach::Machine, self.0.clone()).numbering_in(self.file("frames"));
+        let sessions = Sessions::new(Access::Machine, self.0.clone()).numbering_in(self.file("frames"));
         let mut used = Instant::now();
         let served = Server { sessions, token, public_names: None }.run(listener, |unused| {
             if !unused {

@@ -96,7 +96,7 @@ pub fn text(topic: Option<&str>) -> Result<String> {
     Ok(if verb.is_some() { command.render_help() } else { command.render_long_help() }.to_string())
 }
 
-/// The grammar suggests only verbs, but a mistyped command may have been meant as a tool.
+/// The parser suggests only verbs, but a mistyped command may have been meant as a tool.
 pub fn with_tools_in_mind(name: &str) -> impl Fn(Error) -> Error {
     move |error| {
         let tools = tool_command();

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN};
 use hyper::{Method, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use uiproof_core::{Code, Error, Result, parse_duration};
+
+use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions};
 
 pub const COMMAND_PATH: &str = "/v1/command";
 pub const ARTIFACT_PATH: &str = "/v1/artifacts/";
@@ -65,7 +66,7 @@ pub fn runtime() -> Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|cause| unavailable("start", cause))
 }
 
-/// Ends when the process is asked to.
+/// Resolves when the process gets a signal to stop.
 pub async fn interrupted() {
     #[cfg(unix)]
     if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
@@ -94,15 +95,15 @@ fn refuse(status: StatusCode, error: Error) -> Response {
     envelope(status, &Envelope::new("").failed(&error))
 }
 
-/// Takes as long for a near miss as for a wild guess.
+/// Compares in constant time, so that timing does not reveal the token.
 fn same(given: &[u8], wanted: &[u8]) -> bool {
     given.len() == wanted.len()
         && std::hint::black_box(given.iter().zip(wanted).fold(0, |sum, (a, b)| sum | (a ^ b))) == 0
 }
 
 impl Server {
-    /// Serves until a signal comes or `goes_on` says no. It is asked now and then, with whether nothing is in use.
-    pub fn run(self, listener: std::net::TcpListener, mut goes_on: impl FnMut(bool) -> bool) -> Result<()> {
+    /// Serves until a signal comes or `keep_running` returns false. It is polled, with whether the server is idle.
+    pub fn run(self, listener: std::net::TcpListener, mut keep_running: impl FnMut(bool) -> bool) -> Result<()> {
         let (server, idle) = (Arc::new(self), idle_time()?);
         let callers = Arc::new(AtomicUsize::new(0));
         let served = runtime()?.block_on(async {
@@ -121,7 +122,7 @@ impl Server {
                     tokio::time::sleep(TICK).await;
                     let server = server.clone();
                     let empty = tokio::task::spawn_blocking(move || server.sessions.close_idle(idle)).await;
-                    if !goes_on(empty.unwrap_or(true) && callers.load(Ordering::SeqCst) == 0) {
+                    if !keep_running(empty.unwrap_or(true) && callers.load(Ordering::SeqCst) == 0) {
                         break;
                     }
                 }
@@ -146,7 +147,7 @@ impl Server {
         callers.fetch_sub(1, Ordering::SeqCst);
     }
 
-    /// A name that an attacker's DNS points at us is foreign. An address cannot be made to do that.
+    /// Guards against DNS rebinding: only IP addresses, `localhost` and the configured names are accepted.
     fn is_own(&self, host: &str) -> bool {
         let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
         match (name.trim_matches(['[', ']']).parse::<IpAddr>(), &self.public_names) {

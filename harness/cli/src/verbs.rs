@@ -2,11 +2,11 @@
 
 use std::io::{IsTerminal, Read};
 
-use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request};
 use uiproof_core::grammar::{Call, Word, split_words, verb_named, words_of_arguments};
 use uiproof_core::{Code, Error, Result};
 
-use crate::client::Door;
+use crate::agent::{Envelope, MAX_BYTES_IN_A_REQUEST, Request};
+use crate::client::Transport;
 use crate::help;
 
 /// The name under which a secret from standard input is journalled and exported.
@@ -64,7 +64,7 @@ impl Line {
                     .hint(format!("see `uiproof help {tool}`")))
             }
             _ => {
-                let sent = self.request().and_then(|request| Ok(Door::for_command_line()?.send(request)));
+                let sent = self.request().and_then(|request| Ok(Transport::for_command_line()?.send(request)));
                 return sent.unwrap_or_else(|error| reply.failed(&error));
             }
         };

@@ -5,7 +5,7 @@
 use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use uiproof_cli::agent::{Envelope, Reach, Sessions};
+use uiproof_cli::agent::{Access, Envelope, Sessions};
 use uiproof_core::{Code, Error};
 
 /// The library's version. The caller does not free it.
@@ -24,7 +24,7 @@ pub unsafe extern "C" fn uiproof_open(folder: *const c_char) -> *mut Sessions {
     let folder = if folder.is_null() { c"." } else { unsafe { CStr::from_ptr(folder) } };
     let opened = catch_unwind(|| {
         let folder = std::path::absolute(folder.to_str().ok()?).ok().filter(|folder| folder.is_dir())?;
-        Some(Box::into_raw(Box::new(Sessions::new(Reach::Machine, folder))))
+        Some(Box::into_raw(Box::new(Sessions::new(Access::Machine, folder))))
     });
     opened.ok().flatten().unwrap_or(std::ptr::null_mut())
 }
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn uiproof_command(handle: *mut Sessions, request: *const 
 
 fn guarded(answer: impl FnOnce() -> Envelope) -> CString {
     let json = catch_unwind(AssertUnwindSafe(|| answer().to_json())).unwrap_or_else(|_| {
-        let error = Error::new(Code::Interrupted, "uiproof met a fault of its own").delivered();
+        let error = Error::new(Code::Interrupted, "internal error in uiproof").delivered();
         Envelope::new("").failed(&error.hint("close the handle, and open another")).to_json()
     });
     // JSON spells a zero byte as an escape, so there is none.

@@ -61,7 +61,7 @@ impl Choice {
         Ok(Choice { name: name.to_owned(), configured: false, platform, app })
     }
 
-    /// What a start's name stands for. A bare word that is no name is a slip, not a path or an argument.
+    /// What a start's name stands for. A bare word that is not in `starts` is taken for a typo.
     pub fn start(&self, start: &str) -> Result<String> {
         if let Some(found) = self.app.starts.get(start) {
             return Ok(found.clone());

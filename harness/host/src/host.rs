@@ -4,56 +4,17 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use uiproof_core::{Action, Code, Command, Deadline, Launch, Operation, Platform, Result, Source, Theme};
+use uiproof_core::{Action, Code, Command, Deadline, Launch, Operation, Platform, Result};
 use uiproof_engine::Engine;
 
 use crate::choice::Choice;
 use crate::server::Server;
-use crate::{Config, Device, wiring};
+use crate::{Config, Device, Plan, wiring};
 
-/// How long a leased device may take to make room for a session. A phone may have to install the app.
+/// The timeout for opening a session on a leased device. A phone may have to install the app.
 const OPEN_TIME: Duration = Duration::from_secs(300);
 
-/// What a session is to be.
-#[derive(Clone, Debug, Default)]
-pub struct Plan {
-    /// Its name in the evidence, such as `member_signs_in::web`.
-    pub name: String,
-    /// The test binary or script that it belongs to.
-    pub suite: String,
-    /// What it is for: a contract's doc comment.
-    pub description: String,
-    /// Where it is written.
-    pub source: Option<Source>,
-    /// The platform. Without one, it is the app's first, or the web for a URL.
-    pub platform: Option<Platform>,
-    /// The device to pin.
-    pub device: Option<String>,
-    /// A name in the config, or a URL, package, bundle id or desktop command. Without one, the only app that fits.
-    pub app: Option<String>,
-    /// Whether `app` may only be a name in the config or a URL.
-    pub configured_only: bool,
-    /// A name in `starts`, or what the platform takes: a path, a deep link, arguments.
-    pub start: Option<String>,
-    /// Width and height.
-    pub viewport: Option<(u32, u32)>,
-    /// The colour scheme.
-    pub theme: Option<Theme>,
-    /// A language tag.
-    pub locale: Option<String>,
-    /// An IANA time zone.
-    pub time_zone: Option<String>,
-    /// Show the browser.
-    pub headed: bool,
-    /// Whether an agent drives it, which is held to a policy even where none is written.
-    pub agent: bool,
-    /// Whether it is part of a mutation check's rerun, which leaves no evidence.
-    pub mutant: bool,
-    /// The action to leave out, for the mutation check.
-    pub skip_action: Option<usize>,
-}
-
-/// An open session. Keep it whole: it holds the device's lease and the app's server.
+/// An open session. Do not move its fields out: it holds the device's lease and the app's server.
 pub struct Opened {
     /// Its engine.
     pub engine: Engine,
@@ -174,7 +135,7 @@ impl Host {
         Ok(Opened { engine, base_url, launch, device, _server: server, _evidence: scratch })
     }
 
-    /// The app's server. A failure to start is kept, so that a suite does not wait for it again and again.
+    /// The app's server. A failure to start is cached, so that a suite does not wait for it again and again.
     fn server(&self, choice: &Choice, plan: &Plan) -> Result<Option<Arc<Server>>> {
         let Some(site) = &choice.app.site else { return Ok(None) };
         let slot = locked(&self.servers).entry(choice.name.clone()).or_default().clone();
@@ -182,7 +143,7 @@ impl Host {
             slot.get_or_init(|| Server::start(site, &self.config.root, self.config.timeouts.start).map(Arc::new));
         let server = started.clone().and_then(|server| server.check().map(|()| server));
         if server.is_err() && plan.agent {
-            // An agent mends the app and opens it again.
+            // An agent may fix the app and open it again, so its failure is not cached.
             locked(&self.servers).remove(&choice.name);
         }
         server.map(Some)

@@ -1,4 +1,4 @@
-//! The few lines that tell a person how a run ended.
+//! The result message of a run.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -10,7 +10,8 @@ use uiproof_core::{Outcome, Verdict};
 const MAX_CHANGES: usize = 8;
 
 /// The verdict, the user's line, what was expected and found, and where to go next. `rerun` may be empty.
-pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str) -> String {
+/// With `colour`, a diff has terminal codes.
+pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str, colour: bool) -> String {
     let mut out = format!("{} {}", outcome.verdict.to_string().to_uppercase(), printable(name));
     if let Some(source) = &outcome.source {
         let _ = write!(out, "  {}", printable(&source.to_string()));
@@ -18,12 +19,16 @@ pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str) -> String {
     out += sampling_note(outcome);
     let mut row = |label: &str, text: &str| {
         for (at, line) in text.lines().enumerate() {
-            let _ = write!(out, "\n  {:<9} {}", if at == 0 { label } else { "" }, printable(line));
+            // The sides of a diff were made printable before it got its colours.
+            let line = if label == "diff" { line.to_owned() } else { printable(line) };
+            let _ = write!(out, "\n  {:<9} {line}", if at == 0 { label } else { "" });
         }
     };
     if let Some(error) = &outcome.error {
         row("expected", error.expected.as_deref().unwrap_or_default());
-        row(if error.expected.is_some() { "found" } else { "cause" }, &error.message);
+        let (found, diff) = crate::mismatch::diff(error, colour).unwrap_or((&error.message, String::new()));
+        row(if error.expected.is_some() { "found" } else { "cause" }, found);
+        row("diff", &diff);
         row("nearest", &error.nearest.join("\n"));
         match outcome.changed.as_deref() {
             None => {}

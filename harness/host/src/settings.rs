@@ -1,4 +1,4 @@
-//! The tables of `uiproof.toml` that the host itself obeys.
+//! The tables of `uiproof.toml` that the host reads itself.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ pub struct Timeouts {
     /// For an action's target to be ready. The default depends on the platform.
     #[serde(deserialize_with = "some_duration")]
     pub action: Option<Duration>,
-    /// For a newly loaded document to come to rest.
+    /// For a newly loaded document to settle.
     #[serde(deserialize_with = "duration")]
     pub load: Duration,
     /// For a whole contract that states no `deadline`.
@@ -84,7 +84,7 @@ pub(crate) struct Site {
 impl Site {
     pub const KEYS: &[&str] = &["run", "env", "dir", "fallback", "url"];
 
-    /// What makes no sense here, and the next step.
+    /// What is wrong with this combination of keys, and how to fix it.
     pub fn problem(&self) -> Option<(&'static str, &'static str)> {
         let has_port = |text: &String| ["{port}", "$PORT", "${PORT", "%PORT%"].iter().any(|port| text.contains(port));
         Some(match (&self.run, &self.dir, &self.url) {

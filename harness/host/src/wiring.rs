@@ -1,4 +1,4 @@
-//! Puts the recorder, the policy and the visual layer around an adapter.
+//! Builds an engine from an adapter, the recorder, the policy and the visual comparator.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -86,7 +86,7 @@ pub(crate) fn engine(
         recording = recording.with_app_output(move || output.lines().join("\n"));
     }
     let enforcer = PolicyEnforcer::new(&config.policy, launch.domains.clone(), &recording);
-    // One look at a phone's screen can take seconds.
+    // One snapshot of a phone's screen can take seconds.
     let usual = Duration::from_secs(if matches!(choice.platform, Platform::Android | Platform::Ios) { 20 } else { 5 });
     let settings = Settings {
         check_time: config.timeouts.check.unwrap_or(usual),

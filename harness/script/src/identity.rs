@@ -5,8 +5,7 @@ use uiproof_core::grammar::to_selector;
 use uiproof_core::text::{fold, likeness, printable, quote, shorten};
 use uiproof_core::{Action, Code, Command, Error, Gesture, Locator, Result, Role, Snapshot};
 
-use crate::export::{Prefer, locator_for, row_key};
-use crate::script::invalid;
+use crate::locate::{Prefer, locator_for, row_key};
 
 const MARK: &str = "recorded v";
 const VERSION: &str = "1";
@@ -98,13 +97,15 @@ impl Identity {
             return Ok(None);
         };
         if version != VERSION {
-            return Err(invalid(format!(
-                "the target is recorded in version {version}, and this uiproof reads {VERSION}"
-            ))
+            return Err(Error::new(
+                Code::InvalidArgs,
+                format!("the target is recorded in version {version}, and this uiproof reads {VERSION}"),
+            )
             .hint("update uiproof"));
         }
         serde_json::from_str(json).map(Some).map_err(|cause| {
-            invalid(format!("the recorded target cannot be read: {cause}")).hint("correct the line, or remove it")
+            Error::new(Code::InvalidArgs, format!("the recorded target cannot be read: {cause}"))
+                .hint("correct the line, or remove it")
         })
     }
 
@@ -162,7 +163,7 @@ impl Identity {
         scored.into_iter().take(MAX_CANDIDATES).map(|(_, at)| at).collect()
     }
 
-    /// The error for a screen that has drifted. `found` says what the step's selector finds now.
+    /// The error for a screen that no longer fits the recording. `found` says what the step's selector finds now.
     pub fn divergence(&self, tree: &Snapshot, found: &str, line: u32) -> Error {
         let candidates = self.candidates(tree).into_iter().zip(1..).map(|(at, rank)| {
             let selector = to_selector(&locator_for(tree, at, Prefer::Words)).unwrap_or_default();

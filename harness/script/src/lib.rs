@@ -7,6 +7,8 @@ mod ad;
 mod export;
 mod files;
 mod identity;
+mod load;
+mod locate;
 #[cfg(feature = "maestro")]
 mod maestro;
 mod plan;
@@ -14,11 +16,12 @@ mod replay;
 mod script;
 mod variables;
 mod vet;
+mod volatile;
 
-pub use ad::parse_platform;
 pub use export::{Format, Transcript, convert};
 pub use files::find_scripts;
+pub use load::uncalled_flows;
 pub use replay::{Replayed, replay};
-pub use script::{Inputs, Problem, Script, uncalled_flows};
+pub use script::{Inputs, Problem, Script, parse_platform};
 pub use variables::parse_variable;
 pub use vet::{Finding, Vetting, vet};

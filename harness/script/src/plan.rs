@@ -12,13 +12,13 @@ pub(crate) fn second_app(app: &str) -> Error {
     unsupported(format!("a second app, {},", quote(&shorten(app, 60)))).hint("put its steps in a script of their own")
 }
 
-/// Finds the script's app, and leaves only a start in each `open`.
-pub(crate) fn settle(script: &mut Script, config: &Config) {
+/// Finds the script's app and platform, and reduces the target of each `open` to a start.
+pub(crate) fn resolve_app(script: &mut Script, config: &Config) {
     let mut steps = std::mem::take(&mut script.steps);
     Opens { script, config, is_first: true }.visit(&mut steps);
     script.platform = script.platform.or_else(|| platform_of_app(script, config));
     if let Some(platform) = script.platform {
-        fit(&mut steps, platform, &mut script.problems);
+        adapt_to_platform(&mut steps, platform, &mut script.problems);
     }
     script.steps = steps;
 }
@@ -35,10 +35,10 @@ fn platform_of_app(script: &Script, config: &Config) -> Option<Platform> {
 }
 
 /// Reports the steps that the platform cannot do, before any runs.
-fn fit(steps: &mut [Step], platform: Platform, problems: &mut Vec<Problem>) {
+fn adapt_to_platform(steps: &mut [Step], platform: Platform, problems: &mut Vec<Problem>) {
     for Step { source, op } in steps {
         if let Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) = op {
-            fit(steps, platform, problems);
+            adapt_to_platform(steps, platform, problems);
         }
         // With no back button of the system's, both agent-device and a person use the app's own.
         if matches!(platform, Platform::Ios | Platform::Desktop) && *op == Op::device(Operation::Back) {

@@ -212,7 +212,7 @@ impl Player<'_> {
         Ok(())
     }
 
-    /// Forgives what was seen not to be so. What is unknown, and a crash, still end the run.
+    /// Runs optional steps. A failed check or a missing target is forgiven; an inconclusive step or a crash ends the run.
     fn optional(&mut self, steps: &[Step]) -> Result<()> {
         use Code::*;
         let mark = self.opened.engine.mark();

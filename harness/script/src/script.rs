@@ -2,17 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use uiproof_core::text::printable;
+use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::{
-    Action, Area, Check, Claim, Clause, Code, Command, Condition, Entry, Error, Filter, Gesture, Locator, Operation,
-    Pattern, Platform, Point, Rect, Result, Source,
+    Action, Area, Check, Claim, Clause, Code, Command, Condition, Error, Filter, Gesture, Locator, Operation, Pattern,
+    Platform, Point, Rect, Result, Source,
 };
-use uiproof_host::Config;
 
-use crate::files::Kind;
 use crate::identity::Identity;
 
 /// The most steps in a script, with every subflow read in.
@@ -114,7 +112,7 @@ pub(crate) enum Op {
     When(Vec<Guard>, Vec<Step>),
     /// With guards, it ends early once one of them is false.
     Repeat(u32, Vec<Guard>, Vec<Step>),
-    /// A fault that is seen in these steps ends them, and not the run.
+    /// A failure in these steps skips the rest of them, and the run goes on.
     Optional(Vec<Step>),
 }
 
@@ -183,7 +181,7 @@ pub(crate) fn every(steps: &[Step]) -> Vec<&Step> {
     steps.iter().flat_map(|step| std::iter::once(step).chain(every(step.op.inner()))).collect()
 }
 
-/// For a claim that something exists, which two matches prove as well as one.
+/// Picks the first match, for a check that something exists, where two matches are not ambiguous.
 pub(crate) fn any_of(locator: Locator) -> Locator {
     Locator { nth: locator.nth.or(Some(0)), ..locator }
 }
@@ -203,34 +201,6 @@ pub(crate) fn unsupported(what: impl fmt::Display) -> Error {
 }
 
 impl Script {
-    /// Reads a `.ad` script or a Maestro flow. Whatever is wrong with it is in [`Script::problems`].
-    pub fn load(file: &Path, inputs: &Inputs, config: &Config) -> Script {
-        let mut script = Script { file: file.to_owned(), device: inputs.device.clone(), ..Script::default() };
-        let read = crate::files::read_text(file).and_then(|text| match Kind::of(file) {
-            Some(Kind::Flow) => read_flow(&mut script, &text, inputs, config),
-            _ => crate::ad::read(&mut script, &text, inputs),
-        });
-        if let Err(error) = read {
-            script.problems.push(Problem { source: script.source(1), error });
-        }
-        crate::plan::settle(&mut script, config);
-        let secrets = script.secrets.clone();
-        name_secrets(&mut script.steps, &secrets);
-        for problem in &mut script.problems {
-            problem.error = problem.error.clone().map_text(|text| {
-                secrets.0.iter().fold(text.to_owned(), |text, (name, value)| text.replace(value, &format!("${name}")))
-            });
-        }
-        script
-    }
-
-    /// The platform that a `.ad` script names for itself.
-    pub fn named_platform(file: &Path, inputs: &Inputs) -> Option<Platform> {
-        let mut script = Script::default();
-        let text = crate::files::read_text(file).ok().filter(|_| Kind::of(file) != Some(Kind::Flow))?;
-        crate::ad::read(&mut script, &text, inputs).ok().and(script.platform)
-    }
-
     pub(crate) fn source(&self, line: u32) -> Source {
         Source { file: self.file.display().to_string(), line }
     }
@@ -274,33 +244,11 @@ impl Script {
     }
 }
 
-/// The flows in the subfolders of `paths` that none of `scripts` is or calls, and that therefore do not run.
-pub fn uncalled_flows(paths: &[PathBuf], scripts: &[Script]) -> Result<Vec<PathBuf>> {
-    let run = scripts.iter().flat_map(|script| script.subflows.iter().chain([&script.file]));
-    crate::files::other_flows(paths, run.map(|file| crate::files::real_path(file)).collect())
-}
-
-/// Text that is the value of a secret variable is entered as that secret.
-fn name_secrets(steps: &mut [Step], secrets: &Secrets) {
-    for step in steps {
-        match &mut step.op {
-            Op::Run(command) | Op::Recorded(command, _) => {
-                let Some(entry @ Entry::Plain(_)) = command.entry_mut() else { continue };
-                if let Some((name, value)) = secrets.0.iter().find(|(_, value)| value == entry.expose()) {
-                    *entry = Entry::Secret { name: name.clone(), value: Some(value.clone()) };
-                }
-            }
-            Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) => name_secrets(steps, secrets),
-            _ => {}
-        }
-    }
-}
-
-#[cfg(feature = "maestro")]
-use crate::maestro::read as read_flow;
-
-#[cfg(not(feature = "maestro"))]
-fn read_flow(_: &mut Script, _: &str, _: &Inputs, _: &Config) -> Result<()> {
-    Err(Error::new(Code::Unsupported, "uiproof was built without the `maestro` feature")
-        .hint("run `cargo add --dev uiproof --features maestro`"))
+/// A platform by our name for it, or by agent-device's.
+pub fn parse_platform(name: &str) -> Result<Platform> {
+    let lower = name.to_ascii_lowercase();
+    let ours = if matches!(lower.as_str(), "linux" | "macos" | "windows") { "desktop" } else { &lower };
+    Platform::ALL.into_iter().find(|platform| platform.as_str() == ours).ok_or_else(|| {
+        invalid(format!("{} is not a platform", quote(&shorten(name, 40)))).hint("use web, desktop, android or ios")
+    })
 }

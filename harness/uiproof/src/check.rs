@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use uiproof_core::{self as core, TreeSource};
 
-use crate::portable::Portable;
+use crate::per_platform::PerPlatform;
 use crate::{Condition, Look, Pattern};
 
 fn plain(condition: core::Condition) -> Condition<'static> {
-    Condition::new(Portable::new(condition))
+    Condition::new(PerPlatform::new(condition))
 }
 
 /// The page has this address. A string that starts with `/` is compared with the path, and with the query

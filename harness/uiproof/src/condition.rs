@@ -1,23 +1,22 @@
-//! A condition, before a clause claims it.
+//! Conditions, and what can be passed where one is wanted.
 
 use std::fmt;
 use std::time::Duration;
 
 use uiproof_core as core;
 
-use crate::Locator;
-use crate::portable::Portable;
+use crate::per_platform::PerPlatform;
 
 /// Something that holds or does not. [`Locate`](crate::Locate) and [`check`](crate::check) make them.
 #[must_use = "a condition is checked only when it is passed to `app.expect(..)`, `app.ensure(..)` or a clause"]
 pub struct Condition<'a> {
-    pub(crate) inner: Portable<core::Condition>,
+    pub(crate) inner: PerPlatform<core::Condition>,
     pub(crate) within: Option<Duration>,
     pub(crate) probe: Option<Box<dyn FnMut() -> bool + 'a>>,
 }
 
 impl Condition<'_> {
-    pub(crate) fn new(inner: Portable<core::Condition>) -> Self {
+    pub(crate) fn new(inner: PerPlatform<core::Condition>) -> Self {
         Condition { inner, within: None, probe: None }
     }
 
@@ -29,7 +28,7 @@ impl Condition<'_> {
 
 impl fmt::Display for Condition<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.inner.usual().fmt(f)
+        self.inner.for_display().fmt(f)
     }
 }
 
@@ -47,17 +46,6 @@ pub const fn secs(seconds: u64) -> Duration {
 /// This many milliseconds.
 pub const fn millis(milliseconds: u64) -> Duration {
     Duration::from_millis(milliseconds)
-}
-
-/// The condition behind [`Screen::ready`](crate::Screen::ready).
-pub fn ready(screen: &str, elements: &[(&str, Locator)]) -> Condition<'static> {
-    let all = elements.iter().fold(Portable::new(Vec::new()), |all, (name, element)| {
-        all.with(element.inner.clone(), |mut all, element| {
-            all.push((name.to_string(), element));
-            all
-        })
-    });
-    Condition::new(all.map(|elements| core::Condition::Ready { screen: screen.to_owned(), elements }))
 }
 
 /// The condition that a response came. [`response`](crate::check::response) makes it.
@@ -88,7 +76,7 @@ impl Response {
 
 impl From<Response> for Condition<'_> {
     fn from(Response { method, url, status }: Response) -> Self {
-        Condition::new(Portable::new(core::Condition::Response { method, url, status }))
+        Condition::new(PerPlatform::new(core::Condition::Response { method, url, status }))
     }
 }
 

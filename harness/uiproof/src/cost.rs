@@ -7,9 +7,9 @@ use uiproof_core::view::{self, Options};
 
 use crate::{Platform, Session, Snapshot};
 
-/// [`Session::cost`] takes this many snapshots, or as many as begin within [`LONGEST`].
+/// [`Session::cost`] takes this many snapshots, or as many as begin within [`MAX_TIME`].
 const ROUNDS: usize = 15;
-const LONGEST: Duration = Duration::from_secs(3);
+const MAX_TIME: Duration = Duration::from_secs(3);
 
 /// One of the ways in which an agent is shown a screen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +88,7 @@ impl<P: Platform> Session<P> {
     pub fn cost(&self) -> Cost {
         let mut snapshot = self.snapshot();
         let (began, mut times) = (Instant::now(), Vec::new());
-        while times.is_empty() || (times.len() < ROUNDS && began.elapsed() < LONGEST) {
+        while times.is_empty() || (times.len() < ROUNDS && began.elapsed() < MAX_TIME) {
             let round = Instant::now();
             snapshot = self.snapshot();
             times.push(round.elapsed());

@@ -2,37 +2,14 @@
 
 use std::marker::PhantomData;
 use std::panic::Location;
-use std::path::PathBuf;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use uiproof_core::{self as core, Deadline};
-use uiproof_host::{Config, Host, Plan};
+use uiproof_host::Plan;
 
-use crate::session::{Live, Owner};
+use crate::project::{env_flag, host};
+use crate::session::{Owner, SharedSession};
 use crate::{Error, Platform, Session, Theme};
-
-/// The project that this process tests. Its servers and browsers end with the process.
-pub(crate) fn host() -> core::Result<&'static Host> {
-    static HOST: LazyLock<core::Result<Host>> = LazyLock::new(|| {
-        let config = match std::env::var_os("UIPROOF_CONFIG").filter(|file| !file.is_empty()) {
-            Some(file) => Config::load(file),
-            None => Config::find(project_folder()),
-        };
-        config.map(Host::new)
-    });
-    HOST.as_ref().map_err(Clone::clone)
-}
-
-pub(crate) fn project_folder() -> PathBuf {
-    std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| ".".into()).into()
-}
-
-/// Whether an environment variable is set, to anything but a word for "no".
-pub(crate) fn switched_on(variable: &str) -> bool {
-    let value = std::env::var(variable).unwrap_or_default();
-    !["", "0", "false", "no", "off"].contains(&value.trim().to_ascii_lowercase().as_str())
-}
 
 /// The app and the conditions of a session. These are the arguments of [`#[contract]`](macro@crate::contract).
 #[derive(Clone, Debug)]
@@ -51,7 +28,7 @@ impl Default for Options {
 impl Options {
     /// The only app in `uiproof.toml`, at its usual start.
     pub fn new() -> Self {
-        Options { plan: Plan { headed: switched_on("UIPROOF_HEADED"), ..Plan::default() }, deadline: None }
+        Options { plan: Plan { headed: env_flag("UIPROOF_HEADED"), ..Plan::default() }, deadline: None }
     }
 
     /// The session's name in the evidence. The default is the name of the thread, and so of the test.
@@ -149,13 +126,13 @@ impl<P: Platform> Device<P> {
         if plan.name.is_empty() {
             plan.name = format!("{}::{}", std::thread::current().name().unwrap_or("session"), P::KIND.as_str());
         }
-        crate::run::watch_panics();
+        crate::panics::install_hook();
         let opened = host().and_then(|host| host.open_on(&self.leased, &plan)).map_err(Error)?;
-        let live = Live::new(opened, plan, Owner::Caller);
-        live.set_deadline(options.deadline.map(Deadline::after));
-        match live.launch(source) {
-            Ok(()) => Ok(Session::new(live)),
-            Err(error) => Err(Error(live.finish().error.unwrap_or(error))),
+        let shared = SharedSession::new(opened, plan, Owner::Caller);
+        shared.set_deadline(options.deadline.map(Deadline::after));
+        match shared.launch(source) {
+            Ok(()) => Ok(Session::new(shared)),
+            Err(error) => Err(Error(shared.finish().error.unwrap_or(error))),
         }
     }
 }

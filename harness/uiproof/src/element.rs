@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use uiproof_core::{self as core, Filter, State};
 
-use crate::portable::{Frame, Portable};
+use crate::per_platform::{Frame, PerPlatform};
 use crate::{Locate, Locator, Role};
 
 /// A settled screen. It prints as a tree, one element a line; `Debug` hides secrets.
@@ -131,7 +131,7 @@ impl Element {
 impl Locate for Element {
     fn locator(&self) -> Locator {
         Locator {
-            inner: Portable::of_frame(Filter::Node(self.node().id).into(), self.snapshot.frame),
+            inner: PerPlatform::of_frame(Filter::Node(self.node().id).into(), self.snapshot.frame),
             waive: Vec::new(),
         }
     }

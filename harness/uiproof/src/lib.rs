@@ -26,6 +26,7 @@
 //!
 //! `cargo test` starts the app and a browser, and runs it as the test `member_signs_in::web`. Unless it passes, the
 //! message has your source line, what was found, and a folder with a screenshot, the tree, the logs and every step.
+//! The run ends with a count of the three verdicts, and the path of an HTML report.
 //!
 //! # Say what must hold
 //!
@@ -60,7 +61,7 @@
 //!
 //! - [`Session`] has every action and read. One that a platform lacks does not compile.
 //! - [`contract`] takes platforms, devices, cases, set-up and a deadline, and [`screen`] names a screen's elements.
-//! - [`main!`] adds a count of the three verdicts, an HTML report, `--repeat` and `--mutate`.
+//! - [`main!`] is our own runner, which adds `--repeat` and `--mutate`.
 //! - [`Device`] opens a session without the macros.
 //!
 //! # Features
@@ -84,9 +85,11 @@ mod input;
 mod locator;
 mod look;
 mod outcome;
+mod panics;
 mod pattern;
+mod per_platform;
 mod platform;
-mod portable;
+mod project;
 mod replies;
 mod run;
 mod session;
@@ -195,9 +198,8 @@ pub mod prelude {
 pub mod __private {
     pub use linkme;
 
-    pub use crate::condition::ready;
-    pub use crate::locator::MadeByScreen;
-    pub use crate::run::{CONTRACTS, Contract, Returned, Run, body, keep_output, main, setup, test};
+    pub use crate::locator::{MadeByScreen, ready};
+    pub use crate::run::{CONTRACTS, Contract, Returned, Run, body, capture_output, main, setup, test};
     pub use crate::session::begin;
 }
 
@@ -208,7 +210,7 @@ macro_rules! __print {
     ($how:ident,) => { $crate::__print!($how, "") };
     ($how:ident, $($text:tt)+) => {{
         let text = ::std::format!($($text)+);
-        if let ::std::option::Option::Some(text) = $crate::__private::keep_output(text, ::std::stringify!($how)) {
+        if let ::std::option::Option::Some(text) = $crate::__private::capture_output(text, ::std::stringify!($how)) {
             ::std::$how!("{text}");
         }
     }};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use uiproof_core::{self as core, Claim, Filter, State, TreeSource};
 
-use crate::portable::Portable;
+use crate::per_platform::PerPlatform;
 use crate::{Condition, Direction, Pattern, Platform, Waiver};
 
 /// A description of elements, looked up anew each time that it is used. [`find`](crate::find) makes them.
@@ -14,22 +14,22 @@ use crate::{Condition, Direction, Pattern, Platform, Waiver};
 #[derive(Clone, Debug)]
 #[must_use = "a locator does nothing by itself; pass it to an action, or make a condition of it"]
 pub struct Locator {
-    pub(crate) inner: Portable<core::Locator>,
+    pub(crate) inner: PerPlatform<core::Locator>,
     pub(crate) waive: Vec<core::Waiver>,
 }
 
 impl Locator {
     pub(crate) fn of(filter: Filter) -> Self {
-        Locator { inner: Portable::new(filter.into()), waive: Vec::new() }
+        Locator { inner: PerPlatform::new(filter.into()), waive: Vec::new() }
     }
 
     /// The locator for a use that has no checks to waive.
-    pub(crate) fn unwaived(self) -> Portable<core::Locator> {
+    pub(crate) fn unwaived(self) -> PerPlatform<core::Locator> {
         self.inner.with_unused_waiver(!self.waive.is_empty())
     }
 
     /// Another locator as a part of this one. Only this one's waiver counts.
-    fn part(&self, other: impl Locate) -> Portable<core::Locator> {
+    fn part(&self, other: impl Locate) -> PerPlatform<core::Locator> {
         let other = other.locator();
         if other.waive == self.waive { other.inner } else { other.unwaived() }
     }
@@ -64,7 +64,7 @@ impl Locator {
 
 impl fmt::Display for Locator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.inner.usual().fmt(f)
+        self.inner.for_display().fmt(f)
     }
 }
 
@@ -72,6 +72,17 @@ impl fmt::Display for Locator {
 pub trait Screen: Locate + MadeByScreen {
     /// Each element is found once, visible and uncovered. A failure lists every one that is not.
     fn ready() -> Condition<'static>;
+}
+
+/// The condition behind [`Screen::ready`](crate::Screen::ready).
+pub fn ready(screen: &str, elements: &[(&str, Locator)]) -> Condition<'static> {
+    let all = elements.iter().fold(PerPlatform::new(Vec::new()), |all, (name, element)| {
+        all.with(element.inner.clone(), |mut all, element| {
+            all.push((name.to_string(), element));
+            all
+        })
+    });
+    Condition::new(all.map(|elements| core::Condition::Ready { screen: screen.to_owned(), elements }))
 }
 
 /// Keeps others from implementing [`Screen`].

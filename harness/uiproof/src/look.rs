@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use uiproof_core::{self as core, Area, Mask, Rect};
 
-use crate::portable::Portable;
+use crate::per_platform::PerPlatform;
 use crate::{Condition, Locate};
 
 /// A visual condition. [`looks_like`](crate::check::looks_like) and
 /// [`matches_design`](crate::check::matches_design) make it.
 #[derive(Clone, Debug)]
 #[must_use = "a condition is checked only when it is passed to `app.expect(..)`, `app.ensure(..)` or a clause"]
-pub struct Look(Portable<core::VisualCheck>);
+pub struct Look(PerPlatform<core::VisualCheck>);
 
 impl Look {
     pub(crate) fn new(look: core::VisualCheck) -> Self {
-        Look(Portable::new(look))
+        Look(PerPlatform::new(look))
     }
 
     /// Compares the whole page, and not only what is on screen.
@@ -45,10 +45,10 @@ impl Look {
         width: impl Into<f64>,
         height: impl Into<f64>,
     ) -> Self {
-        self.masked(Portable::new(Mask::Rect(Rect::new(x.into(), y.into(), width.into(), height.into()))))
+        self.masked(PerPlatform::new(Mask::Rect(Rect::new(x.into(), y.into(), width.into(), height.into()))))
     }
 
-    fn masked(self, mask: Portable<Mask>) -> Self {
+    fn masked(self, mask: PerPlatform<Mask>) -> Self {
         Look(self.0.with(mask, |mut look, mask| {
             look.masks.push(mask);
             look

@@ -83,7 +83,7 @@ impl Outcome {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&uiproof_host::describe_outcome(&self.name, &self.inner, ""))
+        f.write_str(&uiproof_host::describe_outcome(&self.name, &self.inner, "", false))
     }
 }
 

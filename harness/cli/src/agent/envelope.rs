@@ -1,4 +1,4 @@
-//! The request and the reply, which are the same on every door.
+//! The request and the reply, which are the same on every transport.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

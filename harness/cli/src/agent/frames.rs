@@ -22,7 +22,7 @@ pub(crate) struct Counter {
 impl Counter {
     pub fn kept_in(file: PathBuf) -> Counter {
         let last = std::fs::read_to_string(&file).ok().and_then(|text| text.trim().parse().ok());
-        // Long numbers cost tokens, and a ref that old is in nobody's hands.
+        // Long numbers cost tokens, and no agent still holds a ref that old.
         Counter { last: Mutex::new(last.filter(|last| *last < 900).unwrap_or(0)), file: Some(file) }
     }
 
@@ -43,8 +43,8 @@ pub(crate) struct Frames {
     /// The frames since the last action, oldest first.
     live: Vec<(u64, Arc<Snapshot>)>,
     ended: Vec<u64>,
-    /// For each element, the snapshot in which the agent was last told of it.
-    told: HashMap<NodeId, Arc<Snapshot>>,
+    /// For each element, the snapshot of the last reply that showed it.
+    last_shown_in: HashMap<NodeId, Arc<Snapshot>>,
 }
 
 /// What makes an element the same one to a person: its role, its name and the words of its row.
@@ -57,7 +57,7 @@ fn identity(tree: &Snapshot, at: usize) -> (String, String) {
 
 impl Frames {
     pub fn new(counter: Arc<Counter>) -> Frames {
-        Frames { counter, live: Vec::new(), ended: Vec::new(), told: HashMap::new() }
+        Frames { counter, live: Vec::new(), ended: Vec::new(), last_shown_in: HashMap::new() }
     }
 
     pub fn current(&self) -> Option<&(u64, Arc<Snapshot>)> {
@@ -75,28 +75,30 @@ impl Frames {
         if self.live.is_empty() {
             // What has gone is forgotten, or a long session would keep every page that it has seen.
             let present: HashSet<NodeId> = tree.nodes().iter().map(|node| node.id).collect();
-            self.told.retain(|id, _| present.contains(id));
+            self.last_shown_in.retain(|id, _| present.contains(id));
         }
         let frame = self.counter.next();
         self.live.push((frame, tree.clone()));
         frame
     }
 
-    /// An action was delivered.
+    /// Ends the live frames, as an action was delivered.
     pub fn end(&mut self) {
         self.ended.extend(self.live.drain(..).map(|(frame, _)| frame));
     }
 
-    /// The agent is shown these positions.
-    pub fn tell(&mut self, tree: &Arc<Snapshot>, shown: &[usize]) {
-        self.told.extend(shown.iter().map(|at| (tree[*at].id, tree.clone())));
+    /// Notes that a reply shows the elements at these positions.
+    pub fn record_shown(&mut self, tree: &Arc<Snapshot>, shown: &[usize]) {
+        self.last_shown_in.extend(shown.iter().map(|at| (tree[*at].id, tree.clone())));
     }
 
-    /// The agent is told every difference between two snapshots, so what it knew of one it knows of the other.
+    /// After a reply with the whole diff of two snapshots, the elements shown from `before` count as shown from `after`.
     pub fn carry_over(&mut self, before: &Arc<Snapshot>, after: &Arc<Snapshot>) {
         for node in after.nodes() {
-            if let Some(told) = self.told.get_mut(&node.id).filter(|told| Arc::ptr_eq(told, before)) {
-                *told = after.clone();
+            if let Some(last_shown_in) =
+                self.last_shown_in.get_mut(&node.id).filter(|last_shown_in| Arc::ptr_eq(last_shown_in, before))
+            {
+                *last_shown_in = after.clone();
             }
         }
     }
@@ -119,8 +121,12 @@ impl Frames {
                 None => error,
             });
         };
-        let told = self.told.get(&reference.element);
-        Ok([tree, told.ok_or_else(|| self.stale(format!("e{} is gone, or no reply has shown it", reference.element)))?])
+        let last_shown_in = self.last_shown_in.get(&reference.element);
+        Ok([
+            tree,
+            last_shown_in
+                .ok_or_else(|| self.stale(format!("e{} is gone, or no reply has shown it", reference.element)))?,
+        ])
     }
 
     /// The position in `now` of a ref's element, unless it is gone or has another name or row than the agent saw.

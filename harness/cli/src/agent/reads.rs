@@ -7,12 +7,12 @@ use std::time::SystemTime;
 use serde_json::json;
 use uiproof_core::grammar::{Call, Ref, Resolve, parse_selector_with};
 use uiproof_core::text::{quote, shorten};
+use uiproof_core::view::{self, Options, count, tokens};
 use uiproof_core::{Code, Command, Error, Filter, Output, Read, Result, Role, Snapshot};
 
-use super::reach::Bounds;
+use super::access::AccessLimits;
 use super::session::{Session, budget};
 use super::{Envelope, save};
-use uiproof_core::view::{self, Options, count, tokens};
 
 const MAX_BYTES_IN_A_DUMP: u64 = 16 << 20;
 
@@ -56,7 +56,7 @@ pub(crate) fn show_dump(call: &Call, file: &Path, reply: &mut Envelope) -> Resul
         return Err(unreadable(&"it is too large, or not a file"));
     }
     let bytes = std::fs::read(file).map_err(|cause| unreadable(&cause))?;
-    // Without its zero bytes, UTF-16 is told apart as well.
+    // Skipping zero bytes makes this work for UTF-16 too.
     let is_android = String::from_utf8_lossy(&bytes).replace('\0', "").contains("<hierarchy");
     let tree =
         if is_android { uiproof_phone::android::parse_dump(&bytes)? } else { uiproof_phone::ios::parse_dump(&bytes)? };
@@ -89,7 +89,7 @@ fn show_latest(lines: Vec<String>, budget: usize, noun: &str, reply: &mut Envelo
     shown.len()
 }
 
-/// A match, with what tells it from its twins.
+/// A match, with the context that tells it from other matches of the same name.
 fn in_context(tree: &Snapshot, at: usize) -> String {
     let mut line = view::element(tree, at, 100);
     let around = tree.ancestors(at).take(3).find(|up| tree[*up].is_control());
@@ -124,12 +124,18 @@ impl Session {
         reply.put("elements", positions.iter().map(describe).collect::<Vec<_>>());
     }
 
-    pub(crate) fn read(&mut self, call: &Call, command: &Command, bounds: &Bounds, reply: &mut Envelope) -> Result<()> {
+    pub(crate) fn read(
+        &mut self,
+        call: &Call,
+        command: &Command,
+        limits: &AccessLimits,
+        reply: &mut Envelope,
+    ) -> Result<()> {
         let budget = budget(call)?;
         if *command == Command::Read(Read::Snapshot) {
             return self.snapshot(call, budget, reply);
         }
-        let file = call.get("file").map(|file| bounds.for_writing(Path::new(file), "png")).transpose()?;
+        let file = call.get("file").map(|file| limits.for_writing(Path::new(file), "png")).transpose()?;
         match self.step(command)? {
             Output::Elements { snapshot, found } if call.verb.name == "get" => {
                 for at in found {
@@ -139,7 +145,7 @@ impl Session {
             }
             Output::Elements { snapshot, found } => self.show_matches(&snapshot, &found, budget, reply),
             Output::Picture(picture) => {
-                let path = file.unwrap_or_else(|| self.picture_file(bounds));
+                let path = file.unwrap_or_else(|| self.picture_file(limits));
                 save(&path, &picture.png)?;
                 reply.say(format!("saved {}", path.display()));
                 reply.attach("screenshot", path);
@@ -198,9 +204,9 @@ impl Session {
         Ok(())
     }
 
-    fn picture_file(&self, bounds: &Bounds) -> PathBuf {
+    fn picture_file(&self, limits: &AccessLimits) -> PathBuf {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        bounds.files().join(format!("{}-{now}.png", self.name))
+        limits.files().join(format!("{}-{now}.png", self.name))
     }
 
     fn show_matches(&mut self, tree: &Arc<Snapshot>, found: &[usize], budget: usize, reply: &mut Envelope) {
@@ -208,7 +214,7 @@ impl Session {
         let lines = fitting(found.iter().map(|at| in_context(tree, *at)), budget);
         let shown = &found[..lines.len()];
         let around = shown.iter().flat_map(|at| tree.ancestors(*at).take(3).find(|up| tree[*up].is_control()));
-        self.frames.tell(tree, &around.chain(shown.iter().copied()).collect::<Vec<_>>());
+        self.frames.record_shown(tree, &around.chain(shown.iter().copied()).collect::<Vec<_>>());
         reply.say(format!("@s{frame} {} found", found.len()));
         reply.say(lines.join("\n"));
         if shown.len() < found.len() {
@@ -221,7 +227,7 @@ impl Session {
     fn show_one(&mut self, tree: &Arc<Snapshot>, at: usize, budget: usize, reply: &mut Envelope) {
         let (node, text) = (&tree[at], tree.text(at));
         let frame = self.frames.enter(tree);
-        self.frames.tell(tree, &[at]);
+        self.frames.record_shown(tree, &[at]);
         let longest = |text: &str| cut(text, budget / 2).chars().count();
         let longest = longest(&tree.label(at)).max(longest(node.value.as_deref().unwrap_or_default()));
         reply.say(format!("@s{frame} {}", view::element(tree, at, longest.max(40))));

@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use uiproof_core::grammar::{Call, Group};
 use uiproof_core::text::{quote, shorten};
+use uiproof_core::view::{self, Options, View};
 use uiproof_core::{Action, Code, Command, Error, Filter, Locator, Operation, Outcome, Output, Read, Result, Snapshot};
 use uiproof_host::{Host, Opened, Plan};
 use uiproof_script::{Format, Transcript};
 
+use super::access::AccessLimits;
 use super::frames::{Counter, Frames};
-use super::reach::Bounds;
 use super::{Envelope, Request, State, save_new};
-use uiproof_core::view::{self, Options, View};
 
 /// The smallest budget that has room for a line and the counts of the rest.
-const LEAST_BUDGET: usize = 200;
+const MIN_BUDGET: usize = 200;
 /// The pauses, in milliseconds, after each of which a page that is still loading is looked at again.
 const PAUSES: &[u64] = &[250, 250, 500, 1000, 1000, 1000, 2000, 2000];
 
@@ -40,7 +40,7 @@ pub(crate) struct Session {
 /// The budget that a call asks for.
 pub(crate) fn budget(call: &Call) -> Result<usize> {
     match call.number("budget")?.unwrap_or(view::BUDGET) {
-        budget if budget < LEAST_BUDGET => Err(call.wrong(format!("the budget must be at least {LEAST_BUDGET}"))),
+        budget if budget < MIN_BUDGET => Err(call.wrong(format!("the budget must be at least {MIN_BUDGET}"))),
         budget => Ok(budget),
     }
 }
@@ -92,7 +92,7 @@ impl Session {
         }
     }
 
-    /// Runs a step. An agent finds its way by trying, so only its checks decide the verdict.
+    /// Runs a step. An agent explores by trial and error, so a failed action or read does not decide the verdict.
     pub fn step(&mut self, command: &Command) -> Result<Output> {
         let mark = self.opened.engine.mark();
         let result = self.opened.engine.run(command, None);
@@ -110,13 +110,13 @@ impl Session {
     }
 
     /// Replies with the session as a test, or writes that to a new file.
-    pub fn export(&mut self, call: &Call, bounds: &Bounds, reply: &mut Envelope) -> Result<()> {
+    pub fn export(&mut self, call: &Call, limits: &AccessLimits, reply: &mut Envelope) -> Result<()> {
         let file = call.get("file").map(Path::new);
         let format = call.get("as").map(str::parse).transpose()?.or(file.map(Format::of_file)).unwrap_or_default();
         let extension = if format == Format::Ad { "ad" } else { "rs" };
-        let file = file.map(|file| bounds.for_writing(file, extension)).transpose()?;
+        let file = file.map(|file| limits.for_writing(file, extension)).transpose()?;
         if !self.busy.is_empty() {
-            // Clauses are proposed from the last screen, which was still on its way. An app that has gone leaves it at that.
+            // Clauses are proposed from the last screen, which was still loading, so read it again if the app still runs.
             _ = self.step(&Command::Read(Read::Snapshot));
         }
         let test =
@@ -147,7 +147,7 @@ impl Session {
         !self.busy.is_empty() && self.latest.nodes().iter().any(|node| node.unread.is_some())
     }
 
-    /// The first line of a reply: the frame, whether the app has settled, and where it is if that is news.
+    /// The first line of a reply: the frame, whether the app has settled, and the title and URL if they changed.
     pub fn heading(&self, frame: u64, tree: &Snapshot, known: &Snapshot) -> String {
         let mut busy = self.busy.clone();
         busy.dedup();
@@ -159,7 +159,7 @@ impl Session {
             line += &format!(" {}", quote(&shorten(&tree.title, 60)));
         }
         if tree.url != known.url {
-            // The origin is said once.
+            // An origin that the agent knows is left out.
             let origin = known.url.match_indices('/').nth(2).map(|(end, _)| end);
             let path = origin.filter(|end| tree.url.starts_with(&known.url[..=*end])).map(|end| &tree.url[end..]);
             line += &format!(" at {}", quote(&shorten(path.unwrap_or(&tree.url), 100)));
@@ -176,14 +176,14 @@ impl Session {
         let budget = options.budget.map(|budget| budget.saturating_sub(view::tokens(&heading)));
         let view = view::snapshot(tree, &Options { frame, budget, ..options });
         reply.put("left_out", view.left_out);
-        self.tell(tree, &heading, &view, reply);
+        self.put_view(tree, &heading, &view, reply);
         if !is_part {
             self.baseline = tree.clone();
         }
     }
 
-    fn tell(&mut self, tree: &Arc<Snapshot>, heading: &str, view: &View, reply: &mut Envelope) {
-        self.frames.tell(tree, &view.shown);
+    fn put_view(&mut self, tree: &Arc<Snapshot>, heading: &str, view: &View, reply: &mut Envelope) {
+        self.frames.record_shown(tree, &view.shown);
         reply.say(heading);
         reply.say(&view.text);
         let mut controls: Vec<usize> = view.shown.iter().copied().filter(|at| tree[*at].is_control()).collect();
@@ -205,7 +205,7 @@ impl Session {
         if view.whole_change {
             self.frames.carry_over(&before, tree);
         }
-        self.tell(tree, &heading, &view, reply);
+        self.put_view(tree, &heading, &view, reply);
     }
 
     /// Ends the frame if input was delivered, and says what that input changed.
@@ -221,13 +221,13 @@ impl Session {
     }
 
     /// Runs a call. The result of an action is left for [`Session::report`], so that a batch reports once.
-    pub fn run(&mut self, call: &Call, bounds: &Bounds, request: &Request, reply: &mut Envelope) -> Result<()> {
+    pub fn run(&mut self, call: &Call, limits: &AccessLimits, request: &Request, reply: &mut Envelope) -> Result<()> {
         let command = self.command(call)?;
         if call.verb.group == Group::Read {
-            return self.read(call, &command, bounds, reply);
+            return self.read(call, &command, limits, reply);
         }
         let mut sent = if call.verb.group == Group::Check { command.clone() } else { self.aimed(call)? };
-        bounds.admit(&mut sent, request)?;
+        limits.admit(&mut sent, request)?;
         let result = self.step(&sent);
         self.record(&command, &result);
         if call.verb.group == Group::Check {
@@ -279,7 +279,7 @@ impl Session {
     }
 
     /// A command's error without secrets. A refusal decides the verdict, also when the engine never saw the command.
-    pub fn account_for(&mut self, error: Error) -> Error {
+    pub fn record_error(&mut self, error: Error) -> Error {
         let error = error.map_text(|text| self.opened.engine.redact(text));
         if error.code == Code::PolicyDenied {
             self.opened.engine.fail(error.clone(), None);

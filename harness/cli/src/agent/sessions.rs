@@ -1,4 +1,4 @@
-//! Named sessions, and the one entry point that every door calls.
+//! Named sessions, and the one entry point that every transport calls.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,28 +9,28 @@ use std::time::{Duration, Instant};
 use uiproof_core::address::{is_url, scheme};
 use uiproof_core::grammar::{Call, split_words};
 use uiproof_core::text::{printable, quote, shorten};
+use uiproof_core::view::count;
 use uiproof_core::{Code, Deadline, Error, Outcome, Platform, Result};
 use uiproof_host::{Config, Host, Plan};
 
+use super::access::{AccessLimits, denied};
 use super::frames::Counter;
-use super::reach::{Bounds, denied};
 use super::session::{Session, budget};
-use super::{Envelope, Reach, Request, reads};
-use uiproof_core::view::count;
+use super::{Access, Envelope, Request, reads};
 
 const MAX_SESSIONS: usize = 32;
 const MAX_LINES_IN_A_BATCH: usize = 200;
 
-/// A name's session, if it has one, and when it was last used. The lock makes its commands take turns.
+/// The session of one name, if it is open, and when it was last used. The lock runs its commands one at a time.
 type Slot = Arc<Mutex<(Option<Session>, Instant)>>;
 
 /// A config's path and content.
 type ConfigFile = (PathBuf, Vec<u8>);
 
-/// The sessions of one door. Each runs one command at a time, and different ones run side by side.
+/// The sessions of one transport. Each runs one command at a time, and different ones run side by side.
 /// Dropping this closes them all.
 pub struct Sessions {
-    reach: Reach,
+    access: Access,
     folder: PathBuf,
     counter: Arc<Counter>,
     slots: Mutex<BTreeMap<String, Slot>>,
@@ -47,12 +47,12 @@ fn platform(call: &Call) -> Result<Option<Platform>> {
 }
 
 impl Sessions {
-    /// No sessions yet, for callers of this reach, in the project that `folder` belongs to.
-    pub fn new(reach: Reach, folder: PathBuf) -> Sessions {
-        Sessions { reach, folder, counter: Arc::default(), slots: Mutex::default(), hosts: Mutex::default() }
+    /// No sessions yet, for callers with this access, in the project that `folder` belongs to.
+    pub fn new(access: Access, folder: PathBuf) -> Sessions {
+        Sessions { access, folder, counter: Arc::default(), slots: Mutex::default(), hosts: Mutex::default() }
     }
 
-    /// Keeps the frames' numbers in `file`, so that a ref from before a restart is foreign after it.
+    /// Keeps the frames' numbers in `file`, so that a ref from before a restart is refused after it.
     pub fn numbering_in(mut self, file: PathBuf) -> Sessions {
         self.counter = Arc::new(Counter::kept_in(file));
         self
@@ -67,7 +67,7 @@ impl Sessions {
     pub fn answer(&self, request: &Request) -> Envelope {
         let mut reply = Envelope::new("");
         let result = catch_unwind(AssertUnwindSafe(|| self.dispatch(request, &mut reply))).unwrap_or_else(|_| {
-            let error = Error::new(Code::Interrupted, "uiproof met a fault of its own").delivered();
+            let error = Error::new(Code::Interrupted, "internal error in uiproof").delivered();
             Err(error
                 .hint("close the session and open it again; the cause is in uiproof's standard error or daemon.log"))
         });
@@ -100,7 +100,7 @@ impl Sessions {
 
     /// The file or folder at `path` in the evidence folder, unless that leads out of it.
     pub fn artifact(&self, path: &Path) -> Option<PathBuf> {
-        self.bounds(&self.folder, self.evidence().ok()?).artifact(path)
+        self.limits(&self.folder, self.evidence().ok()?).artifact(path)
     }
 
     /// The project's evidence folder.
@@ -108,13 +108,13 @@ impl Sessions {
         Ok(uiproof_host::evidence_root(&Config::find(&self.folder)?))
     }
 
-    fn bounds(&self, folder: &Path, evidence: PathBuf) -> Bounds {
-        Bounds { reach: self.reach, folder: folder.to_owned(), evidence }
+    fn limits(&self, folder: &Path, evidence: PathBuf) -> AccessLimits {
+        AccessLimits { access: self.access, folder: folder.to_owned(), evidence }
     }
 
     fn folder<'a>(&'a self, request: &'a Request) -> Result<&'a Path> {
         match &request.folder {
-            Some(_) if self.reach != Reach::Machine => {
+            Some(_) if self.access != Access::Machine => {
                 Err(denied("this caller cannot choose the project".to_owned(), "leave out `folder`"))
             }
             folder => Ok(folder.as_deref().unwrap_or(&self.folder)),
@@ -129,8 +129,8 @@ impl Sessions {
             ("sessions", _) => self.list(reply),
             ("devices", _) => list_devices(platform(&call)?, reply),
             ("snapshot", Some(file)) => {
-                let evidence = if self.reach == Reach::Machine { PathBuf::new() } else { self.evidence()? };
-                reads::show_dump(&call, &self.bounds(folder, evidence).for_reading(Path::new(file))?, reply)?;
+                let evidence = if self.access == Access::Machine { PathBuf::new() } else { self.evidence()? };
+                reads::show_dump(&call, &self.limits(folder, evidence).for_reading(Path::new(file))?, reply)?;
             }
             _ => {
                 let name = session_name(request)?;
@@ -170,15 +170,15 @@ impl Sessions {
             return Err(Error::new(Code::NoSession, format!("no session {} is open", quote(session_name(request)?)))
                 .hint("start one with `open`; `sessions` lists those that are open"));
         };
-        let bounds = self.bounds(self.folder(request)?, session.evidence.clone());
+        let limits = self.limits(self.folder(request)?, session.evidence.clone());
         let result = match call.verb.name {
-            "export" => session.export(call, &bounds, reply),
-            _ => session.run(call, &bounds, request, reply),
+            "export" => session.export(call, &limits, reply),
+            _ => session.run(call, &limits, request, reply),
         };
-        result.map_err(|error| session.account_for(error))
+        result.map_err(|error| session.record_error(error))
     }
 
-    /// Runs lines as one action: the frame ends, and the change is told, only after the last.
+    /// Runs lines as one action: the frame ends, and the change is reported, only after the last.
     fn batch(&self, slot: &mut Option<Session>, call: &Call, request: &Request, reply: &mut Envelope) -> Result<()> {
         let at_line = |number: usize, mut error: Error| {
             error.message = format!("line {number}: {}", error);
@@ -232,7 +232,7 @@ impl Sessions {
                 uiproof_host::unstarted(&config, &bare, error.clone());
             }
         };
-        let plan = plan(&bare, call, &config, &self.bounds(folder, PathBuf::new())).inspect_err(journal_refusal)?;
+        let plan = plan(&bare, call, &config, &self.limits(folder, PathBuf::new())).inspect_err(journal_refusal)?;
         budget(call)?;
         if let Some(other) = slot.as_ref().filter(|session| session.root != config.root) {
             let message = format!("the session {} is open in {}", quote(name), other.root.display());
@@ -301,9 +301,9 @@ fn batch_line(words: &[uiproof_core::grammar::Word]) -> Result<Call> {
 }
 
 /// What `open` asks for. Its target is a start of the chosen app if it can be one, and otherwise names the app.
-fn plan(bare: &Plan, call: &Call, config: &Config, bounds: &Bounds) -> Result<Plan> {
+fn plan(bare: &Plan, call: &Call, config: &Config, limits: &AccessLimits) -> Result<Plan> {
     let platform = bare.platform;
-    let confined = bounds.reach != Reach::Machine;
+    let confined = limits.access != Access::Machine;
     let mut plan = Plan {
         device: call.get("device").map(str::to_owned),
         app: call.get("app").map(str::to_owned),
@@ -313,7 +313,7 @@ fn plan(bare: &Plan, call: &Call, config: &Config, bounds: &Bounds) -> Result<Pl
         headed: call.has("headed"),
         ..bare.clone()
     };
-    plan.app.as_deref().map_or(Ok(()), |app| bounds.admit_address(app))?;
+    plan.app.as_deref().map_or(Ok(()), |app| limits.admit_address(app))?;
     let named = plan.app.as_deref().or(call.get("target")).filter(|app| !config.names_app(app));
     let names_start = |name: &str| Host::new(config.clone()).start_named(&plan, name).is_ok_and(|start| start != name);
     if plan.configured_only && named.is_some_and(|name| plan.app.is_some() || !names_start(name)) {
@@ -321,7 +321,7 @@ fn plan(bare: &Plan, call: &Call, config: &Config, bounds: &Bounds) -> Result<Pl
         return Err(denied(message, "add the app to uiproof.toml, and open it by its name"));
     }
     let Some(target) = call.get("target") else { return Ok(plan) };
-    bounds.admit_address(target)?;
+    limits.admit_address(target)?;
     let is_named = names_start(target);
     let is_page = matches!(scheme(target).as_deref(), Some("http" | "https" | "file"));
     let is_start = match platform {

@@ -2,12 +2,13 @@
 
 use std::process::ExitCode;
 
-use crate::agent::Envelope;
 use serde_json::json;
 use uiproof_core::Result;
 use uiproof_core::grammar::{CONDITIONS, VERBS, Verb};
 
+use crate::agent::Envelope;
 use crate::help;
+use crate::terminal::print_reply;
 
 /// List each command with the platforms that have it
 #[derive(clap::Args)]
@@ -31,5 +32,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.markdown {
         reply.put("text", help::reference());
     }
-    Ok(crate::finish(&reply, args.json))
+    Ok(print_reply(&reply, args.json))
 }

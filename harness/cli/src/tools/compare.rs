@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::agent::Envelope;
 use uiproof_core::{Code, Error, Rect, Result};
 use uiproof_visual::{Options, compare_files, summary};
+
+use crate::agent::Envelope;
+use crate::terminal::print_reply;
 
 /// Compare two pictures; exit with 0 if they look the same, 3 if not, 2 if a file cannot be used
 #[derive(clap::Args)]
@@ -49,19 +51,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Ok(differences) => differences,
         Err(error) => {
             // 3 must mean nothing but "different".
-            crate::finish(&reply.failed(&error), json);
+            print_reply(&reply.failed(&error), json);
             return Ok(ExitCode::from(2));
         }
     };
     reply.put("differences", &differences);
     if differences.is_empty() {
         reply.say("the same");
-        return Ok(crate::finish(&reply, json));
+        return Ok(print_reply(&reply, json));
     }
     reply.say(summary(&differences));
     let hint = match &options.diff {
         Some(diff) => format!("see {}", diff.display()),
         None => "`--diff FILE` draws where".to_owned(),
     };
-    Ok(crate::finish(&reply.failed(&Error::new(Code::PictureDiffers, "the pictures differ").hint(hint)), json))
+    Ok(print_reply(&reply.failed(&Error::new(Code::PictureDiffers, "the pictures differ").hint(hint)), json))
 }

@@ -4,6 +4,8 @@ use std::process::ExitCode;
 
 use uiproof_core::Result;
 
+use crate::terminal::print;
+
 /// Print completions for a shell
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,6 +16,6 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut crate::help::whole_command(), "uiproof", &mut script);
-    crate::print(String::from_utf8_lossy(&script));
+    print(String::from_utf8_lossy(&script));
     Ok(ExitCode::SUCCESS)
 }

@@ -10,5 +10,5 @@ use uiproof_core::Result;
 pub struct Args {}
 
 pub fn run(_: Args) -> Result<ExitCode> {
-    crate::daemon::Home::find()?.run_daemon().map(|()| ExitCode::SUCCESS)
+    crate::daemon::DaemonFolder::find()?.run_daemon().map(|()| ExitCode::SUCCESS)
 }

@@ -3,13 +3,15 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crate::agent::Envelope;
 use serde_json::json;
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Deadline, Error, Platform, Result};
 use uiproof_host::Config;
 
-/// Say whether each platform is ready, and how to mend what is not
+use crate::agent::Envelope;
+use crate::terminal::{current_folder, print_reply};
+
+/// Say whether each platform is ready, and how to fix what is not
 #[derive(clap::Args)]
 pub struct Args {
     /// Only this platform, which then must be ready; otherwise one is enough
@@ -36,7 +38,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         any_ready |= ready;
     }
     reply.put("platforms", platforms);
-    match Config::find(crate::here()?).map(|config| config.file) {
+    match Config::find(current_folder()?).map(|config| config.file) {
         Ok(Some(file)) => reply.say(format!("config: {}", file.display())),
         Ok(None) => reply.say("config: none here; `uiproof init` adds one"),
         Err(error) => reply = reply.failed(&error),
@@ -45,5 +47,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let message = only.map_or("no platform is ready".to_owned(), |only| format!("{} is not ready", only.as_str()));
         reply = reply.failed(&Error::new(Code::DeviceUnavailable, message).hint("apply the fixes that are listed"));
     }
-    Ok(crate::finish(&reply, args.json))
+    Ok(print_reply(&reply, args.json))
 }

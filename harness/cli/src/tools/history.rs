@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::agent::Envelope;
 use uiproof_core::{Result, parse_duration};
 use uiproof_evidence::History;
+
+use crate::agent::Envelope;
+use crate::terminal::print_reply;
 
 /// Show each contract's pass rate, flakiness, duration and human decisions
 #[derive(clap::Args)]
@@ -22,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let read = parse_duration(&args.since)
-        .and_then(|period| History::read(&super::places::or_evidence(args.folders)?, period));
+        .and_then(|period| History::read(&super::evidence_folders::or_evidence(args.folders)?, period));
     let mut reply = Envelope::new("history");
     match read {
         Ok(history) => {
@@ -33,5 +35,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         Err(error) => reply = reply.failed(&error),
     }
-    Ok(crate::finish(&reply, args.json))
+    Ok(print_reply(&reply, args.json))
 }

@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, value};
 use uiproof_core::{Code, Error, Result};
 
+use crate::terminal::print;
+
 const CONTRACT: &str = r#"//! Acceptance contracts: `cargo test --test contracts` runs them.
 
 use uiproof::prelude::*;
@@ -45,12 +47,12 @@ fn failed(file: &Path, cause: impl std::fmt::Display) -> Error {
 fn add(file: &str, text: &str) -> Result<()> {
     let path = Path::new(file);
     if path.symlink_metadata().is_ok() {
-        crate::print(format!("kept   {file}"));
+        print(format!("kept   {file}"));
         return Ok(());
     }
     let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
     folder.and_then(|()| std::fs::write(path, text)).map_err(|cause| failed(path, cause))?;
-    crate::print(format!("wrote  {file}"));
+    print(format!("wrote  {file}"));
     Ok(())
 }
 
@@ -76,7 +78,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let table = manifest.entry("dev-dependencies").or_insert(Item::Table(Table::new())).as_table_like_mut();
     let table = table.ok_or_else(|| failed(file, "its dev-dependencies are not a table"))?;
     if table.contains_key("uiproof") {
-        crate::print("kept   Cargo.toml");
+        print("kept   Cargo.toml");
     } else {
         let source = source.ok_or_else(|| {
             Error::new(Code::InvalidArgs, "the crate does not depend on uiproof yet")
@@ -89,7 +91,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             manifest.to_string()
         };
         std::fs::write(file, edited).map_err(|cause| failed(file, cause))?;
-        crate::print("edited Cargo.toml");
+        print("edited Cargo.toml");
     }
     let config = format!(
         "# How contracts reach the app: `run` a command that serves on {{port}}, serve a `dir`, or go to a `url`.\n\
@@ -98,6 +100,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
     add("uiproof.toml", &config)?;
     add("tests/contracts.rs", CONTRACT)?;
-    crate::print("next   see that uiproof.toml starts your app, and run `cargo test --test contracts`");
+    print("next   see that uiproof.toml starts your app, and run `cargo test --test contracts`");
     Ok(ExitCode::SUCCESS)
 }

@@ -7,6 +7,8 @@ use uiproof_core::Result;
 use uiproof_core::text::printable;
 use uiproof_evidence::{Journal, find_journals, postgres};
 
+use crate::terminal::print;
+
 /// Copy journals to the team's Postgres database
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,21 +28,21 @@ enum Command {
 pub fn run(Args { command: Command::Push { folders } }: Args) -> Result<ExitCode> {
     let url = postgres::url()?;
     let (mut runs, mut refused) = (Vec::new(), 0);
-    for path in find_journals(&super::places::or_evidence(folders)?)? {
-        // The table must not lend its weight to a journal that was tampered with.
+    for path in find_journals(&super::evidence_folders::or_evidence(folders)?)? {
+        // A journal that was tampered with must not reach the table, where it would look authentic.
         match Journal::verify(&path).map(|run| (run.damage().map(str::to_owned), run)) {
             Ok((None, run)) => runs.push(run),
             Ok((Some(flaw), _)) => {
                 refused += 1;
-                crate::print(printable(&format!("left out {}: {flaw}", path.display())));
+                print(printable(&format!("left out {}: {flaw}", path.display())));
             }
             Err(error) => {
                 refused += 1;
-                crate::print(printable(&format!("left out: {error}")));
+                print(printable(&format!("left out: {error}")));
             }
         }
     }
     let added = postgres::push(&url, &runs)?;
-    crate::print(format!("runs pushed: {}, new rows: {added}, runs left out: {refused}", runs.len()));
+    print(format!("runs pushed: {}, new rows: {added}, runs left out: {refused}", runs.len()));
     Ok(ExitCode::from(u8::from(refused > 0)))
 }

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::agent::{Envelope, Reach, Request, Sessions};
 use base64::Engine;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -16,9 +15,11 @@ use serde_json::{Map, Value, json};
 use uiproof_core::Result;
 use uiproof_core::grammar::{CONDITIONS, Form, Group, SELECTOR_HELP, VERBS, Verb};
 
-use crate::client::{Door, Endpoint};
+use crate::agent::{Access, Envelope, Request, Sessions};
+use crate::client::{Endpoint, Transport};
 use crate::help::synopses;
 use crate::http::{interrupted, runtime, unavailable};
+use crate::terminal::current_folder;
 
 /// The verbs that have a tool of their own. Every definition costs tokens in every conversation, so the rest are
 /// reached through `batch`.
@@ -42,7 +43,7 @@ pub struct Args {
 }
 
 struct Tools {
-    door: Arc<Door>,
+    transport: Arc<Transport>,
     json: bool,
 }
 
@@ -128,21 +129,22 @@ impl ServerHandler for Tools {
             Some(other) => Some(other.to_string()),
         };
         let request = Request { command: call.name.into_owned(), args: Some(args), session, ..Request::default() };
-        let (door, json) = (self.door.clone(), self.json);
-        let answered = tokio::task::spawn_blocking(move || result(&door.send_as(request, Reach::Project), json)).await;
+        let (transport, json) = (self.transport.clone(), self.json);
+        let answered =
+            tokio::task::spawn_blocking(move || result(&transport.send_as(request, Access::Project), json)).await;
         answered.map(Into::into).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let door = Arc::new(match Endpoint::from_environment()? {
-        Some(endpoint) => Door::Remote(endpoint),
-        None => Door::Here(Sessions::new(Reach::Project, crate::here()?)),
+    let transport = Arc::new(match Endpoint::from_environment()? {
+        Some(endpoint) => Transport::Remote(endpoint),
+        None => Transport::InProcess(Sessions::new(Access::Project, current_folder()?)),
     });
     let runtime = runtime()?;
     let served = runtime.block_on(async {
         let serving = async {
-            let tools = Tools { door: door.clone(), json: args.json };
+            let tools = Tools { transport: transport.clone(), json: args.json };
             let service = tools.serve(rmcp::transport::stdio()).await.map_err(|cause| {
                 unavailable("talk MCP", cause).hint("start `uiproof mcp` from an MCP client, not from a terminal")
             })?;
@@ -152,7 +154,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     });
     // A thread that reads standard input cannot be woken, so it is not waited for.
     runtime.shutdown_background();
-    if let Door::Here(sessions) = &*door {
+    if let Transport::InProcess(sessions) = &*transport {
         sessions.close_idle(Duration::ZERO);
     }
     served.map(|()| ExitCode::SUCCESS)

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::agent::Envelope;
 use uiproof_core::grammar::quote_word;
 use uiproof_core::{Code, Error, Outcome, Result, parse_duration_or_millis};
 use uiproof_host::{Config, Host, Plan, describe_outcome};
 use uiproof_script::{Inputs, Script, parse_platform, parse_variable};
+
+use crate::agent::Envelope;
+use crate::terminal::{current_folder, print, print_reply};
 
 /// Run a script or a Maestro flow
 #[derive(clap::Args)]
@@ -67,10 +69,10 @@ impl Reading {
         if let Err(error) = answer(&mut reply) {
             reply = reply.failed(&error);
         }
-        Ok(crate::finish(&reply, self.json))
+        Ok(print_reply(&reply, self.json))
     }
 
-    /// As [`Reading::reply`], for a reply whose text already tells of the error that `answer` gives back.
+    /// As [`Reading::reply`], for a reply whose text already describes the error that `answer` returns.
     pub fn verdict(
         &self,
         command: &str,
@@ -78,11 +80,11 @@ impl Reading {
     ) -> Result<ExitCode> {
         let mut reply = Envelope::new(command);
         match answer(&mut reply) {
-            Err(error) => Ok(crate::finish(&reply.failed(&error), self.json)),
-            Ok(None) => Ok(crate::finish(&reply, self.json)),
+            Err(error) => Ok(print_reply(&reply.failed(&error), self.json)),
+            Ok(None) => Ok(print_reply(&reply, self.json)),
             Ok(Some(error)) => {
                 let reply = reply.failed(&error);
-                crate::print(if self.json { reply.to_json() } else { reply.text().to_owned() });
+                print(if self.json { reply.to_json() } else { reply.text().to_owned() });
                 Ok(ExitCode::from(reply.exit_code()))
             }
         }
@@ -96,7 +98,7 @@ impl Running {
         Ok(script)
     }
 
-    /// The outcome, and the lines that tell of it.
+    /// Runs the script, and returns its outcome and the message for it.
     pub fn play(&self, script: &Script, host: &Host) -> (Outcome, String) {
         let name = script.file.display().to_string();
         let plan = Plan { name: name.clone(), suite: "scripts".to_owned(), headed: self.headed, ..Plan::default() };
@@ -107,19 +109,19 @@ impl Running {
         let given = [("platform", platform), ("device", device), ("deadline", &self.deadline)].into_iter();
         let given = given.filter_map(|(name, value)| Some(format!(" --{name} {}", quote_word(value.as_ref()?))));
         let rerun = format!("uiproof replay {}{}", quote_word(&name), given.chain(variables).collect::<String>());
-        let text = describe_outcome(&name, &outcome, &rerun);
+        let text = describe_outcome(&name, &outcome, &rerun, !self.reading.json && uiproof_host::wants_colour());
         (outcome, text)
     }
 }
 
 /// The host of the project that `path` lies in, or else of the one that the command was run in.
 pub(super) fn host_for(path: &Path) -> Result<Host> {
-    let whole = crate::here()?.join(path);
+    let whole = current_folder()?.join(path);
     if !whole.exists() {
         return Err(Error::new(Code::InvalidArgs, format!("there is no {}", path.display())).hint("check the path"));
     }
-    // The folder that a person works in comes first: a script cannot shed its policy by bringing a config along.
-    let here = Config::find(crate::here()?)?;
+    // The current folder's config comes first, so that a script cannot escape the policy by shipping its own.
+    let here = Config::find(current_folder()?)?;
     let folder = if whole.is_dir() { &whole } else { whole.parent().unwrap_or(&whole) };
     let config = if here.file.is_some() {
         here

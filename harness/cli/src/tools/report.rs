@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use uiproof_core::Result;
 use uiproof_evidence::{Counts, Journal, Report, find_journals, latest_journals};
 
-use super::places;
+use super::evidence_folders;
+use crate::terminal::print;
 
 /// Build an HTML, a JUnit and a JSON report from journals
 #[derive(clap::Args)]
@@ -19,14 +20,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let journals =
-        if args.folders.is_empty() { latest_journals(&places::evidence()?)? } else { find_journals(&args.folders)? };
+    let journals = if args.folders.is_empty() {
+        latest_journals(&evidence_folders::evidence()?)?
+    } else {
+        find_journals(&args.folders)?
+    };
     let out = match args.out {
         Some(out) => out,
-        None => uiproof_evidence::report_folder(&places::evidence()?)?,
+        None => uiproof_evidence::report_folder(&evidence_folders::evidence()?)?,
     };
     let report = Report::new(&journals, Journal::verify);
     let (page, Counts { pass, fail, inconclusive }) = (report.write(&out)?, report.counts());
-    crate::print(format!("{pass} passed, {fail} failed, {inconclusive} inconclusive\n{}", page.display()));
+    print(format!("{pass} passed, {fail} failed, {inconclusive} inconclusive\n{}", page.display()));
     Ok(ExitCode::SUCCESS)
 }

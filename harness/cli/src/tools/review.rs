@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::agent::Envelope;
 use serde_json::json;
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Result, Verdict};
 use uiproof_evidence::{Decision, JOURNAL, Journal};
 use uiproof_host::Config;
 use uiproof_visual::{Baselines, Candidate, Review, State, summary};
+
+use crate::agent::Envelope;
+use crate::terminal::{current_folder, print_reply};
 
 /// List the pictures that await review and the unused baselines; accept or reject pictures
 #[derive(clap::Args)]
@@ -50,11 +52,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Err(error) = review(&args, &mut reply) {
         reply = reply.failed(&error);
     }
-    Ok(crate::finish(&reply, args.json))
+    Ok(print_reply(&reply, args.json))
 }
 
 fn review(args: &Args, reply: &mut Envelope) -> Result<()> {
-    let here = crate::here()?;
+    let here = current_folder()?;
     let config = Config::find(&here)?;
     let evidence = match &args.from {
         Some(folder) if !folder.is_dir() => {

@@ -3,13 +3,14 @@
 use std::net::{SocketAddr, TcpListener};
 use std::process::ExitCode;
 
-use crate::agent::{Reach, Sessions};
 use uiproof_core::{Code, Error, Result};
 
-use crate::daemon::Home;
+use crate::agent::{Access, Sessions};
+use crate::daemon::DaemonFolder;
 use crate::http::{Server, fresh_token, unavailable, write_private};
+use crate::terminal::{current_folder, print};
 
-const LEAST_TOKEN_LENGTH: usize = 24;
+const MIN_TOKEN_LENGTH: usize = 24;
 
 /// Serve this project's sessions over HTTP, behind a bearer token
 ///
@@ -25,28 +26,28 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let sessions = Sessions::new(Reach::Evidence, crate::here()?);
+    let sessions = Sessions::new(Access::Evidence, current_folder()?);
     // A config that cannot be used is reported now, and not to the first caller.
     sessions.evidence()?;
     let given = std::env::var("UIPROOF_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|t| !t.is_empty());
     if given
         .as_ref()
-        .is_some_and(|token| token.len() < LEAST_TOKEN_LENGTH || !token.bytes().all(|b| b.is_ascii_graphic()))
+        .is_some_and(|token| token.len() < MIN_TOKEN_LENGTH || !token.bytes().all(|b| b.is_ascii_graphic()))
     {
         return Err(Error::new(Code::InvalidArgs, "UIPROOF_TOKEN is too short, or not plain ASCII")
-            .hint(format!("use at least {LEAST_TOKEN_LENGTH} random characters, or unset it to get a fresh token")));
+            .hint(format!("use at least {MIN_TOKEN_LENGTH} random characters, or unset it to get a fresh token")));
     }
     let failed = |cause| unavailable(&format!("listen on {}", args.listen), cause).hint("choose another with --listen");
     let listener = TcpListener::bind(args.listen).map_err(failed)?;
     let address = listener.local_addr().map_err(failed)?;
-    let home = Home::find()?;
+    let home = DaemonFolder::find()?;
     let file = home.file(&format!("serve-{}.token", address.port()));
     let token = given.clone().map_or_else(fresh_token, Ok)?;
     if given.is_none() {
         write_private(&file, &token)?;
     }
-    crate::print(format!("listening on http://{address}"));
-    crate::print(given.map_or(format!("token in {}", file.display()), |_| "token from UIPROOF_TOKEN".to_owned()));
+    print(format!("listening on http://{address}"));
+    print(given.map_or(format!("token in {}", file.display()), |_| "token from UIPROOF_TOKEN".to_owned()));
     if !address.ip().is_loopback() {
         eprintln!("warning: plain HTTP shows the token to the network; put a TLS proxy or a tunnel in front");
     }

@@ -11,6 +11,7 @@ use uiproof_host::{Host, short_path, write_report};
 use uiproof_script::{Inputs, Script, find_scripts, uncalled_flows};
 
 use super::replay::{Running, host_for};
+use crate::terminal::print;
 
 /// Run every script and flow in some files or folders, and write a report
 #[derive(clap::Args)]
@@ -86,7 +87,7 @@ fn play_all(args: &Args, scripts: &[Script], host: &Host) -> Vec<Outcome> {
         let played = turns.map(|at| {
             let (outcome, text) = args.running.play(&scripts[at], host);
             if !args.running.reading.json {
-                crate::print(text);
+                print(text);
             }
             (at, outcome)
         });

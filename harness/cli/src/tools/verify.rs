@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use uiproof_core::Result;
 use uiproof_evidence::Audit;
 
+use crate::terminal::print;
+
 /// Find evidence that is edited, missing or cut off; exit with 1 if there is any
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let audit = Audit::of(&super::places::or_evidence(args.folders)?)?;
-    crate::print(audit.to_string());
+    let audit = Audit::of(&super::evidence_folders::or_evidence(args.folders)?)?;
+    print(audit.to_string());
     Ok(ExitCode::from(u8::from(audit.damaged() > 0)))
 }

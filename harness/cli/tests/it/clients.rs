@@ -1,4 +1,4 @@
-//! Other people's clients sign in to Django admin through each door.
+//! Other people's clients sign in to Django admin through each transport.
 
 use std::path::PathBuf;
 

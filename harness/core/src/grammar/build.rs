@@ -1,4 +1,4 @@
-//! From a call to the engine's command.
+//! Builds the engine's command from a parsed call.
 
 use std::path::PathBuf;
 use std::time::Duration;

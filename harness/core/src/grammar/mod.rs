@@ -1,4 +1,4 @@
-//! Commands as text: one table of verbs, and the ways between a line and a [`Command`].
+//! Commands as text: one table of verbs, and the conversions between a line and a [`Command`].
 //!
 //! ```
 //! let command = uiproof_core::grammar::parse_line(r#"click 'role=button label="Sign in"'"#)?.unwrap();

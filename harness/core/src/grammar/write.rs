@@ -1,4 +1,4 @@
-//! The way back: a command as the line that parses to it.
+//! Writes a command as the line that parses to it.
 
 use std::path::Path;
 

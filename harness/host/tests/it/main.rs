@@ -88,7 +88,7 @@ fn the_result_line_of_a_pass_says_that_never_was_sampled() {
     use uiproof_core::{Error, Outcome, Verdict};
     let line = |verdict, sampled| {
         let outcome = Outcome { verdict, sampled, error: None, ..Outcome::unstarted(Error::no_check()) };
-        uiproof_host::describe_outcome("saves", &outcome, "")
+        uiproof_host::describe_outcome("saves", &outcome, "", false)
     };
     assert_eq!(line(Verdict::Pass, true), "PASS saves (`never` was sampled)");
     assert_eq!(line(Verdict::Pass, false), "PASS saves");

@@ -8,14 +8,13 @@ use uiproof_core::grammar::{Call, Word, looks_like_selector, parse_selector, par
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{
     Area, Claim, Clause, Command, Entry, Filter, Gesture, Locator, Operation, Pattern, Point, Read, Result, Role,
-    Source, State,
+    Source, State, parse_duration_or_millis as time,
 };
 
-use super::{parse_platform, time};
-use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, any_of, invalid, unsupported};
+use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, any_of, invalid, parse_platform, unsupported};
 
 /// agent-device's commands that have no counterpart here.
-const FOREIGN: &[&str] = &[
+const UNSUPPORTED: &[&str] = &[
     "app-switcher",
     "apps",
     "boot",
@@ -30,7 +29,7 @@ const FOREIGN: &[&str] = &[
     "trace",
     "trigger-app-event",
 ];
-const LOOK: Op = Op::Run(Command::Read(Read::Snapshot));
+const SNAPSHOT: Op = Op::Run(Command::Read(Read::Snapshot));
 
 /// What one line does.
 pub(super) fn translate(mut words: Vec<Word>, script: &mut Script, source: &Source) -> Result<Vec<Op>> {
@@ -52,26 +51,26 @@ pub(super) fn translate(mut words: Vec<Word>, script: &mut Script, source: &Sour
         ("gesture", _) => line.gesture(&first)?,
         ("screenshot", _) => line.screenshot()?,
         // These only print, so their options change nothing in a replay.
-        ("snapshot" | "appstate", _) | ("diff", "" | "snapshot") | ("keyboard", "" | "status" | "get") => LOOK,
-        ("alert", "" | "get") => LOOK,
+        ("snapshot" | "appstate", _) | ("diff", "" | "snapshot") | ("keyboard", "" | "status" | "get") => SNAPSHOT,
+        ("alert", "" | "get") => SNAPSHOT,
         ("alert", "wait") => {
             let within = line.words.get(1).map(|word| time(&word.text)).transpose()?;
             Op::check(Clause::Expect, Filter::Role(Role::AlertDialog).into(), Claim::Visible, within)
         }
-        ("alert", _) => line.respell(0, "dialog")?,
-        ("keyboard", "dismiss") => line.respell(1, "hide-keyboard")?,
-        ("keyboard", "enter" | "return") => line.respell(1, "press Enter")?,
-        ("get", "text" | "attrs") => line.respell(1, "get")?,
-        ("clipboard", "read") => line.respell(1, "clipboard")?,
-        ("clipboard", "write") => line.respell(1, "set-clipboard")?,
-        ("back", "--system" | "--in-app") => line.respell(1, "back")?,
-        ("install", _) if line.words.len() == 2 => line.respell(1, "install")?,
-        ("reinstall", _) => return Ok(vec![line.respell(1, "install")?, Op::device(Operation::ClearData)]),
+        ("alert", _) => line.rewrite_as(0, "dialog")?,
+        ("keyboard", "dismiss") => line.rewrite_as(1, "hide-keyboard")?,
+        ("keyboard", "enter" | "return") => line.rewrite_as(1, "press Enter")?,
+        ("get", "text" | "attrs") => line.rewrite_as(1, "get")?,
+        ("clipboard", "read") => line.rewrite_as(1, "clipboard")?,
+        ("clipboard", "write") => line.rewrite_as(1, "set-clipboard")?,
+        ("back", "--system" | "--in-app") => line.rewrite_as(1, "back")?,
+        ("install", _) if line.words.len() == 2 => line.rewrite_as(1, "install")?,
+        ("reinstall", _) => return Ok(vec![line.rewrite_as(1, "install")?, Op::device(Operation::ClearData)]),
         ("settings", _) => line.settings()?,
         ("react-native", "dismiss-overlay") => line.dismiss_overlay(),
         ("keyboard" | "diff" | "react-native", _) => return Err(line.unsupported(1)),
-        (verb, _) if FOREIGN.contains(&verb) => return Err(line.unsupported(0)),
-        _ => line.ours()?,
+        (verb, _) if UNSUPPORTED.contains(&verb) => return Err(line.unsupported(0)),
+        _ => line.parse_as_ours()?,
     };
     Ok(vec![op])
 }
@@ -97,18 +96,18 @@ fn joined(words: &[Word]) -> String {
 }
 
 impl Line<'_> {
-    fn ours(&mut self) -> Result<Op> {
+    fn parse_as_ours(&mut self) -> Result<Op> {
         self.name_ref(0)?;
         let words: Vec<Word> = std::iter::once(Word::from(self.verb.as_str())).chain(self.words.clone()).collect();
         parse_words(&words).map(Op::Run)
     }
 
     /// The line with its verb and its first `skip` words replaced by `ours`.
-    fn respell(&mut self, skip: usize, ours: &str) -> Result<Op> {
+    fn rewrite_as(&mut self, skip: usize, ours: &str) -> Result<Op> {
         let (verb, rest) = ours.split_once(' ').map_or((ours, None), |(verb, rest)| (verb, Some(rest)));
         self.words.splice(..skip.min(self.words.len()), rest.map(Word::from));
         verb.clone_into(&mut self.verb);
-        self.ours()
+        self.parse_as_ours()
     }
 
     fn unsupported(&self, words: usize) -> uiproof_core::Error {
@@ -156,7 +155,7 @@ impl Line<'_> {
         Ok(())
     }
 
-    /// A recorded ref, `@e13 "Continue"`, stands for its label. Without the label it is a guess.
+    /// Replaces a recorded ref, `@e13 "Continue"`, by its label. A ref without a label is refused.
     fn name_ref(&mut self, others: usize) -> Result<()> {
         let is_ref = |word: &Word| word.text.strip_prefix("@e").is_some_and(|rest| rest.parse::<u64>().is_ok());
         if !self.words.first().is_some_and(is_ref) {
@@ -211,7 +210,7 @@ impl Line<'_> {
         let usage = "MILLISECONDS | [text] TEXT [TIME] | [absent] SELECTOR [TIME] | stable";
         let first = self.words.first().filter(|word| !word.quoted).map(|word| word.text.to_ascii_lowercase());
         if matches!(first.as_deref(), Some("stable" | "--stable")) && self.numbers(1).len() == self.words.len() - 1 {
-            return Ok(LOOK);
+            return Ok(SNAPSHOT);
         }
         // An option must not become part of the text that is waited for.
         if self.words.iter().any(|word| !word.quoted && word.text.starts_with("--") && word.text.len() > 2) {
@@ -324,7 +323,7 @@ impl Line<'_> {
             "long-press".clone_into(&mut self.verb);
             self.words.push(Word::literal(hold.as_millis().to_string()));
         }
-        Ok(vec![self.ours()?])
+        Ok(vec![self.parse_as_ours()?])
     }
 
     fn enter(&mut self) -> Result<Op> {
@@ -351,19 +350,19 @@ impl Line<'_> {
         if self.value("--pixels")?.is_some() || screens.fract() != 0.0 {
             self.script.note(self.source, "the distance is rounded up to whole scrolls, each most of a screen");
         }
-        Ok(vec![self.ours()?; screens.ceil() as usize])
+        Ok(vec![self.parse_as_ours()?; screens.ceil() as usize])
     }
 
     fn swipe(&mut self) -> Result<Vec<Op>> {
         self.drop_pacing()?;
         let (count, pattern) = (self.count()?, self.value("--pattern")?.map(|name| name.to_ascii_lowercase()));
-        let there = self.ours()?;
+        let there = self.parse_as_ours()?;
         let back = match (pattern.as_deref(), &mut self.words[..]) {
             (None | Some("one-way"), _) => there.clone(),
             (Some("ping-pong"), [x1, y1, x2, y2, ..]) => {
                 std::mem::swap(x1, x2);
                 std::mem::swap(y1, y2);
-                self.ours()?
+                self.parse_as_ours()?
             }
             _ => return Err(self.usage("X1 Y1 X2 Y2 [TIME] [--count N] [--pattern one-way|ping-pong]")),
         };
@@ -409,10 +408,10 @@ impl Line<'_> {
     fn settings(&mut self) -> Result<Op> {
         let lower: Vec<String> = self.words.iter().map(|word| word.text.to_ascii_lowercase()).collect();
         match lower.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["appearance", "light" | "dark"] => self.respell(1, "set-theme"),
-            ["permission", "grant", _] => self.respell(2, "grant"),
-            ["permission", "deny", _] => self.respell(2, "revoke"),
-            ["clear-app-state"] => self.respell(1, "clear-data"),
+            ["appearance", "light" | "dark"] => self.rewrite_as(1, "set-theme"),
+            ["permission", "grant", _] => self.rewrite_as(2, "grant"),
+            ["permission", "deny", _] => self.rewrite_as(2, "revoke"),
+            ["clear-app-state"] => self.rewrite_as(1, "clear-data"),
             _ => Err(self.unsupported(2)),
         }
     }
@@ -426,7 +425,7 @@ impl Line<'_> {
     }
 }
 
-/// Takes `new` if nothing is set yet, and says whether the two agree.
+/// Stores `new` if nothing is set yet. Returns false if it differs from what is set.
 fn agree<T: PartialEq>(set: &mut Option<T>, new: Option<T>) -> bool {
     match (&set, new) {
         (_, None) => true,

@@ -4,10 +4,10 @@ mod dialect;
 
 use uiproof_core::grammar::{Word, split_words, starts_with_quote};
 use uiproof_core::text::{quote, shorten};
-use uiproof_core::{Code, Error, Platform, Result, Source, parse_duration_or_millis as time};
+use uiproof_core::{Code, Error, Result, Source, parse_duration_or_millis as time};
 
 use crate::identity::{self, Identity};
-use crate::script::{Inputs, MAX_STEPS, Op, Problem, Script, Step, invalid, unsupported};
+use crate::script::{Inputs, MAX_STEPS, Op, Problem, Script, Step, invalid, parse_platform, unsupported};
 use crate::variables::{Variables, parse_variable, sounds_secret};
 
 struct Reader<'a> {
@@ -63,15 +63,6 @@ fn unquoted(value: &str) -> Result<String> {
         [word] => Ok(word.text.clone()),
         _ => Err(invalid("text follows a closing quote").hint("put the whole value in one pair of quotes")),
     }
-}
-
-/// A platform by our name for it, or by agent-device's.
-pub fn parse_platform(name: &str) -> Result<Platform> {
-    let lower = name.to_ascii_lowercase();
-    let ours = if matches!(lower.as_str(), "linux" | "macos" | "windows") { "desktop" } else { &lower };
-    Platform::ALL.into_iter().find(|platform| platform.as_str() == ours).ok_or_else(|| {
-        invalid(format!("{} is not a platform", quote(&shorten(name, 40)))).hint("use web, desktop, android or ios")
-    })
 }
 
 impl Reader<'_> {

@@ -2,12 +2,10 @@
 
 mod ad;
 mod expressions;
-mod locate;
 mod propose;
 mod rust;
 mod secrets;
 mod transcript;
-mod volatile;
 
 use std::path::Path;
 use std::str::FromStr;
@@ -18,7 +16,6 @@ use uiproof_host::Config;
 
 use crate::files::Kind;
 use crate::script::{Problem, Script, invalid};
-pub(crate) use locate::{Prefer, locator_for, row_key};
 pub use transcript::Transcript;
 
 /// What a session is written as.

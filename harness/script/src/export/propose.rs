@@ -3,8 +3,8 @@
 use uiproof_core::address::Url;
 use uiproof_core::{Change, Claim, Condition, Locator, Pattern, Role, Snapshot, State, diff};
 
-use super::locate::{Prefer, lasting, unique};
-use super::volatile::is_volatile;
+use crate::locate::{Prefer, lasting, unique};
+use crate::volatile::is_volatile;
 
 const MAX_ENSURES: usize = 3;
 

@@ -10,8 +10,9 @@ use uiproof_core::{
 };
 use uiproof_host::Plan;
 
-use super::{Format, Prefer, ad, locator_for, propose, rust, secrets};
+use super::{Format, ad, propose, rust, secrets};
 use crate::identity::{self, Identity};
+use crate::locate::{Prefer, locator_for};
 use crate::script::{Op, Script, Step, invalid};
 
 /// How many screens are kept for finding the element of a ref.

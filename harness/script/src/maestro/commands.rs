@@ -1,5 +1,6 @@
 //! Maestro's plain commands, each as one or a few of ours.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use uiproof_core::text::{quote, shorten};
@@ -8,10 +9,9 @@ use uiproof_core::{
     Orientation, Platform, Read, Result, Source, VisualCheck,
 };
 
-use super::Reader;
 use super::fields::Fields;
 use super::selector::{locator, nested, on_screen, spot};
-use crate::script::{MAX_REPEATS, Op, Spot, Step, any_of, unsupported};
+use crate::script::{MAX_REPEATS, Op, Script, Spot, Step, any_of, unsupported};
 
 const LONG_PRESS: Duration = Duration::from_millis(800);
 const SWIPE: Duration = Duration::from_millis(400);
@@ -80,8 +80,22 @@ fn permissions(fields: &mut Fields) -> Result<Vec<Op>> {
     each.into_iter().map(set).collect()
 }
 
-impl Reader<'_> {
-    pub(super) fn plain(
+/// The path of a file that `flow` names, which is relative to the flow's folder.
+pub(super) fn beside(flow: &Path, file: &str) -> PathBuf {
+    flow.parent().unwrap_or(Path::new("")).join(file.replace('\\', "/")).components().collect()
+}
+
+/// Translates a command that holds no other commands.
+pub(super) struct Translator<'a> {
+    pub script: &'a mut Script,
+    /// The file that the command is in.
+    pub flow: PathBuf,
+    /// The id of that flow's app.
+    pub app: Option<String>,
+}
+
+impl Translator<'_> {
+    pub fn translate(
         &mut self,
         name: &str,
         label: Option<String>,
@@ -153,7 +167,7 @@ impl Reader<'_> {
             "takescreenshot" => Op::Screenshot(area(fields)?, crate::files::picture_path(fields.need("path")?.into())?),
             "assertscreenshot" => {
                 self.no_effect(fields, &["thresholdPercentage"], source);
-                let mut file = self.beside(&fields.need("path")?);
+                let mut file = beside(&self.flow, &fields.need("path")?);
                 if file.extension().is_none() {
                     file.set_extension("png");
                 }

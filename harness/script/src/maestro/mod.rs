@@ -15,6 +15,7 @@ use uiproof_host::Config;
 
 use crate::script::{Guard, Inputs, MAX_REPEATS, MAX_STEPS, Op, Problem, Script, Step, invalid};
 use crate::variables::{Variables, sounds_secret};
+use commands::Translator;
 use fields::{Fields, Scope};
 use yaml::{Node, Value};
 
@@ -112,11 +113,6 @@ impl Reader<'_> {
                 self.script.written_secrets.push(self.source(value.line));
             }
         }
-    }
-
-    /// A file that lies beside the flow being read.
-    fn beside(&self, file: &str) -> PathBuf {
-        self.file().parent().unwrap_or(Path::new("")).join(file.replace('\\', "/")).components().collect()
     }
 
     fn enter(&mut self, file: &Path) -> Result<()> {
@@ -239,7 +235,11 @@ impl Reader<'_> {
                     times.ok_or_else(|| fields.wrong(&format!("needs `while`, or `times` up to {MAX_REPEATS}")))?;
                 vec![step(Op::Repeat(times, guards, self.subflow(&mut fields)?))]
             }
-            _ => self.plain(name, label, &mut fields, &source)?.into_iter().map(step).collect(),
+            _ => {
+                let mut translator =
+                    Translator { flow: self.file().to_owned(), app: self.app.clone(), script: self.script };
+                translator.translate(name, label, &mut fields, &source)?.into_iter().map(step).collect()
+            }
         };
         fields.finish()?;
         if optional {
@@ -259,7 +259,7 @@ impl Reader<'_> {
         }
         scope.variables.collect_secrets(&mut self.script.secrets);
         let file = match (fields.text("file")?, fields.node("commands")) {
-            (Some(file), None) => self.beside(&file),
+            (Some(file), None) => commands::beside(self.file(), &file),
             (None, Some(commands)) => return Ok(self.list(&commands, &scope)),
             _ => return Err(fields.wrong("needs either `file` or `commands`")),
         };

@@ -1,4 +1,4 @@
-//! YAML as a tree that knows its lines, within limits that an alias bomb cannot pass.
+//! YAML as a tree that knows its lines, with limits on size and depth that stop an alias bomb.
 
 use std::collections::HashMap;
 use std::rc::Rc;

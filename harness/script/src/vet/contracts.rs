@@ -7,7 +7,7 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use uiproof_core::{Code, Error, Result, Source};
 use uiproof_host::{Host, Plan};
 
-use super::{Finding, outside_policy};
+use super::finding::{Finding, outside_policy};
 use crate::script::invalid;
 use crate::variables::sounds_secret;
 

@@ -2,51 +2,19 @@
 
 #[cfg(feature = "vet")]
 mod contracts;
+mod finding;
 mod scanners;
 mod scripts;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use uiproof_core::address::scheme;
-use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Result, Source, Verdict};
 use uiproof_host::Host;
 
+pub use self::finding::Finding;
 use crate::files::{self, Kind};
 use crate::script::{Inputs, Script};
-
-/// Something that a test should not do, or that kept it from being vetted.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Finding {
-    /// Where it is. A scanner that did not run has no place.
-    pub source: Option<Source>,
-    /// The rule, such as `sleep` or `bandit:B602`.
-    pub rule: String,
-    /// What is wrong. It never quotes a secret.
-    pub message: String,
-    /// Fail for what was seen, inconclusive for what could not be looked at.
-    pub verdict: Verdict,
-}
-
-impl Finding {
-    fn seen(source: Source, rule: &str, message: impl Into<String>) -> Finding {
-        Finding { source: Some(source), rule: rule.to_owned(), message: message.into(), verdict: Verdict::Fail }
-    }
-
-    fn unknown(source: Option<Source>, rule: &str, error: &Error) -> Finding {
-        let message = if error.hint.is_empty() { error.to_string() } else { format!("{error}; {}", error.hint) };
-        Finding { source, rule: rule.to_owned(), message, verdict: Verdict::Inconclusive }
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = self.source.as_ref().map(|source| format!("{source}: ")).unwrap_or_default();
-        f.write_str(&printable(&format!("{place}{}: {}", self.rule, self.message)))
-    }
-}
 
 /// What vetting found.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -123,12 +91,6 @@ pub(crate) fn before_a_run(script: &Script, host: &Host) -> Result<()> {
     let findings: String = vetting.findings.iter().take(20).map(|finding| format!("\n{finding}")).collect();
     Err(Error::new(Code::PolicyDenied, format!("the policy requires a clean vet{findings}"))
         .hint("correct these; `uiproof vet` lists them without running anything"))
-}
-
-/// Why the policy would refuse an address, if it would.
-fn outside_policy(address: &str, host: &Host) -> Option<String> {
-    let is_web = matches!(scheme(address).as_deref(), Some("http" | "https" | "file"));
-    host.config().policy.admit_url(address).err().filter(|_| is_web).map(|error| error.message.clone())
 }
 
 #[cfg(feature = "vet")]

@@ -10,7 +10,7 @@ use uiproof_core::{Code, Deadline, Error, Result, Source};
 use uiproof_host::Config;
 use uiproof_support::{Scratch, find_program};
 
-use super::Finding;
+use super::finding::Finding;
 use crate::files::Kind;
 
 const TIME: Duration = Duration::from_secs(300);

@@ -3,7 +3,7 @@
 use uiproof_core::{Action, Clause, Code, Command, Entry, Filter, Gesture, Locator, Operation};
 use uiproof_host::{Host, Plan};
 
-use super::{Finding, outside_policy};
+use super::finding::{Finding, outside_policy};
 use crate::script::{Op, Script, Step, every};
 use crate::variables::sounds_secret;
 

@@ -7,18 +7,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub(super) type Printed = Arc<Mutex<String>>;
 
 thread_local! {
-    static KEPT: RefCell<Option<Printed>> = const { RefCell::new(None) };
+    static CAPTURED: RefCell<Option<Printed>> = const { RefCell::new(None) };
 }
 
-/// Keeps this thread's printing in `printed`.
-pub(super) fn keep_in(printed: Option<Printed>) {
-    KEPT.set(printed);
+/// Captures what this thread prints in `printed`.
+pub(super) fn capture_in(printed: Option<Printed>) {
+    CAPTURED.set(printed);
 }
 
-/// Takes what `print!` and its kin were given. The text comes back if it is to be printed as usual.
-pub fn keep_output(text: String, how: &str) -> Option<String> {
+/// Redacts what a printing macro was given, and captures it. If nothing captures, the text is returned for printing.
+pub fn capture_output(text: String, how: &str) -> Option<String> {
     let text = uiproof_host::redact(&text);
-    let Some(printed) = KEPT.with_borrow(Clone::clone) else { return Some(text) };
+    let Some(printed) = CAPTURED.with_borrow(Clone::clone) else { return Some(text) };
     let mut printed = printed.lock().unwrap_or_else(PoisonError::into_inner);
     printed.push_str(&text);
     printed.extend(how.ends_with("ln").then_some('\n'));

@@ -3,11 +3,12 @@
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use libtest_mimic::{Arguments, FormatSetting, Trial};
+use libtest_mimic::{Arguments, ColorSetting, FormatSetting, Trial};
 use uiproof_core::Verdict;
 
-use super::CONTRACTS;
+use super::contract::CONTRACTS;
 use super::output::Printed;
+use super::summary::summary;
 use super::trial::{self, Mode};
 
 /// libtest's options that are followed by a value.
@@ -55,6 +56,8 @@ impl CommandLine {
         if libtest.test_threads == Some(0) {
             return Err("--test-threads takes a number above 0".to_owned());
         }
+        let is_printed = libtest.logfile.is_none() && libtest.format != Some(FormatSetting::Json);
+        mode.colour = is_printed && libtest.color != Some(ColorSetting::Never) && uiproof_host::wants_colour();
         Ok(CommandLine { libtest, filters, mode })
     }
 }
@@ -80,14 +83,14 @@ pub fn main(plain_tests: &[&str]) -> ExitCode {
         let (results, keep, show) = (results.clone(), !libtest.nocapture, libtest.show_output);
         let trial = Trial::test(contract.name(), move || {
             let printed = Printed::default();
-            let mut tried = trial::run(contract, mode, keep.then(|| printed.clone()));
+            let mut result = trial::run(contract, mode, keep.then(|| printed.clone()));
             let printed = printed.lock().unwrap_or_else(PoisonError::into_inner).trim_end().to_owned();
-            if !printed.is_empty() && (show || tried.verdict != Verdict::Pass) {
-                (tried.message, tried.noteworthy) = (format!("{printed}\n{}", tried.message), true);
+            if !printed.is_empty() && (show || result.verdict != Verdict::Pass) {
+                (result.message, result.noteworthy) = (format!("{printed}\n{}", result.message), true);
             }
-            let result = if tried.verdict == Verdict::Pass { Ok(()) } else { Err(tried.message.as_str().into()) };
-            results.lock().unwrap_or_else(PoisonError::into_inner).push((contract.name(), tried));
-            result
+            let status = if result.verdict == Verdict::Pass { Ok(()) } else { Err(result.message.as_str().into()) };
+            results.lock().unwrap_or_else(PoisonError::into_inner).push((contract.name(), result));
+            status
         });
         trial.with_ignored_flag(contract.ignored)
     });
@@ -105,25 +108,14 @@ pub fn main(plain_tests: &[&str]) -> ExitCode {
     results.sort_by_key(|(name, _)| *name);
     if !results.is_empty() {
         // A program is reading the standard output when it is JSON.
-        let (closing, is_json) = (closing_words(&results), libtest.format == Some(FormatSetting::Json));
+        let (closing, is_json) = (notes_and_summary(&results), libtest.format == Some(FormatSetting::Json));
         if is_json { eprintln!("{closing}") } else { println!("{closing}") }
     }
     conclusion.exit_code()
 }
 
-fn closing_words(results: &[(&str, trial::Tried)]) -> String {
-    let notes = results.iter().filter(|(_, tried)| tried.verdict == Verdict::Pass && tried.noteworthy);
-    let mut words: String = notes.map(|(_, tried)| format!("{}\n\n", tried.message)).collect();
-    let count = |verdict| results.iter().filter(|(_, tried)| tried.verdict == verdict).count();
-    let [passed, failed, inconclusive] = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive].map(count);
-    words += &format!("contracts: {passed} passed, {failed} failed, {inconclusive} inconclusive\n");
-    // Under nextest this process ran only one of the contracts.
-    if let (Ok(host), None) = (crate::device::host(), std::env::var_os("NEXTEST_RUN_ID")) {
-        match uiproof_host::write_report(host.config()) {
-            Ok(Some(page)) => words += &format!("report: {}\n", uiproof_host::short_path(&page)),
-            Ok(None) => {}
-            Err(error) => words += &format!("no report: {error}\n"),
-        }
-    }
-    words
+fn notes_and_summary(results: &[(&str, trial::TestResult)]) -> String {
+    let notes = results.iter().filter(|(_, result)| result.verdict == Verdict::Pass && result.noteworthy);
+    let notes: String = notes.map(|(_, result)| format!("{}\n\n", result.message)).collect();
+    notes + &summary(&Vec::from_iter(results.iter().map(|(_, result)| result.verdict)))
 }

@@ -6,7 +6,7 @@ use uiproof_core::{Code, Error, Outcome, Result, Source};
 use uiproof_host::{Config, Plan, short_path};
 use uiproof_script::{Inputs, Replayed, Script};
 
-use crate::device::host;
+use crate::project::{host, unstarted};
 
 /// The outcome of the script in `file`, and its actions.
 pub(super) fn run(
@@ -23,7 +23,7 @@ pub(super) fn run(
             let Replayed { outcome, actions } = uiproof_script::replay(&script, host, plan);
             (outcome, actions)
         }
-        Err(error) => (super::once::unstarted(plan, error), Vec::new()),
+        Err(error) => (unstarted(plan, error), Vec::new()),
     }
 }
 

@@ -1,25 +1,26 @@
-//! A contract's whole trial: one run, or several for `--repeat`, and more for `--mutate`.
+//! Runs one test: its contract once, or several times for `--repeat`, and again without each action for `--mutate`.
 
 use uiproof_core::{Code, Error, Outcome, Verdict};
 use uiproof_host::describe_outcome;
 
-use super::Contract;
-use super::once::{self, Ran};
+use super::contract::{Contract, RunResult, run_once};
 use super::output::Printed;
-use crate::device::switched_on;
+use crate::project::{env_flag, unstarted};
 
-/// How thoroughly to try each contract.
+/// The options for running each contract.
 #[derive(Clone, Copy)]
 pub(super) struct Mode {
     pub repeat: usize,
     pub mutate: bool,
+    /// Whether the message goes to a terminal that shows colours.
+    pub colour: bool,
 }
 
 impl Mode {
     pub fn from_environment() -> Result<Mode, String> {
         let repeat = std::env::var("UIPROOF_REPEAT").ok().filter(|count| !count.trim().is_empty());
         let repeat = repeat.map_or(Ok(1), |count| Self::count("UIPROOF_REPEAT", &count))?;
-        Ok(Mode { repeat, mutate: switched_on("UIPROOF_MUTATE") })
+        Ok(Mode { repeat, mutate: env_flag("UIPROOF_MUTATE"), colour: false })
     }
 
     pub fn count(name: &str, text: &str) -> Result<usize, String> {
@@ -28,15 +29,15 @@ impl Mode {
     }
 }
 
-pub(super) struct Tried {
+pub(super) struct TestResult {
     pub verdict: Verdict,
     pub message: String,
     /// Whether the message is worth showing on a pass.
     pub noteworthy: bool,
 }
 
-pub(super) fn run(contract: &'static Contract, mode: Mode, printed: Option<Printed>) -> Tried {
-    let runs: Vec<Ran> = (0..mode.repeat).map(|_| once::run(contract, None, printed.clone())).collect();
+pub(super) fn run(contract: &'static Contract, mode: Mode, printed: Option<Printed>) -> TestResult {
+    let runs: Vec<RunResult> = (0..mode.repeat).map(|_| run_once(contract, None, printed.clone())).collect();
     let worst = runs.iter().rev().max_by_key(|ran| ran.outcome.verdict).expect("a trial has at least one run");
     let mut outcome = worst.outcome.clone();
     let mut notes = Vec::new();
@@ -54,9 +55,9 @@ pub(super) fn run(contract: &'static Contract, mode: Mode, printed: Option<Print
     if mode.mutate && outcome.verdict == Verdict::Pass {
         match mutate(contract, worst) {
             Ok(()) => {
-                notes.push(("mutation", format!("each of {} actions is missed when left out", worst.deeds.len())))
+                notes.push(("mutation", format!("each of {} actions is missed when left out", worst.actions.len())))
             }
-            Err(error) => outcome = Outcome { warnings: outcome.warnings, ..once::unstarted(&worst.plan, error) },
+            Err(error) => outcome = Outcome { warnings: outcome.warnings, ..unstarted(&worst.plan, error) },
         }
     }
     let flags = if contract.ignored { "--exact --include-ignored" } else { "--exact" };
@@ -64,11 +65,11 @@ pub(super) fn run(contract: &'static Contract, mode: Mode, printed: Option<Print
         [(mode.mutate, "UIPROOF_MUTATE=1 ".to_owned()), (mode.repeat > 1, format!("UIPROOF_REPEAT={} ", mode.repeat))];
     let switches: String = switches.into_iter().filter_map(|(on, switch)| on.then_some(switch)).collect();
     let rerun = format!("{switches}cargo test {} -- {flags}", contract.name());
-    let mut message = describe_outcome(contract.name(), &outcome, &rerun);
+    let mut message = describe_outcome(contract.name(), &outcome, &rerun, mode.colour);
     for (label, note) in &notes {
         message += &format!("\n  {label:<9} {note}");
     }
-    Tried {
+    TestResult {
         verdict: outcome.verdict,
         message,
         noteworthy: outcome.sampled || !notes.is_empty() || !outcome.warnings.is_empty(),
@@ -76,15 +77,15 @@ pub(super) fn run(contract: &'static Contract, mode: Mode, printed: Option<Print
 }
 
 /// Runs the contract again without each of its actions in turn. It should notice every time.
-fn mutate(contract: &'static Contract, passed: &Ran) -> Result<(), Error> {
+fn mutate(contract: &'static Contract, passed: &RunResult) -> Result<(), Error> {
     let mut unnoticed = Vec::new();
-    for deed in &passed.deeds {
-        let place = deed.source.as_ref().map(|source| format!("  {source}")).unwrap_or_default();
-        match once::run(contract, Some(deed), Some(Printed::default())).outcome.error {
-            None => unnoticed.push(format!("{}{place}", deed.words)),
+    for action in &passed.actions {
+        let place = action.source.as_ref().map(|source| format!("  {source}")).unwrap_or_default();
+        match run_once(contract, Some(action), Some(Printed::default())).outcome.error {
+            None => unnoticed.push(format!("{}{place}", action.words)),
             // A rerun that broke for a reason of its own says nothing about the action.
-            Some(mut error) if is_mishap(error.code) => {
-                error.message = format!("{}, in the rerun without {}", error.message, deed.words);
+            Some(mut error) if is_infrastructure_error(error.code) => {
+                error.message = format!("{}, in the rerun without {}", error.message, action.words);
                 return Err(error);
             }
             Some(_) => {}
@@ -97,7 +98,7 @@ fn mutate(contract: &'static Contract, passed: &Ran) -> Result<(), Error> {
     Err(Error::new(Code::Unproven, message).hint("check what each is for, move it to `setup`, or remove it"))
 }
 
-fn is_mishap(code: Code) -> bool {
+fn is_infrastructure_error(code: Code) -> bool {
     use Code::*;
     matches!(
         code,

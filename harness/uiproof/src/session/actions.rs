@@ -198,7 +198,7 @@ impl<P: Platform> Session<P> {
     /// Starts the app afresh, at the session's start. Stored data stays. In `setup`, the app has not started yet.
     #[track_caller]
     pub fn launch(&mut self) {
-        self.or_stop(self.live.launch(here()));
+        self.or_unwind(self.shared.launch(here()));
     }
 
     /// [`launch`](Session::launch), at another start.
@@ -209,6 +209,6 @@ impl<P: Platform> Session<P> {
 
     #[track_caller]
     pub(super) fn start_named(&self, start: &str) -> String {
-        self.or_fail(crate::device::host().and_then(|host| host.start_named(&self.live.plan, start)))
+        self.or_fail(crate::project::host().and_then(|host| host.start_named(&self.shared.plan, start)))
     }
 }

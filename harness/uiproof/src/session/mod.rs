@@ -1,21 +1,21 @@
 //! A session: how a step reaches the engine, how a failed one unwinds, and the clauses.
 
 mod actions;
-mod live;
-mod particular;
+mod platform_specific;
 mod reads;
+mod shared;
 
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use live::{Live, Owner};
+pub(crate) use shared::{Owner, SharedSession};
 use uiproof_core::{self as core, Check, Clause, Code, Command, Entry, Output, Source};
 use uiproof_host::{REDACTED, redact};
 
 use crate::condition::Private;
-use crate::portable::Portable;
+use crate::per_platform::PerPlatform;
 use crate::{Claim, Condition, Error, Outcome, Platform, Verdict};
 
 /// Runs async `setup` functions and [`Session::block_on`].
@@ -32,7 +32,7 @@ pub(crate) static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| 
 /// An action waits for its target to be visible, enabled and still, and returns once the input is delivered.
 /// The next action or read first waits for what that input set off.
 pub struct Session<P: Platform> {
-    live: Arc<Live>,
+    shared: Arc<SharedSession>,
     /// How many calls of `attempt` are under way.
     attempts: usize,
     reported: bool,
@@ -40,8 +40,8 @@ pub struct Session<P: Platform> {
 }
 
 /// What a failed step unwinds with. The engine of `session` has recorded the error already.
-pub(crate) struct Stop {
-    pub session: Option<Arc<Live>>,
+pub(crate) struct StepFailure {
+    pub session: Option<Arc<SharedSession>>,
     pub error: core::Error,
     pub source: Option<Source>,
 }
@@ -54,12 +54,12 @@ fn here() -> Source {
 /// Brings a contract's first session to its start page, now that its `never` clauses are watching.
 #[track_caller]
 pub fn begin<P: Platform>(session: &Session<P>) {
-    session.or_stop(session.live.catch_up());
+    session.or_unwind(session.shared.launch_if_deferred());
 }
 
 impl<P: Platform> Session<P> {
-    pub(crate) fn new(live: Arc<Live>) -> Self {
-        Session { live, attempts: 0, reported: false, platform: PhantomData }
+    pub(crate) fn new(shared: Arc<SharedSession>) -> Self {
+        Session { shared, attempts: 0, reported: false, platform: PhantomData }
     }
 
     /// Claims that a condition holds before going on. If it does not, the run is inconclusive.
@@ -98,18 +98,18 @@ impl<P: Platform> Session<P> {
     /// # }
     /// ```
     pub fn attempt<T>(&mut self, steps: impl FnOnce(&mut Self) -> T) -> Result<T, Error> {
-        let mark = self.live.engine(|engine| engine.mark());
+        let mark = self.shared.engine(|engine| engine.mark());
         self.attempts += 1;
         let result = catch_unwind(AssertUnwindSafe(|| steps(self)));
         self.attempts -= 1;
-        let stop = match result.map_err(|panic| panic.downcast::<Stop>()) {
+        let stop = match result.map_err(|panic| panic.downcast::<StepFailure>()) {
             Ok(value) => return Ok(value),
             Err(Ok(stop)) => stop,
             Err(Err(panic)) => resume_unwind(panic),
         };
-        let own = stop.session.as_ref().is_some_and(|session| Arc::ptr_eq(session, &self.live));
+        let own = stop.session.as_ref().is_some_and(|session| Arc::ptr_eq(session, &self.shared));
         match mark {
-            Ok(mark) if own && self.live.engine(|engine| engine.forgive(mark)).is_ok() => {
+            Ok(mark) if own && self.shared.engine(|engine| engine.forgive(mark)).is_ok() => {
                 Err(Error(stop.error.map_text(redact)))
             }
             _ => resume_unwind(stop),
@@ -118,7 +118,7 @@ impl<P: Platform> Session<P> {
 
     /// Keeps a value, such as a token that `setup` made, out of every message and all evidence from now on.
     pub fn conceal(&mut self, secret: &str) {
-        self.live.conceal(secret);
+        self.shared.conceal(secret);
     }
 
     /// Runs async code, such as a database fixture, on a tokio runtime that all sessions share.
@@ -133,7 +133,7 @@ impl<P: Platform> Session<P> {
     }
 
     fn outcome(&self) -> Outcome {
-        Outcome { name: self.live.plan.name.clone(), inner: self.live.finish() }
+        Outcome { name: self.shared.plan.name.clone(), inner: self.shared.finish() }
     }
 
     #[track_caller]
@@ -143,26 +143,26 @@ impl<P: Platform> Session<P> {
             None => drop(self.run(Command::Check(check))),
             Some(mut probe) => {
                 let source = here();
-                self.or_stop(self.live.engine(|engine| engine.holds(&check, Some(source), &mut probe)).flatten());
+                self.or_unwind(self.shared.engine(|engine| engine.holds(&check, Some(source), &mut probe)).flatten());
             }
         }
-        self.live.checks.fetch_add((clause != Clause::Require).into(), Ordering::Relaxed);
+        self.shared.checks.fetch_add((clause != Clause::Require).into(), Ordering::Relaxed);
     }
 
     #[track_caller]
     fn run(&self, mut command: Command) -> Output {
         if let Some(Entry::Secret { name, .. }) = command.entry_mut() {
-            self.live.conceal(&std::env::var(name).unwrap_or_default());
+            self.shared.conceal(&std::env::var(name).unwrap_or_default());
         }
         self.conceal_secrets_of_other_sessions(&mut command);
         if !matches!(command, Command::Check(Check { clause: Clause::Never, .. })) {
             begin(self);
         }
         if matches!(command, Command::Act(_)) {
-            self.live.end_frame();
+            self.shared.end_frame();
         }
         let source = here();
-        self.or_stop(self.live.engine(|engine| engine.run_unredacted(&command, Some(source))).flatten())
+        self.or_unwind(self.shared.engine(|engine| engine.run_unredacted(&command, Some(source))).flatten())
     }
 
     /// A contract may read a token in one session and use it in another, whose journal must not show it either.
@@ -172,55 +172,55 @@ impl<P: Platform> Session<P> {
         if redact(&text) != text {
             let words = text.split(|c: char| c.is_whitespace() || "\"'\\/?&=#;".contains(c));
             let whole = command.entry_mut().map(|entry| entry.expose());
-            words.chain(whole).filter(|word| redact(word) == REDACTED).for_each(|word| self.live.conceal(word));
+            words.chain(whole).filter(|word| redact(word) == REDACTED).for_each(|word| self.shared.conceal(word));
         }
     }
 
     #[track_caller]
-    fn resolve<T: Clone>(&self, portable: Portable<T>) -> T {
-        self.or_fail(portable.resolve(P::KIND, self.live.frame()))
+    fn resolve<T: Clone>(&self, per_platform: PerPlatform<T>) -> T {
+        self.or_fail(per_platform.resolve(P::KIND, self.shared.frame()))
     }
 
-    /// Unwraps what the engine has not seen, recording an error first.
+    /// Unwraps a result that did not come from the engine. An error is recorded in the engine, and then unwinds.
     #[track_caller]
     fn or_fail<T>(&self, result: core::Result<T>) -> T {
         if let Err(error) = &result {
-            self.live.fail(error.clone(), Some(here()));
+            self.shared.fail(error.clone(), Some(here()));
         }
-        self.or_stop(result)
+        self.or_unwind(result)
     }
 
-    /// Unwraps what the engine has recorded.
+    /// Unwraps a result of the engine, which has recorded any error. An error unwinds.
     #[track_caller]
-    fn or_stop<T>(&self, result: core::Result<T>) -> T {
+    fn or_unwind<T>(&self, result: core::Result<T>) -> T {
         match result {
             Ok(value) => value,
-            // Nobody waits to catch this and write the message, so it is an ordinary panic.
-            Err(_) if self.live.owner == Owner::Caller && self.attempts == 0 => panic!("{}", self.outcome()),
+            // Outside a contract no runner catches the unwind and prints the message, so panic with it.
+            Err(_) if self.shared.owner == Owner::Caller && self.attempts == 0 => panic!("{}", self.outcome()),
             Err(error) => {
-                resume_unwind(Box::new(Stop { session: Some(self.live.clone()), error, source: Some(here()) }))
+                resume_unwind(Box::new(StepFailure { session: Some(self.shared.clone()), error, source: Some(here()) }))
             }
         }
     }
 
-    /// Ends a read whose answer is of the wrong kind.
+    /// Ends the run when the engine returns the wrong kind of output for a read.
     #[track_caller]
-    fn no_answer<T>(&self) -> T {
-        self.or_fail(Err(core::Error::new(Code::ConnectionLost, "the step gave no answer of the expected kind")))
+    fn unexpected_output<T>(&self) -> T {
+        self.or_fail(Err(core::Error::new(Code::ConnectionLost, "the step returned an unexpected kind of output")))
     }
 }
 
 impl<P: Platform> Drop for Session<P> {
     fn drop(&mut self) {
-        if self.live.owner == Owner::Contract || self.reported {
+        if self.shared.owner == Owner::Contract || self.reported {
             return;
         }
         if !std::thread::panicking() {
             let outcome = self.outcome();
             assert!(outcome.verdict() == Verdict::Pass, "{outcome}");
-        } else if !self.live.has_ended() {
-            let (error, source) = crate::run::last_panic();
-            self.live.fail(error, source);
+        } else if !self.shared.has_ended() {
+            let (error, source) = crate::panics::last_panic();
+            self.shared.fail(error, source);
             eprintln!("{}", self.outcome());
         }
     }
@@ -228,6 +228,6 @@ impl<P: Platform> Drop for Session<P> {
 
 impl<P: Platform> std::fmt::Debug for Session<P> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Session").field(&self.live.plan.name).finish()
+        f.debug_tuple("Session").field(&self.shared.plan.name).finish()
     }
 }

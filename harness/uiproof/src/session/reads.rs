@@ -8,8 +8,10 @@ use crate::{Element, Locate, LogLine, Platform, Session, Snapshot};
 impl<P: Platform> Session<P> {
     #[track_caller]
     fn elements(&self, read: Read) -> Vec<Element> {
-        let Output::Elements { snapshot, found } = self.run(Command::Read(read)) else { return self.no_answer() };
-        let snapshot = Snapshot { tree: snapshot, frame: self.live.frame() };
+        let Output::Elements { snapshot, found } = self.run(Command::Read(read)) else {
+            return self.unexpected_output();
+        };
+        let snapshot = Snapshot { tree: snapshot, frame: self.shared.frame() };
         found.into_iter().map(|at| snapshot.element(at)).collect()
     }
 
@@ -23,7 +25,7 @@ impl<P: Platform> Session<P> {
     #[track_caller]
     pub fn one(&self, target: impl Locate) -> Element {
         let Some(one) = self.elements(Read::One(self.resolve(target.locator().unwaived()))).pop() else {
-            return self.no_answer();
+            return self.unexpected_output();
         };
         one
     }
@@ -58,7 +60,7 @@ impl<P: Platform> Session<P> {
     #[track_caller]
     pub fn attribute(&self, target: impl Locate, name: &str) -> Option<String> {
         let read = Read::Attribute { target: self.resolve(target.locator().unwaived()), name: name.to_owned() };
-        let Output::Text(text) = self.run(Command::Read(read)) else { return self.no_answer() };
+        let Output::Text(text) = self.run(Command::Read(read)) else { return self.unexpected_output() };
         text
     }
 
@@ -66,22 +68,22 @@ impl<P: Platform> Session<P> {
     #[track_caller]
     pub fn snapshot(&self) -> Snapshot {
         let Output::Snapshot { snapshot, .. } = self.run(Command::Read(Read::Snapshot)) else {
-            return self.no_answer();
+            return self.unexpected_output();
         };
-        Snapshot { tree: snapshot, frame: self.live.frame() }
+        Snapshot { tree: snapshot, frame: self.shared.frame() }
     }
 
     /// The text on the clipboard.
     #[track_caller]
     pub fn clipboard(&self) -> String {
-        let Output::Text(text) = self.run(Command::Read(Read::Clipboard)) else { return self.no_answer() };
+        let Output::Text(text) = self.run(Command::Read(Read::Clipboard)) else { return self.unexpected_output() };
         text.unwrap_or_default()
     }
 
     /// The lines that the app has logged so far.
     #[track_caller]
     pub fn logs(&self) -> Vec<LogLine> {
-        let Output::Logs(lines) = self.run(Command::Read(Read::Logs)) else { return self.no_answer() };
+        let Output::Logs(lines) = self.run(Command::Read(Read::Logs)) else { return self.unexpected_output() };
         lines.into_iter().map(LogLine).collect()
     }
 
@@ -105,7 +107,9 @@ impl<P: Platform> Session<P> {
 
     #[track_caller]
     fn picture(&self, area: Area) -> Vec<u8> {
-        let Output::Picture(picture) = self.run(Command::Read(Read::Screenshot(area))) else { return self.no_answer() };
+        let Output::Picture(picture) = self.run(Command::Read(Read::Screenshot(area))) else {
+            return self.unexpected_output();
+        };
         picture.png
     }
 }

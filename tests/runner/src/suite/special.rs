@@ -86,3 +86,13 @@ fn outlives_its_server(app: &mut Session<Web>) {
     std::process::Command::new("sh").args(["-c", r#"kill -s KILL "$(cat server)""#]).status().unwrap();
     app.ensure(holds("the port is closed", || std::net::TcpStream::connect(&address).is_err()));
 }
+
+#[contract]
+#[ensures(role(Role::List).matches_tree(GROCERIES).within(millis(100)))]
+fn mismatch_of_a_tree(app: &mut Session<Web>) {}
+
+const GROCERIES: &str = "list \"Groceries\"\n  listitem\n    button \"Milk → Remove\"\n  link \"More\"";
+
+#[contract]
+#[ensures(role(Role::Status).text("nothing now").within(millis(100)))]
+fn mismatch_of_a_text(app: &mut Session<Web>) {}

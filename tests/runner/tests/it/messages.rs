@@ -55,13 +55,20 @@ fn reads_give_the_real_value_and_no_output_has_it() {
         ran.says(&format!("{way}token is [redacted]"));
     }
     assert!(!ran.text.contains(TOKEN), "{}", ran.text);
-    let mut paths = vec![suite.evidence()];
-    while let Some(path) = paths.pop() {
-        match path.read_dir() {
-            Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(TOKEN), "{path:?}"),
-        }
-    }
+    assert!(suite.evidence_texts().iter().all(|text| !text.contains(TOKEN)));
+}
+
+#[test]
+fn a_mismatch_is_a_diff_with_colours_only_on_request() {
+    let suite = Suite::new();
+    let plain = suite.run(&["mismatch_of"]);
+    let messages = ["text", "tree"].map(|kind| plain.message(&format!("special::mismatch_of_a_{kind}::web")));
+    insta::assert_snapshot!("mismatch", messages.join("\n\n"));
+
+    let mut command = suite.command(&["mismatch_of_a_text"]);
+    command.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR");
+    Ran::of(command).says("\u{1b}[31m<");
+    assert!(suite.evidence_texts().iter().all(|text| !text.contains("[31m")));
 }
 
 /// The files in `stored` never change: a new format gets new samples beside them.

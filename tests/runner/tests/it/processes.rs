@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use uiproof_support::Process;
 
-use crate::suite::{Ran, Suite, patience};
+use crate::suite::{Ran, Suite, long_deadline};
 
 /// Every live process: its id, its parent's, and its command line.
 fn processes() -> Vec<(u32, u32, String)> {
@@ -26,7 +26,7 @@ pub fn is_alive(id: u32) -> bool {
 
 #[track_caller]
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = patience().capped(Duration::from_secs(120));
+    let deadline = long_deadline().capped(Duration::from_secs(120));
     while !holds() {
         assert!(!deadline.passed(), "it never came true that {what}");
         std::thread::sleep(Duration::from_millis(100));

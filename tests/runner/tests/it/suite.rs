@@ -10,7 +10,7 @@ use uiproof_support::Scratch;
 
 pub const TOKEN: &str = "plum-7731-orchard";
 
-pub fn patience() -> Deadline {
+pub fn long_deadline() -> Deadline {
     Deadline::after(Duration::from_secs(900))
 }
 
@@ -26,7 +26,7 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: Command) -> Ran {
-        let output = uiproof_support::run(command, patience()).unwrap();
+        let output = uiproof_support::run(command, long_deadline()).unwrap();
         Ran { code: output.status.code(), text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap() }
     }
 
@@ -75,11 +75,23 @@ impl Suite {
         self.folder.path().join("evidence")
     }
 
+    /// The content of every file in the evidence.
+    pub fn evidence_texts(&self) -> Vec<String> {
+        let (mut paths, mut texts) = (vec![self.evidence()], Vec::new());
+        while let Some(path) = paths.pop() {
+            match path.read_dir() {
+                Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => texts.push(String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned()),
+            }
+        }
+        texts
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_runner-suite"));
         command.args(arguments).env("UIPROOF_CONFIG", &self.config).env("UIPROOF_EVIDENCE", self.evidence());
         command.env("SUITE_TOKEN", TOKEN).env("RUST_BACKTRACE", "0");
-        for inherited in ["NEXTEST_RUN_ID", "UIPROOF_REPEAT", "UIPROOF_MUTATE"] {
+        for inherited in ["NEXTEST_RUN_ID", "UIPROOF_REPEAT", "UIPROOF_MUTATE", "CLICOLOR_FORCE"] {
             command.env_remove(inherited);
         }
         command

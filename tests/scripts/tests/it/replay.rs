@@ -96,7 +96,11 @@ fn scripts_are_cargo_tests() {
     project.write("all.rs", "uiproof::scripts!(\"flows\");");
     let tests = project.compile("all.rs");
     let lines = ["flows::sign_in ... ok", "flows::script_1 ... ok", "flows::more_no_check ... FAILED", "NO_CHECK"];
-    project.run(&tests, &[]).is(101, &lines).is(101, &["forgotten.yaml is not run"]);
+    let ran = project.run(&tests, &[]).is(101, &lines).is(101, &["forgotten.yaml is not run"]);
+    // This is libtest, with no `main!`, and the summary and the report come all the same.
+    let (_, report) = ran.err.split_once("contracts: 2 passed, 0 failed, 1 inconclusive\nreport: ").expect(&ran.err);
+    assert!(project.read(report.trim()).contains("sign_in"));
+    assert!(!project.run(&tests, &["--list"]).is(0, &[]).err.contains("contracts:"));
     project.write("flows/new.ad", "open /login\n");
     project.run(&tests, &["script_1"]).is(101, &["new.ad is newer than this build"]);
 }

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use uiproof_core::Result;
 use uiproof_host::{Config, evidence_root};
 
+use crate::terminal::current_folder;
+
 /// The evidence folder of the project that the command was run in.
 pub fn evidence() -> Result<PathBuf> {
-    Ok(evidence_root(&Config::find(crate::here()?)?))
+    Ok(evidence_root(&Config::find(current_folder()?)?))
 }
 
 /// The folders that were named, or else the project's evidence folder.

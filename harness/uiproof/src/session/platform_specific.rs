@@ -15,7 +15,7 @@ impl<P: Platform> Session<P> {
     where
         P: can::Browse,
     {
-        self.live.base_url.as_deref().unwrap_or_default().trim_end_matches('/').to_owned()
+        self.shared.base_url.as_deref().unwrap_or_default().trim_end_matches('/').to_owned()
     }
 
     /// Goes to a path, a URL, or a name in the app's `starts`.
@@ -69,8 +69,10 @@ impl<P: Platform> Session<P> {
     where
         P: can::Browse,
     {
-        let Output::Json(file) = self.operate(Operation::Download) else { return self.no_answer() };
-        let (Some(name), Some(path)) = (file["name"].as_str(), file["path"].as_str()) else { return self.no_answer() };
+        let Output::Json(file) = self.operate(Operation::Download) else { return self.unexpected_output() };
+        let (Some(name), Some(path)) = (file["name"].as_str(), file["path"].as_str()) else {
+            return self.unexpected_output();
+        };
         Download { name: name.to_owned(), path: path.into() }
     }
 
@@ -131,7 +133,7 @@ impl<P: Platform> Session<P> {
     where
         P: can::Browse,
     {
-        let Output::Requests(all) = self.run(Command::Read(Read::Requests)) else { return self.no_answer() };
+        let Output::Requests(all) = self.run(Command::Read(Read::Requests)) else { return self.unexpected_output() };
         all.into_iter().map(Request).collect()
     }
 
@@ -187,7 +189,7 @@ impl<P: Platform> Session<P> {
     where
         P: can::UseWindows,
     {
-        let Output::Windows(all) = self.run(Command::Read(Read::Windows)) else { return self.no_answer() };
+        let Output::Windows(all) = self.run(Command::Read(Read::Windows)) else { return self.unexpected_output() };
         all.into_iter().map(Window).collect()
     }
 

@@ -8,25 +8,25 @@ use uiproof_core::{Code, Deadline, Error, Outcome, Result, Source};
 use uiproof_engine::Engine;
 use uiproof_host::{Opened, Plan};
 
-use crate::portable::Frame;
+use crate::per_platform::Frame;
 
-/// Who ends the session and reports its verdict.
+/// Who ends the session and reports its verdict: the runner, or the code that called `Device::open`.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Owner {
     Contract,
     Caller,
 }
 
-pub(crate) struct Live {
+pub(crate) struct SharedSession {
     pub plan: Plan,
     pub owner: Owner,
     pub base_url: Option<String>,
     /// How many checks have held, `require` aside.
     pub checks: AtomicUsize,
-    /// The start that is put off until the `never` clauses are watching, so that they see the first page load.
-    put_off: Mutex<Option<Source>>,
-    /// The contract's other sessions, which may come to show this one's secrets.
-    peers: Mutex<Vec<Weak<Live>>>,
+    /// The launch that waits until the `never` clauses are watching, so that they see the first page load.
+    deferred_launch: Mutex<Option<Source>>,
+    /// The contract's other sessions, whose pages may show this one's secrets.
+    peers: Mutex<Vec<Weak<SharedSession>>>,
     first_frame: Frame,
     frame: AtomicU64,
     stage: Mutex<Stage>,
@@ -42,17 +42,17 @@ fn next_frame() -> Frame {
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
-impl Live {
-    pub fn new(opened: Opened, plan: Plan, owner: Owner) -> Arc<Live> {
+impl SharedSession {
+    pub fn new(opened: Opened, plan: Plan, owner: Owner) -> Arc<SharedSession> {
         let base_url = opened.base_url.clone();
         let stage = Mutex::new(Stage::Open(Box::new(opened)));
-        let (put_off, first_frame) = (Mutex::default(), next_frame());
-        Arc::new(Live {
+        let (deferred_launch, first_frame) = (Mutex::default(), next_frame());
+        Arc::new(SharedSession {
             plan,
             owner,
             base_url,
             checks: 0.into(),
-            put_off,
+            deferred_launch,
             peers: Mutex::default(),
             first_frame,
             frame: first_frame.into(),
@@ -85,16 +85,16 @@ impl Live {
         let _ = self.engine(|engine| engine.set_deadline(deadline));
     }
 
-    /// Puts the start off, unless an action has been taken: a `never` must not see what `setup` left on the screen.
-    pub fn put_off_launch(&self, source: Source) -> bool {
+    /// Defers the launch, unless `setup` has acted: a `never` must not see what `setup` left on the screen.
+    pub fn defer_launch(&self, source: Source) -> bool {
         let untouched = self.frame() == self.first_frame;
-        *self.put_off.lock().unwrap_or_else(PoisonError::into_inner) = untouched.then_some(source);
+        *self.deferred_launch.lock().unwrap_or_else(PoisonError::into_inner) = untouched.then_some(source);
         untouched
     }
 
-    /// Starts the app if that was put off.
-    pub fn catch_up(&self) -> Result<()> {
-        let source = self.put_off.lock().unwrap_or_else(PoisonError::into_inner).take();
+    /// Starts the app if its launch was deferred.
+    pub fn launch_if_deferred(&self) -> Result<()> {
+        let source = self.deferred_launch.lock().unwrap_or_else(PoisonError::into_inner).take();
         source.map_or(Ok(()), |source| self.launch(source))
     }
 
@@ -112,8 +112,8 @@ impl Live {
         let _ = self.engine(|engine| engine.fail(error, source));
     }
 
-    /// Makes two sessions keep each other's secrets.
-    pub fn befriend(self: &Arc<Live>, other: &Arc<Live>) {
+    /// Makes a secret that either session conceals a secret of the other too.
+    pub fn share_secrets_with(self: &Arc<SharedSession>, other: &Arc<SharedSession>) {
         for (one, peer) in [(self, other), (other, self)] {
             one.peers.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(peer));
         }
@@ -132,8 +132,8 @@ impl Live {
         matches!(*self.stage(), Stage::Ended(..))
     }
 
-    /// Whether the engine comes free in time. It does not when a `holds` closure hangs.
-    pub fn comes_free(&self, deadline: Deadline) -> bool {
+    /// Waits for the engine's lock, and returns false at the deadline, as when a `holds` closure hangs.
+    pub fn wait_until_free(&self, deadline: Deadline) -> bool {
         while matches!(self.stage.try_lock(), Err(TryLockError::WouldBlock)) {
             if deadline.passed() {
                 return false;

@@ -13,12 +13,12 @@ thread_local! {
 }
 
 /// Installs a panic hook that notes each thread's latest panic, and keeps secrets out of what is printed for it.
-pub(crate) fn watch_panics() {
+pub(crate) fn install_hook() {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let earlier = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            let mut message = words(panic.payload());
+            let mut message = payload_text(panic.payload());
             let quiet = QUIET.get();
             if let Some(trace) =
                 quiet.then(Backtrace::capture).filter(|trace| trace.status() == BacktraceStatus::Captured)
@@ -43,8 +43,8 @@ pub(crate) fn watch_panics() {
     });
 }
 
-pub(super) fn keep_quiet() {
-    watch_panics();
+pub(crate) fn silence_this_thread() {
+    install_hook();
     QUIET.set(true);
 }
 
@@ -54,9 +54,9 @@ pub(crate) fn last_panic() -> (Error, Option<Source>) {
     (Error::new(Code::Panic, format!("panicked: {message}")), source)
 }
 
-/// A panic that was caught. One that was resumed from another thread, or that another hook took, has no line.
-pub(super) fn caught(payload: &(dyn std::any::Any + Send)) -> (Error, Option<Source>) {
-    let message = words(payload);
+/// The error for a caught panic. It has no line if it came from another thread, or if another hook replaced ours.
+pub(crate) fn caught(payload: &(dyn std::any::Any + Send)) -> (Error, Option<Source>) {
+    let message = payload_text(payload);
     let noted = LAST.take().filter(|(noted, _)| noted.starts_with(&message));
     LAST.set(noted.or(Some((message, None))));
     last_panic()
@@ -70,7 +70,7 @@ fn own_frames(trace: &str) -> String {
     own.map(|(_, place)| format!("\n  at {place}")).collect()
 }
 
-fn words(payload: &(dyn std::any::Any + Send)) -> String {
+fn payload_text(payload: &(dyn std::any::Any + Send)) -> String {
     let text = payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
     text.unwrap_or("with a value that is not text").to_owned()
 }

@@ -2,11 +2,11 @@
 
 use uiproof_core::{Code, Error, Platform, Result};
 
-/// A stretch of one session between two actions. No two have the same number.
+/// Identifies the time between two actions of one session. An `Element` is valid only in the frame that it was read in.
 pub(crate) type Frame = u64;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Portable<T> {
+pub(crate) struct PerPlatform<T> {
     each: Box<[T; 4]>,
     /// The frames that the elements in it were read in.
     frames: Vec<Frame>,
@@ -14,24 +14,24 @@ pub(crate) struct Portable<T> {
     unused_waiver: bool,
 }
 
-impl<T: Clone> Portable<T> {
+impl<T: Clone> PerPlatform<T> {
     pub fn new(value: T) -> Self {
-        Portable { each: Box::new(std::array::from_fn(|_| value.clone())), frames: Vec::new(), unused_waiver: false }
+        PerPlatform { each: Box::new(std::array::from_fn(|_| value.clone())), frames: Vec::new(), unused_waiver: false }
     }
 
     pub fn of_frame(value: T, frame: Frame) -> Self {
-        Portable { frames: vec![frame], ..Self::new(value) }
+        PerPlatform { frames: vec![frame], ..Self::new(value) }
     }
 
-    pub fn map<U>(self, change: impl FnMut(T) -> U) -> Portable<U> {
-        Portable { each: Box::new(self.each.map(change)), frames: self.frames, unused_waiver: self.unused_waiver }
+    pub fn map<U>(self, change: impl FnMut(T) -> U) -> PerPlatform<U> {
+        PerPlatform { each: Box::new(self.each.map(change)), frames: self.frames, unused_waiver: self.unused_waiver }
     }
 
     /// Combines the two forms for each platform.
-    pub fn with<U: Clone, V>(self, other: Portable<U>, join: impl Fn(T, U) -> V) -> Portable<V> {
+    pub fn with<U: Clone, V>(self, other: PerPlatform<U>, join: impl Fn(T, U) -> V) -> PerPlatform<V> {
         let each = std::array::from_fn(|at| join(self.each[at].clone(), other.each[at].clone()));
         let unused_waiver = self.unused_waiver || other.unused_waiver;
-        Portable { each: Box::new(each), frames: [self.frames, other.frames].concat(), unused_waiver }
+        PerPlatform { each: Box::new(each), frames: [self.frames, other.frames].concat(), unused_waiver }
     }
 
     /// Takes `other`'s form for one platform.
@@ -42,13 +42,13 @@ impl<T: Clone> Portable<T> {
         self
     }
 
-    /// Makes [`Portable::resolve`] refuse this value if `unused` is true.
+    /// Makes [`PerPlatform::resolve`] refuse this value if `unused` is true.
     pub fn with_unused_waiver(self, unused: bool) -> Self {
-        Portable { unused_waiver: self.unused_waiver || unused, ..self }
+        PerPlatform { unused_waiver: self.unused_waiver || unused, ..self }
     }
 
     /// The form to show where no platform is known.
-    pub fn usual(&self) -> &T {
+    pub fn for_display(&self) -> &T {
         &self.each[0]
     }
 

@@ -7,25 +7,66 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use uiproof_core::{Code, Deadline, Error, Outcome, Platform as Kind, Result, Source, Verdict, show_duration};
-use uiproof_host::{Config, Plan, redact};
+use uiproof_host::{Plan, redact};
 use uiproof_support::Lock;
 
+use super::body::Returned;
 use super::output::{self, Printed};
-use super::{Contract, Returned, panics};
-use crate::device::host;
-use crate::session::{Live, Owner, Stop};
-use crate::{Platform, Session};
+use crate::project::{host, unstarted};
+use crate::session::{Owner, SharedSession, StepFailure};
+use crate::{Options, Platform, Session, panics};
 
-/// A step ends by the deadline with a message of its own. The watchdog is for code that takes no step.
+/// How long past the deadline the watchdog waits, so that a running step can report its own, better error first.
 const GRACE: Duration = Duration::from_secs(2);
-/// How long a step may go on gathering its evidence, once the watchdog wants the engine.
-const STEP_END: Duration = Duration::from_secs(15);
-/// As much as a main thread has, where a spawned one has a quarter of it.
+/// How long the watchdog waits for a step that is still collecting evidence to release the engine.
+const STEP_END_TIMEOUT: Duration = Duration::from_secs(15);
+/// The stack size of a main thread. A spawned thread gets only 2 MiB by default.
 const STACK_BYTES: usize = 8 << 20;
 
-/// An action of a contract's body.
+/// One test: a contract on one platform and device, with one case.
+pub struct Contract {
+    /// The test's path, starting with its crate.
+    pub path: &'static str,
+    /// The doc comment.
+    pub description: &'static str,
+    /// The file that it is written in.
+    pub file: &'static str,
+    /// The line of its name.
+    pub line: u32,
+    /// Whether it has `#[ignore]`.
+    pub ignored: bool,
+    /// The pinned device.
+    pub device: Option<&'static str>,
+    /// The group whose contracts run one at a time.
+    pub serial: Option<&'static str>,
+    /// The other arguments.
+    pub options: fn() -> Options,
+    /// Opens the sessions, runs `setup`, and calls the user's function.
+    pub body: fn(&Run),
+}
+
+/// Every contract in this binary.
+#[linkme::distributed_slice]
+pub static CONTRACTS: [Contract];
+
+impl Contract {
+    /// The crate, and the test's name as libtest has it.
+    fn suite_and_name(&self) -> (&'static str, &'static str) {
+        self.path.split_once("::").unwrap_or(("", self.path))
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        self.suite_and_name().1
+    }
+
+    fn source(&self) -> Source {
+        Source { file: self.file.to_owned(), line: self.line }
+    }
+}
+
+/// An action of a contract's body, which the mutation check can leave out.
 #[derive(Clone)]
-pub(super) struct Deed {
+pub(super) struct ActionRecord {
     session: usize,
     index: usize,
     pub words: String,
@@ -34,63 +75,67 @@ pub(super) struct Deed {
 
 /// How a run ended, and what its body did.
 #[derive(Clone)]
-pub(super) struct Ran {
+pub(super) struct RunResult {
     pub outcome: Outcome,
-    pub deeds: Vec<Deed>,
+    pub actions: Vec<ActionRecord>,
     /// The first session's plan.
     pub plan: Plan,
 }
 
-enum News {
+enum Progress {
     ClockStarted(Duration),
     Ended,
 }
 
 /// Tells the watchdog that the body's thread is over, however it ended.
-struct Ending(mpsc::Sender<News>);
+struct NotifyOnDrop(mpsc::Sender<Progress>);
 
-impl Drop for Ending {
+impl Drop for NotifyOnDrop {
     fn drop(&mut self) {
-        let _ = self.0.send(News::Ended);
+        let _ = self.0.send(Progress::Ended);
     }
 }
 
-/// What generated code drives.
+/// One run of a contract. The code that `#[contract]` generates calls its methods.
 pub struct Run {
     contract: &'static Contract,
-    left_out: Option<Deed>,
-    news: mpsc::Sender<News>,
+    left_out: Option<ActionRecord>,
+    progress: mpsc::Sender<Progress>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
     plans: Vec<Plan>,
-    sessions: Vec<Arc<Live>>,
+    sessions: Vec<Arc<SharedSession>>,
     /// How many actions each session had taken when `setup` was over.
     set_up: Vec<usize>,
-    ran: Option<Ran>,
+    ran: Option<RunResult>,
 }
 
-/// Why a run ends early, and the session whose engine knows already.
-struct Cause(Error, Option<Source>, Option<Arc<Live>>);
+/// The error that ends a run early, its line, and the session whose engine has recorded it already, if any.
+struct Cause(Error, Option<Source>, Option<Arc<SharedSession>>);
 
 /// Runs the contract, leaving out one action if asked.
-pub(super) fn run(contract: &'static Contract, left_out: Option<&Deed>, printed: Option<Printed>) -> Ran {
-    let (news, inbox) = mpsc::channel();
-    let run = Arc::new(Run { contract, left_out: left_out.cloned(), news, state: Mutex::default() });
-    let _turn = match contract.serial.map(take_turn).transpose() {
+pub(super) fn run_once(
+    contract: &'static Contract,
+    left_out: Option<&ActionRecord>,
+    printed: Option<Printed>,
+) -> RunResult {
+    let (progress, inbox) = mpsc::channel();
+    let run = Arc::new(Run { contract, left_out: left_out.cloned(), progress, state: Mutex::default() });
+    let _lock = match contract.serial.map(lock_serial_group).transpose() {
         Ok(turn) => turn,
         Err(error) => return run.conclude(Some(Cause(error, None, None))),
     };
     let shared = run.clone();
     let thread =
         std::thread::Builder::new().name(contract.name().to_owned()).stack_size(STACK_BYTES).spawn(move || {
-            let _ending = Ending(shared.news.clone());
-            panics::keep_quiet();
-            output::keep_in(printed);
+            let _notify = NotifyOnDrop(shared.progress.clone());
+            panics::silence_this_thread();
+            output::capture_in(printed);
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| (contract.body)(&shared))) {
-                shared.conclude(Some(match panic.downcast::<Stop>() {
+                shared.conclude(Some(match panic.downcast::<StepFailure>() {
                     Ok(stop) => Cause(stop.error, stop.source, stop.session),
                     Err(panic) => {
                         let (error, source) = panics::caught(&*panic);
@@ -104,19 +149,19 @@ pub(super) fn run(contract: &'static Contract, left_out: Option<&Deed>, printed:
         return run.conclude(Some(Cause(error, None, None)));
     }
     // Starting the app and the device has limits of its own.
-    if let Ok(News::ClockStarted(time)) = inbox.recv()
+    if let Ok(Progress::ClockStarted(time)) = inbox.recv()
         && let Err(RecvTimeoutError::Timeout) = inbox.recv_timeout(time.saturating_add(GRACE))
     {
-        // With the verdict in, only the results of `setup` are left to drop.
+        // If there is a verdict already, the thread is only dropping the results of `setup`, so give it more time.
         let has_verdict = run.state().ran.is_some();
-        if !has_verdict || inbox.recv_timeout(STEP_END).is_err() {
-            return run.give_up(time);
+        if !has_verdict || inbox.recv_timeout(STEP_END_TIMEOUT).is_err() {
+            return run.time_out(time);
         }
     }
     run.conclude(None)
 }
 
-fn take_turn(group: &str) -> Result<Lock> {
+fn lock_serial_group(group: &str) -> Result<Lock> {
     Lock::acquire(&format!("serial group {group}"), Deadline::after(host()?.config().timeouts.lease))
 }
 
@@ -155,13 +200,16 @@ impl Run {
 
     /// Opens the contract's next session.
     pub fn open<P: Platform>(&self) -> Session<P> {
-        let live = self.open_live(P::KIND);
-        Session::new(live.unwrap_or_else(|error| resume_unwind(Box::new(Stop { session: None, error, source: None }))))
+        let shared = self.open_shared(P::KIND);
+        Session::new(
+            shared.unwrap_or_else(|error| resume_unwind(Box::new(StepFailure { session: None, error, source: None }))),
+        )
     }
 
-    fn open_live(&self, platform: Kind) -> Result<Arc<Live>> {
+    fn open_shared(&self, platform: Kind) -> Result<Arc<SharedSession>> {
         let earlier = self.state().plans.clone();
-        let skip_action = self.left_out.as_ref().filter(|deed| deed.session == earlier.len()).map(|deed| deed.index);
+        let skip_action =
+            self.left_out.as_ref().filter(|action| action.session == earlier.len()).map(|action| action.index);
         let mut plan = Plan { platform: Some(platform), skip_action, ..self.plan() };
         if let Some(first) = earlier.first() {
             plan.name += &format!("_session_{}", earlier.len() + 1);
@@ -175,22 +223,29 @@ impl Run {
         }
         enough_phones(platform, earlier.iter().filter(|plan| plan.platform == Some(platform)).count() + 1)?;
         self.state().plans.push(plan.clone());
-        let live = Live::new(host()?.open(&plan)?, plan, Owner::Contract);
+        let shared = SharedSession::new(host()?.open(&plan)?, plan, Owner::Contract);
         let mut state = self.state();
-        state.sessions.iter().for_each(|earlier| live.befriend(earlier));
-        state.sessions.push(live.clone());
-        Ok(live)
+        state.sessions.iter().for_each(|earlier| shared.share_secrets_with(earlier));
+        state.sessions.push(shared.clone());
+        Ok(shared)
     }
 
     /// Runs a script as the whole of this test. The first of a folder gets the files that the macro saw there.
     #[cfg(feature = "scripts")]
     pub fn script(&self, file: &str, folder: Option<(&str, &[&str])>) {
-        let plan =
-            Plan { configured_only: false, skip_action: self.left_out.as_ref().map(|deed| deed.index), ..self.plan() };
+        let plan = Plan {
+            configured_only: false,
+            skip_action: self.left_out.as_ref().map(|action| action.index),
+            ..self.plan()
+        };
         let (outcome, actions) = super::script::run(file, folder, &plan);
-        let deeds =
-            actions.into_iter().enumerate().map(|(index, (words, source))| Deed { session: 0, index, words, source });
-        self.state().ran = Some(Ran { outcome, deeds: deeds.collect(), plan });
+        let actions = actions.into_iter().enumerate().map(|(index, (words, source))| ActionRecord {
+            session: 0,
+            index,
+            words,
+            source,
+        });
+        self.state().ran = Some(RunResult { outcome, actions: actions.collect(), plan });
     }
 
     /// Starts the contract's one deadline.
@@ -199,7 +254,7 @@ impl Run {
         let time = (self.contract.options)().deadline.unwrap_or_else(usual);
         let deadline = Deadline::after(time);
         self.state().sessions.iter().for_each(|session| session.set_deadline(Some(deadline)));
-        let _ = self.news.send(News::ClockStarted(time));
+        let _ = self.progress.send(Progress::ClockStarted(time));
     }
 
     /// Ends the run as inconclusive if the `setup` function `name` returned an error.
@@ -208,7 +263,7 @@ impl Run {
         if let Some(text) = error_text {
             let error = Error::new(Code::PreconditionUnmet, format!("the setup `{name}` returned an error: {text}"))
                 .hint("fix that error; the contract's body was not run");
-            resume_unwind(Box::new(Stop { session: None, error, source: Some(Location::caller().into()) }));
+            resume_unwind(Box::new(StepFailure { session: None, error, source: Some(Location::caller().into()) }));
         }
     }
 
@@ -219,16 +274,20 @@ impl Run {
             session.checks.store(0, Ordering::Relaxed);
             let actions = session.engine(|engine| engine.actions().len()).unwrap_or_default();
             self.state().set_up.push(actions);
-            if at == 0 && session.put_off_launch(self.contract.source()) {
+            if at == 0 && session.defer_launch(self.contract.source()) {
                 continue;
             }
             if let Err(error) = session.launch(self.contract.source()) {
-                resume_unwind(Box::new(Stop { session: Some(session), error, source: Some(self.contract.source()) }));
+                resume_unwind(Box::new(StepFailure {
+                    session: Some(session),
+                    error,
+                    source: Some(self.contract.source()),
+                }));
             }
         }
     }
 
-    /// Gives the verdict, while the results of `setup` are still alive.
+    /// Decides the verdict, while the results of `setup` are still alive.
     pub fn end(&self, returned: &impl Returned) {
         let checked = self.state().sessions.iter().any(|session| session.checks.load(Ordering::Relaxed) > 0);
         let error = match returned.problem() {
@@ -239,41 +298,41 @@ impl Run {
         self.conclude(error.map(|error| Cause(error, Some(self.contract.source()), None)));
     }
 
-    /// The watchdog's verdict. The body's thread cannot be killed, but its next step ends it.
-    fn give_up(&self, time: Duration) -> Ran {
+    /// Ends a run that is past its deadline. The body's thread cannot be killed, but its next step ends it.
+    fn time_out(&self, time: Duration) -> RunResult {
         let error = Error::new(
             Code::DeadlineExceeded,
             format!("the contract's own code was still running after {}", show_duration(time)),
         )
         .hint("look for a sleep, an endless loop or a blocked call; or raise `deadline`");
         let mut state = self.state();
-        let patience = Deadline::after(STEP_END);
+        let deadline = Deadline::after(STEP_END_TIMEOUT);
         let (free, stuck): (Vec<_>, Vec<_>) =
-            state.sessions.drain(..).partition(|session| session.comes_free(patience));
+            state.sessions.drain(..).partition(|session| session.wait_until_free(deadline));
         state.sessions = free;
         // A session that is stuck in a `holds` closure keeps a journal with no end, which reads as inconclusive.
         if !stuck.is_empty() && state.sessions.is_empty() && state.ran.is_none() {
             let outcome = Outcome { source: Some(self.contract.source()), ..Outcome::unstarted(error) };
-            return state.ran.insert(Ran { outcome, deeds: Vec::new(), plan: self.plan() }).clone();
+            return state.ran.insert(RunResult { outcome, actions: Vec::new(), plan: self.plan() }).clone();
         }
         drop(state);
         self.conclude(Some(Cause(error, Some(self.contract.source()), None)))
     }
 
     /// Ends every session, and gives the worst of their verdicts.
-    fn conclude(&self, cause: Option<Cause>) -> Ran {
+    fn conclude(&self, cause: Option<Cause>) -> RunResult {
         let mut state = self.state();
         let cause = cause.map(|Cause(error, source, session)| Cause(error.map_text(redact), source, session));
         let ran = match (state.ran.take(), cause) {
-            // The verdict was in, and then dropping a result of `setup` panicked or hung.
+            // The contract had passed, and then dropping a result of `setup` panicked or hung.
             (Some(ran), Some(Cause(error, source, None))) if ran.outcome.verdict == Verdict::Pass => {
                 let plan = Plan { source, ..ran.plan.clone() };
-                Ran { outcome: unstarted(&plan, error), ..ran }
+                RunResult { outcome: unstarted(&plan, error), ..ran }
             }
             (Some(ran), _) => ran,
             (None, cause) => {
                 let plan = state.plans.first().cloned().unwrap_or_else(|| self.plan());
-                Ran { deeds: state.deeds(), outcome: state.finish(cause, &plan), plan }
+                RunResult { actions: state.actions(), outcome: state.finish(cause, &plan), plan }
             }
         };
         state.ran.insert(ran).clone()
@@ -281,25 +340,26 @@ impl Run {
 }
 
 impl State {
-    fn deeds(&self) -> Vec<Deed> {
+    fn actions(&self) -> Vec<ActionRecord> {
         let sessions = self.sessions.iter().zip(&self.set_up).enumerate();
-        let deeds = sessions.flat_map(|(session, (live, set_up))| {
-            let actions = live.engine(|engine| engine.actions().to_vec()).unwrap_or_default().into_iter().enumerate();
-            actions.skip(*set_up).map(move |(index, (words, source))| Deed { session, index, words, source })
+        let actions = sessions.flat_map(|(session, (shared, set_up))| {
+            let actions = shared.engine(|engine| engine.actions().to_vec()).unwrap_or_default().into_iter().enumerate();
+            actions.skip(*set_up).map(move |(index, (words, source))| ActionRecord { session, index, words, source })
         });
-        deeds.collect()
+        actions.collect()
     }
 
     fn finish(&self, mut cause: Option<Cause>, plan: &Plan) -> Outcome {
         // The session that went wrong comes first, since its evidence is the one to show.
         let mut sessions = self.sessions.clone();
-        let guilty = cause.as_ref().and_then(|cause| cause.2.clone());
-        let is_guilty = |session: &Arc<Live>| guilty.as_ref().is_some_and(|guilty| Arc::ptr_eq(guilty, session));
-        sessions.sort_by_key(|session| !is_guilty(session));
+        let failed = cause.as_ref().and_then(|cause| cause.2.clone());
+        let has_failed =
+            |session: &Arc<SharedSession>| failed.as_ref().is_some_and(|failed| Arc::ptr_eq(failed, session));
+        sessions.sort_by_key(|session| !has_failed(session));
         let mut worst: Option<Outcome> = None;
         for session in &sessions {
             match &cause {
-                Some(_) if is_guilty(session) => {}
+                Some(_) if has_failed(session) => {}
                 Some(Cause(error, source, _)) => session.fail(error.clone(), source.clone()),
                 None if session.checks.load(Ordering::Relaxed) == 0 => {
                     drop(session.engine(|engine| engine.checked_elsewhere()))
@@ -321,14 +381,5 @@ impl State {
             let never_opened = || Error::new(Code::Interrupted, "the contract opened no session");
             unstarted(plan, cause.map_or_else(never_opened, |cause| cause.0))
         })
-    }
-}
-
-/// Journals a verdict that belongs to no session.
-pub(super) fn unstarted(plan: &Plan, error: Error) -> Outcome {
-    match host() {
-        _ if plan.mutant => Outcome::unstarted(error),
-        Ok(host) => uiproof_host::unstarted(host.config(), plan, error),
-        Err(_) => uiproof_host::unstarted(&Config::empty(crate::device::project_folder()), plan, error),
     }
 }

@@ -1,16 +1,16 @@
-//! Collects compile errors, and words the ones about a wrong name.
+//! Collects compile errors, and suggests the right name for a misspelt one.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::Ident;
 
-/// Every mistake in one item.
+/// Every error in one item.
 #[derive(Default)]
-pub struct Mistakes(Vec<syn::Error>);
+pub struct Errors(Vec<syn::Error>);
 
-impl Mistakes {
-    pub fn add(&mut self, guilty: impl ToTokens, message: impl std::fmt::Display) {
-        self.0.push(syn::Error::new_spanned(guilty, message));
+impl Errors {
+    pub fn add(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) {
+        self.0.push(syn::Error::new_spanned(tokens, message));
     }
 
     /// The value, or nothing after noting the error.
@@ -23,7 +23,7 @@ impl Mistakes {
     }
 }
 
-impl ToTokens for Mistakes {
+impl ToTokens for Errors {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         tokens.extend(self.0.iter().map(syn::Error::to_compile_error));
     }

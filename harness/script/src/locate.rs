@@ -3,7 +3,7 @@
 use uiproof_core::text::tidy;
 use uiproof_core::{Filter, Locator, Pattern, Role, Snapshot};
 
-use super::volatile::{is_volatile, stable_part};
+use crate::volatile::{is_volatile, stable_part};
 
 /// Longer words are matched by their beginning.
 const MAX_CHARACTERS: usize = 80;
@@ -18,7 +18,7 @@ pub(crate) enum Prefer {
 }
 
 /// A pattern for as much of `text` as will stay the same.
-pub(super) fn lasting(text: &str) -> Option<Pattern> {
+pub(crate) fn lasting(text: &str) -> Option<Pattern> {
     let text = tidy(text);
     let kept = if is_volatile(&text) { stable_part(&text)? } else { &text };
     let kept = match kept.char_indices().nth(MAX_CHARACTERS) {
@@ -92,7 +92,7 @@ fn matches(tree: &Snapshot, locator: &Locator, at: usize) -> Vec<usize> {
 }
 
 /// A locator by meaning alone, if there is one.
-pub(super) fn unique(tree: &Snapshot, at: usize, prefer: Prefer) -> Option<Locator> {
+pub(crate) fn unique(tree: &Snapshot, at: usize, prefer: Prefer) -> Option<Locator> {
     let own = descriptions(tree, at, prefer);
     let row = tree.row_of(at).and_then(|row| Some(row_with(tree, row, &row_key(tree, row, at)?)));
     let around = tree.ancestors(at).filter(|up| tree[*up].role != Role::Document).take(16).flat_map(|up| {

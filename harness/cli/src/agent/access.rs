@@ -8,9 +8,9 @@ use uiproof_core::{Action, Code, Command, Condition, Entry, Error, Gesture, Oper
 
 use super::Request;
 
-/// How far a door's callers are trusted. The project's policy applies to all of them.
+/// What the callers of a transport may access. The project's policy applies to all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum Access {
     /// The caller has this machine's files and programs anyway: the command line, the C library.
     Machine,
     /// The caller may read the project's files, write into the evidence folder, and start configured apps: MCP.
@@ -19,9 +19,9 @@ pub enum Reach {
     Evidence,
 }
 
-/// A reach, with the folders that it is measured by.
-pub(crate) struct Bounds {
-    pub reach: Reach,
+/// An access level, with the folders that it refers to.
+pub(crate) struct AccessLimits {
+    pub access: Access,
     /// The caller's folder.
     pub folder: PathBuf,
     /// The project's evidence folder.
@@ -43,7 +43,7 @@ fn inside(path: &Path, base: &Path, limit: &Path) -> Option<PathBuf> {
     (!climbs && real(&whole)?.starts_with(real(limit)?)).then_some(whole)
 }
 
-impl Bounds {
+impl AccessLimits {
     /// Where callers' own files go. Journals lie outside it, so no caller can overwrite one.
     pub fn files(&self) -> PathBuf {
         self.evidence.join("files")
@@ -56,47 +56,44 @@ impl Bounds {
 
     pub fn for_reading(&self, path: &Path) -> Result<PathBuf> {
         let own = || inside(path, &self.files(), &self.evidence);
-        let found = match self.reach {
-            Reach::Machine => Some(self.folder.join(path)),
-            Reach::Project => own().filter(|path| path.exists()).or_else(|| inside(path, &self.folder, &self.folder)),
-            Reach::Evidence => own(),
+        let found = match self.access {
+            Access::Machine => Some(self.folder.join(path)),
+            Access::Project => own().filter(|path| path.exists()).or_else(|| inside(path, &self.folder, &self.folder)),
+            Access::Evidence => own(),
         };
-        found.ok_or_else(|| self.out_of_reach(path))
+        found.ok_or_else(|| self.access_denied(path))
     }
 
-    /// The extension is insisted on, so that no command can overwrite the config with its policy.
+    /// The extension is required, so that no command can overwrite the config with its policy.
     pub fn for_writing(&self, path: &Path, extension: &str) -> Result<PathBuf> {
         if !path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)) {
             let message = format!("{} does not end in .{extension}", quote(&path.to_string_lossy()));
             return Err(Error::new(Code::InvalidArgs, message).hint(format!("name a .{extension} file")));
         }
-        if self.reach == Reach::Machine {
+        if self.access == Access::Machine {
             return Ok(self.folder.join(path));
         }
-        let found = inside(path, &self.files(), &self.files()).ok_or_else(|| self.out_of_reach(path))?;
+        let found = inside(path, &self.files(), &self.files()).ok_or_else(|| self.access_denied(path))?;
         // A failure shows when the file is written.
         _ = found.parent().map(std::fs::create_dir_all);
         Ok(found)
     }
 
-    fn out_of_reach(&self, path: &Path) -> Error {
-        let message = format!("{} is out of this caller's reach", quote(&path.to_string_lossy()));
+    fn access_denied(&self, path: &Path) -> Error {
+        let message = format!("this caller may not access {}", quote(&path.to_string_lossy()));
         denied(message, "give a plain name: it stands for a file in `files`, in the evidence folder")
     }
 
     /// Refuses an address that would show this machine's files, whatever the policy allows.
     pub fn admit_address(&self, address: &str) -> Result<()> {
         let local = matches!(scheme(address).as_deref(), Some("file" | "view-source" | "filesystem" | "chrome"));
-        if local && self.reach != Reach::Machine {
-            return Err(denied(
-                format!("{} is out of this caller's reach", quote(address)),
-                "serve the page over HTTP",
-            ));
+        if local && self.access != Access::Machine {
+            return Err(denied(format!("this caller may not access {}", quote(address)), "serve the page over HTTP"));
         }
         Ok(())
     }
 
-    /// Makes each path in a command whole, gives a secret its value, and refuses what is out of reach.
+    /// Makes each path in a command absolute, fills in its secret, and refuses what the caller may not access.
     pub fn admit(&self, command: &mut Command, request: &Request) -> Result<()> {
         if let Some(Entry::Secret { name, value }) = command.entry_mut() {
             *value = Some(self.secret(name, request)?);
@@ -115,7 +112,7 @@ impl Bounds {
             },
             Command::Check(check) => match &mut check.condition {
                 Condition::MatchesTree { pattern: TreeSource::File(file), .. } => *file = self.for_reading(file)?,
-                Condition::Looks(_) if self.reach == Reach::Evidence => {
+                Condition::Looks(_) if self.access == Access::Evidence => {
                     let message = "baselines lie outside the evidence folder".to_owned();
                     return Err(denied(message, "take a screenshot, and compare it on your side"));
                 }
@@ -133,9 +130,9 @@ impl Bounds {
         Ok(())
     }
 
-    /// A confined caller gets only the variables that were set aside for it, and not this process's own tokens.
+    /// MCP and HTTP callers get only the `UIPROOF_SECRET_*` variables, and so never this process's own tokens.
     fn secret(&self, name: &str, request: &Request) -> Result<String> {
-        let variable = if self.reach == Reach::Machine { name.to_owned() } else { format!("UIPROOF_SECRET_{name}") };
+        let variable = if self.access == Access::Machine { name.to_owned() } else { format!("UIPROOF_SECRET_{name}") };
         // A caller that names its folder has its own environment too, and has sent what is set there.
         let ours = || std::env::var(&variable).ok().filter(|_| request.folder.is_none());
         request.secrets.get(name).cloned().or_else(ours).filter(|value| !value.is_empty()).ok_or_else(|| {

@@ -27,12 +27,12 @@ static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i){}", kinds.join("|"))).expect("the expression is fixed")
 });
 
-pub(super) fn is_volatile(text: &str) -> bool {
+pub(crate) fn is_volatile(text: &str) -> bool {
     VOLATILE.is_match(text)
 }
 
 /// The longest stretch of `text` that will stay, if it still says something.
-pub(super) fn stable_part(text: &str) -> Option<&str> {
+pub(crate) fn stable_part(text: &str) -> Option<&str> {
     let parts = VOLATILE.split(text).map(|part| part.trim_matches(|c: char| !c.is_alphanumeric()));
     let longest = parts.max_by_key(|part| part.len())?;
     (longest.chars().filter(|c| c.is_alphabetic()).count() >= 5).then_some(longest)
