@@ -165,6 +165,33 @@ mod tests {
     }
 
     #[test]
+    fn a_chunked_document_streams_through_with_the_scripts_and_its_request_intact() {
+        let (release, released) = std::sync::mpsc::channel::<()>();
+        let released = std::sync::Mutex::new(released);
+        let app = Server::start(move |mut request, mut proxy| {
+            let mut form = [0; 3];
+            request.body.read_exact(&mut form)?;
+            assert_eq!((&*request.target, &*request.headers.get("Cookie"), &form), ("/a|b?c={d}", "n=é", b"x=1"));
+            let head = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nTransfer-Encoding: chunked\r\n\r\n";
+            proxy.write_all(format!("{head}5\r\n<!doc\r\nD\r\ntype html><p>\r\n").as_bytes())?;
+            released.lock().unwrap().recv().unwrap();
+            proxy.write_all(b"3\r\nEnd\r\n0\r\n\r\n")
+        });
+        let (app, proxy) = (app.unwrap(), start(&Scripts::new(&Default::default()), &Traffic::default()).unwrap());
+        let mut browser = BufReader::new(TcpStream::connect(proxy.address).unwrap());
+        let headers = "Sec-Fetch-Dest: document\r\nCookie: n=é\r\nContent-Length: 3";
+        write!(browser.get_mut(), "POST http://{}/a|b?c={{d}} HTTP/1.1\r\n{headers}\r\n\r\nx=1", app.address).unwrap();
+        assert_eq!(read_response(&mut browser).unwrap().1.get("Transfer-Encoding"), "");
+        let mut shown = Vec::new();
+        while !shown.ends_with(b"</script><p>") {
+            assert_ne!(io::BufRead::read_until(&mut browser, b'>', &mut shown).unwrap(), 0);
+        }
+        assert!(shown.starts_with(b"<!doctype html><script>"));
+        release.send(()).unwrap();
+        assert_eq!(io::read_to_string(browser).unwrap(), "End");
+    }
+
+    #[test]
     fn a_script_cannot_end_its_own_element() {
         assert_eq!(tag("'é</script>'"), r"<script>'\u00e9<\/script>'</script>");
     }
