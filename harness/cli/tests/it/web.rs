@@ -128,3 +128,13 @@ fn the_example_in_the_docs_runs() {
         }
     }
 }
+
+#[test]
+fn curly_quotes_work_as_quotes_though_the_shell_splits_them() {
+    let project = Project::web();
+    let run = |words: &[&str]| project.command(words[0]).args(&words[1..]).output().unwrap();
+    project.ok("open");
+    assert_eq!(run(&["ensure", "absent", "text=“Sign", "in”", "--within", "100ms"]).status.code(), Some(1));
+    assert!(said(&run(&["fill", "label=“Email”", "“Ada", "L”"])).contains(r#"= "Ada L""#));
+    assert!(said(&run(&["fill", "label=Email", "--", "“Ada”"])).contains(r#"= "“Ada”""#));
+}
