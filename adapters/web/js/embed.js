@@ -1,9 +1,9 @@
-// Runs the agent and the hooks side by side in the page's own world, for classic WebDriver, which has no isolated world
+// Runs the page script and the hooks side by side in the page's own world, for classic WebDriver, which has no isolated world
 // and no events. Messages wait here until the adapter collects them.
 
 /**
  * Starts both in this document, and leaves the means to reach them on the window.
- * @param {string} channel The agent's name there. With `Post` after it, it is the name of the messages.
+ * @param {string} channel The page script's name there. With `Post` after it, it is the name of the messages.
  * @param {boolean} late Whether the page's scripts have run already.
  * @param {object} parts
  * @param {(post: (message: string) => void, builtIns: object) => void} parts.agent
@@ -69,14 +69,14 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
       }
     }
     // A lost tree is noticed by its number, and asked for again.
-    if (queue.length >= MAX_MESSAGES) queue = [...queue.filter(old => /^\{"type":"(hello|input|error|late)"/.test(old)), '{"type":"gap"}'];
+    if (queue.length >= MAX_MESSAGES) queue = [...queue.filter(old => /^\{"type":"(hello|input|error|late|secret)"/.test(old)), '{"type":"gap"}'];
     queue.push(message);
   }
 
-  // The agent gets the timers and ports as they are before the hooks, or its own waiting would count as the page's work.
+  // The page script gets the timers and ports as they are before the hooks, or its own waiting would count as the page's work.
   const { MessageChannel: Channel, Map, Set, WeakMap, WeakSet, Promise, MutationObserver } = window;
   const { postMessage } = MessagePort.prototype;
-  // In a frame that may run no script, no timer or listener is ever called. It gets no agent, and so counts as unread.
+  // In a frame that may run no script, no timer or listener is ever called. It gets no page script, and so counts as unread.
   if (listenersRun()) agent(post, {
     Map, Set, WeakMap, WeakSet, Promise, MutationObserver,
     JSON: { stringify, parse },
@@ -112,7 +112,7 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
   function noteClosedRoot() {
     document.currentScript?.remove();
     closed = true;
-    Reflect.get(window, channel).call('snapshot', { whole: true }, {});
+    Reflect.get(window, channel).call('observe', { extent: 'whole', prefilters: [], resend: true }, {});
   }
   Object.defineProperty(window, name, { value: { id, document, collect, noteClosedRoot }, configurable: true });
 }

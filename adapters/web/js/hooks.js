@@ -15,7 +15,7 @@
 /** @typedef {{ what: string, cause: Cause, until: number }} Work */
 
 /**
- * @param {string} channel The event name that this script shares with the agent.
+ * @param {string} channel The event name that this script shares with the page script.
  * @param {string[]} background Regular expressions for URLs that are never awaited.
  */
 export function installHooks(channel, background) {
@@ -52,7 +52,7 @@ export function installHooks(channel, background) {
   /** @type {Cause} */
   let lastPosted = unknown;
   /** Counts what may be followed by more work in a task that is already queued. */
-  let stirs = 0;
+  let causedRuns = 0;
   /** @type {Record<string, Work>} */
   const pending = create(null);
   let requests = 0;
@@ -88,7 +88,7 @@ export function installHooks(channel, background) {
     if (counts(next)) {
       lastCause = next;
       lastCaused = now();
-      stirs++;
+      causedRuns++;
     } else if (current && counts(current)) {
       return;
     }
@@ -285,12 +285,12 @@ export function installHooks(channel, background) {
   for (const owner of [MessagePort.prototype, window.BroadcastChannel?.prototype]) {
     hook(owner, 'postMessage', (native, self, args) => {
       lastPosted = cause();
-      if (counts(lastPosted)) stirs++;
+      if (counts(lastPosted)) causedRuns++;
       return apply(native, self, args);
     });
   }
 
-  // The bus is the one node that both worlds hold, so the agent finds a closed root as the bus's root.
+  // The bus is the one node that both worlds hold, so the page script finds a closed root as the bus's root.
   const { appendChild, removeChild } = Node.prototype;
   hook(Element.prototype, 'attachShadow', (native, self, args) => {
     const shadow = apply(native, self, args);
@@ -301,6 +301,7 @@ export function installHooks(channel, background) {
   });
   hook(HTMLElement.prototype, 'attachInternals', (native, self, args) => {
     const internals = /** @type {any} */ (apply(native, self, args));
+    tell('attached');
     const describe = () => {
       const fields = ['role', 'ariaLabel', 'ariaChecked', 'ariaPressed', 'ariaSelected', 'ariaExpanded', 'ariaDisabled'];
       tell('internals', stringify(assign(create(null), ...fields.map(field => ({ [field]: internals[field] })))));
@@ -309,13 +310,24 @@ export function installHooks(channel, background) {
     return internals;
   });
 
+  // These change what is drawn with no mutation.
+  for (const owner of [CSSStyleSheet.prototype, CSSGroupingRule.prototype]) {
+    for (const edit of ['insertRule', 'deleteRule', 'addRule', 'removeRule', 'replace', 'replaceSync']) {
+      hook(owner, edit, (native, self, args) => {
+        const result = apply(native, self, args);
+        tell('styled');
+        return result;
+      });
+    }
+  }
+
   apply(addEventListener, bus, ['begin', () => {
     unknown = lastCause = lastPosted = root('action');
     lastCaused = now();
   }]);
   apply(addEventListener, bus, ['ask', () => {
     // Lines of text, as a page may have given arrays a `toJSON` of its own.
-    let answer = `${stirs} ${now() - lastCaused}`;
+    let answer = `${causedRuns} ${now() - lastCaused}`;
     const all = values(pending);
     for (let at = 0; at < all.length; at++) {
       const work = all[at];

@@ -1,4 +1,4 @@
-//! Input for an element: the agent aims and stands guard, the driver sends, and the guard's receipt says what happened.
+//! Input for an element: the page script aims and stands guard, the driver sends, and the guard's receipt says what happened.
 
 use std::time::Duration;
 
@@ -14,9 +14,9 @@ use crate::driver::{Input, protocol_error};
 use crate::page::Page;
 
 /// How long the guard's receipt may lag behind the browser's word that the input was handled.
-const RECEIPT_PATIENCE: Duration = Duration::from_secs(2);
+const RECEIPT_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// An agent's answer about a target.
+/// A page script's answer about a target.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Step {
@@ -26,11 +26,20 @@ struct Step {
     next: String,
 }
 
+/// What a target is aimed at for.
+struct Aim<'a> {
+    gesture: &'a str,
+    /// The kind of input that must reach nothing else.
+    guard: Option<&'a str>,
+    /// For the keyboard: what to do with the target once nothing is known to cover it.
+    engage: Option<Value>,
+}
+
 /// A target that has been found in its document.
 struct Aimed {
     token: String,
-    /// The agent's description of it.
-    wanted: Value,
+    /// For the keyboard: how to go on.
+    next: String,
     /// Where to aim, in the top document. `None` when the gesture needs no point.
     point: Option<Point>,
 }
@@ -59,11 +68,16 @@ pub(crate) fn keys_for(text: &str) -> Vec<Input<'static>> {
 
 impl Page {
     /// Tells every document that an action begins. With a guard, they stop input until one of them is aimed at.
-    pub(crate) fn begin(&mut self, guard: Option<&str>, deadline: Deadline) -> Result<()> {
+    /// It gives what the document `except` must be told, which is left for the next call to that.
+    pub(crate) fn begin(&mut self, guard: Option<&str>, except: Option<&str>, deadline: Deadline) -> Result<Value> {
         self.driver.begin_action();
-        self.call_all("begin", json!({ "guard": guard }), deadline)?;
+        let beginning = json!({ "guard": guard, "baseline": self.needs_baseline });
+        for token in self.mirror.tokens(&self.driver.tab()?.id).iter().filter(|token| Some(token.as_str()) != except) {
+            self.call::<Value>(token, "begin", beginning.clone(), deadline)?;
+        }
+        self.listen(Duration::ZERO)?;
         self.receipts.clear();
-        Ok(())
+        Ok(beginning)
     }
 
     fn step(&mut self, token: &str, method: &str, arguments: Value, deadline: Deadline) -> Cleared<Step> {
@@ -86,8 +100,9 @@ impl Page {
         }))
     }
 
-    /// Finds a point that hits the target, through every frame around it.
-    fn aim(&mut self, target: Target<'_>, gesture: &str, deadline: Deadline) -> Cleared<Aimed> {
+    /// Finds a point that hits the target, through every frame around it. Outside frames, all of it is one call.
+    fn aim(&mut self, target: Target<'_>, aim: Aim<'_>, deadline: Deadline) -> Cleared<Aimed> {
+        let Aim { gesture, guard, engage } = aim;
         let tab = self.driver.tab()?.id;
         let Some(mut home) = self.mirror.home(&tab, target.node().id) else { return Ok(Err(Obstacle::Changed)) };
         let anchor = target
@@ -96,14 +111,26 @@ impl Page {
             .filter(|anchor| anchor.path == home.path);
         let mut wanted = json!({ "id": home.number, "anchor": anchor.map(|anchor| anchor.number), "waive": target.waive, "gesture": gesture });
         let Some(token) = home.path.pop() else { return Ok(Err(Obstacle::Changed)) };
+        let engage = engage.map(|mut fields| {
+            ["id", "anchor"].into_iter().for_each(|key| fields[key] = wanted[key].clone());
+            fields
+        });
+        // The place to drop is aimed at in the middle of its action.
+        if gesture != "drop" {
+            wanted["begin"] = self.begin(guard, Some(&token), deadline)?;
+        }
+        if home.path.is_empty() {
+            wanted["engage"] = json!(engage);
+        }
         let mut obstacle = Obstacle::Changed;
         // A point that is in view in its frame may still need the page around it scrolled.
         'tries: for scroll in [false, true] {
             wanted["scroll"] = scroll.into();
-            let mut point = match self.step(&token, "prepare", wanted.clone(), deadline)? {
-                Ok(step) => step.point,
+            let Step { mut point, mut next, .. } = match self.step(&token, "prepare", wanted.clone(), deadline)? {
+                Ok(step) => step,
                 Err(obstacle) => return Ok(Err(obstacle)),
             };
+            wanted["begin"] = Value::Null;
             let mut inner = &token;
             for outer in home.path.iter().rev().filter(|_| gesture != "reveal") {
                 let Some(local) = point else { break };
@@ -120,21 +147,27 @@ impl Page {
                     }
                 }
             }
-            return Ok(Ok(Aimed { token, wanted, point: point.map(|(x, y)| Point { x, y }) }));
+            if let Some(engage) = engage.filter(|_| !home.path.is_empty()) {
+                next = match self.step(&token, "engage", engage, deadline)? {
+                    Ok(step) => step.next,
+                    Err(obstacle) => return Ok(Err(obstacle)),
+                };
+            }
+            return Ok(Ok(Aimed { token, next, point: point.map(|(x, y)| Point { x, y }) }));
         }
         Ok(Err(obstacle))
     }
 
     /// What the guard saw of the input that was just sent.
     fn receipt(&mut self, route: Route, deadline: Deadline) -> Result<Delivery> {
-        let patience = deadline.capped(RECEIPT_PATIENCE);
+        let timeout = deadline.capped(RECEIPT_TIMEOUT);
         self.listen(Duration::ZERO)?;
-        while self.receipts.is_empty() && !patience.passed() {
+        while self.receipts.is_empty() && !timeout.passed() {
             self.listen(Duration::from_millis(10))?;
         }
         if route != Route::Keyboard && self.receipts.last().is_some_and(|receipt| receipt.outcome == "received") {
             // Word of the release may lag as well. The answer to any call comes after it.
-            self.call_all("closedRoots", Value::Null, deadline).map_err(Error::delivered)?;
+            self.call_all("ping", Value::Null, deadline).map_err(Error::delivered)?;
         }
         let receipts = std::mem::take(&mut self.receipts);
         let unknown = |what: &str| {
@@ -203,8 +236,8 @@ impl Page {
             Gesture::Upload(files) => return self.upload(target, files, deadline),
             _ => return self.use_keyboard(target, gesture, deadline),
         };
-        self.begin((kind == "pointer" && guarded).then_some("pointer"), deadline)?;
-        let aimed = cleared!(self.aim(target, kind, deadline));
+        let guard = (kind == "pointer" && guarded).then_some("pointer");
+        let aimed = cleared!(self.aim(target, Aim { gesture: kind, guard, engage: None }, deadline));
         let Some(at) = aimed.point.filter(|_| kind != "reveal") else {
             return self.call_all("nextFrame", Value::Null, deadline).map(|_| Delivery::Confirmed(Route::Direct));
         };
@@ -229,16 +262,15 @@ impl Page {
     }
 
     fn use_keyboard(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
-        self.begin(Some("keys"), deadline)?;
-        let Aimed { token, mut wanted, .. } = cleared!(self.aim(target, "keys", deadline));
-        wanted["gesture"] = gesture.words().0.into();
+        let mut wanted = json!({ "gesture": gesture.words().0 });
         match gesture {
             // Only a picker is set by script; what is typed does not pass through the page's script.
             Gesture::Fill { text, .. } if !target.node().masked => wanted["text"] = text.expose().into(),
             Gesture::Select(options) => wanted["options"] = json!(options),
             _ => {}
         }
-        let next = cleared!(self.step(&token, "engage", wanted, deadline)).next;
+        let aim = Aim { gesture: "keys", guard: Some("keys"), engage: Some(wanted) };
+        let next = cleared!(self.aim(target, aim, deadline)).next;
         let mut inputs = Vec::new();
         match (next.as_str(), gesture) {
             // The engine tries again, and then the field can take the focus.
@@ -292,7 +324,7 @@ impl Page {
             })
         };
         let files = files.iter().map(find).collect::<Result<Vec<_>>>()?;
-        self.begin(None, deadline)?;
+        self.begin(None, None, deadline)?;
         let home = self.mirror.home(&self.driver.tab()?.id, target.node().id);
         let document =
             home.as_ref().and_then(|home| Some((self.mirror.documents.get(home.path.last()?)?, home.number)));
@@ -303,8 +335,8 @@ impl Page {
         // Anything else may be a button that opens the file chooser.
         self.driver.choose_files(Some(files), deadline)?;
         let delivery = self.deliver(Target { waive: None, ..target }, &Gesture::CLICK, deadline)?;
-        let patience = deadline.capped(RECEIPT_PATIENCE);
-        while matches!(delivery, Delivery::Confirmed(_)) && self.driver.has_files_to_choose() && !patience.passed() {
+        let timeout = deadline.capped(RECEIPT_TIMEOUT);
+        while matches!(delivery, Delivery::Confirmed(_)) && self.driver.has_files_to_choose() && !timeout.passed() {
             self.listen(Duration::from_millis(10))?;
         }
         let unused = self.driver.has_files_to_choose();
@@ -321,8 +353,7 @@ impl Page {
 
     pub(crate) fn drag_between(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery> {
         self.refuse_dialog()?;
-        self.begin(Some("pointer"), deadline)?;
-        let start = cleared!(self.aim(from, "grab", deadline));
+        let start = cleared!(self.aim(from, Aim { gesture: "grab", guard: Some("pointer"), engage: None }, deadline));
         let at = start.point.ok_or_else(|| protocol_error("no point to drag from"))?;
         let (button, count, held) = (Button::Left, 1, [].as_slice());
         self.send(&[Input::Move(at), Input::Down { at, button, count, held }], deadline)?;
@@ -335,7 +366,9 @@ impl Page {
                 self.send(&[Input::Pull(Point { x: at.x + step, y: at.y + step })], deadline)?;
             }
             native = self.call(&start.token, "isDragging", Value::Null, deadline)? == Some(true);
-            end = self.aim(to, "drop", deadline)?.map(|aimed| aimed.point.unwrap_or(at));
+            end = self
+                .aim(to, Aim { gesture: "drop", guard: None, engage: None }, deadline)?
+                .map(|aimed| aimed.point.unwrap_or(at));
         }
         let goal = *end.as_ref().unwrap_or(&at);
         if native {
@@ -350,9 +383,9 @@ impl Page {
         }
         self.send(&[Input::Up { at: goal, button, count, held }], deadline)?;
         // Over the standard protocols, some browsers begin such a drag and then take no more notice of the pointer.
-        let patience = deadline.capped(RECEIPT_PATIENCE);
+        let timeout = deadline.capped(RECEIPT_TIMEOUT);
         while native && self.call(&start.token, "isDragging", Value::Null, deadline)? == Some(true) {
-            if patience.passed() {
+            if timeout.passed() {
                 return Err(Error::unsupported("dropping a `draggable` element").hint("use Chromium").delivered());
             }
             self.listen(Duration::from_millis(10))?;
@@ -373,7 +406,7 @@ impl Page {
         deadline: Deadline,
     ) -> Result<Delivery> {
         self.refuse_dialog()?;
-        self.begin(None, deadline)?;
+        self.begin(None, None, deadline)?;
         let (x, y) = match direction {
             Direction::Up => (0.0, -1.0),
             Direction::Down => (0.0, 1.0),

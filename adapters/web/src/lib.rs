@@ -4,6 +4,7 @@
 //! `page` turns what they report into trees and deliveries, and a `driver` carries calls to one kind of browser.
 
 mod actions;
+mod adapter;
 mod app;
 mod bidi;
 mod chromium;
@@ -13,6 +14,7 @@ mod driver;
 mod firefox;
 mod gesture;
 mod mirror;
+mod observe;
 mod opening;
 mod operate;
 mod page;

@@ -1,14 +1,17 @@
-//! Copies of the agents' trees, kept up to date from their messages and joined into one snapshot.
+//! Copies of the trees that each document's page script has sent, and how they are joined into one snapshot.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
-use uiproof_core::{Node, NodeId, Rect, Role, Snapshot, Unseen};
+use uiproof_core::{Node, NodeId, Rect, Role, Snapshot, TreeUpdate, Unseen};
 
 use crate::driver::{Dialog, Realm};
 
 /// Frames nested deeper than this are marked as unread.
 const MAX_FRAME_DEPTH: usize = 16;
+/// The number of the blank page that a session begins on.
+const BLANK_START: NodeId = 1;
 
 #[derive(Default, Deserialize)]
 pub(crate) struct Head {
@@ -18,29 +21,46 @@ pub(crate) struct Head {
     pub loading: bool,
 }
 
-/// The number of the blank page that a session begins on.
-const BLANK_START: NodeId = 1;
-
-/// What changed in one document's tree.
+/// One tree of one document, as its page script sends it.
 #[derive(Deserialize)]
-pub(crate) struct Update {
+pub(crate) struct TreeMessage {
     doc: String,
     sequence: u64,
-    pub moment: bool,
     head: Head,
-    /// For each node in order: its number, depth, left, top, width and height. Absent if unchanged.
+    /// Absent when the adapter asked for the tree.
+    update: Option<Changes>,
+    /// For each node in order: its number, depth, left, top, width and height. Absent if as in the last message.
     layout: Option<String>,
-    /// Each changed node, with its number and, for a frame, the token of the document in it.
-    nodes: Vec<(u32, Node, Option<String>)>,
+    /// Each node that is new or has changed, with its number and, for a frame, the token of the document in it.
+    nodes: Vec<(usize, Node, Option<String>)>,
 }
 
-/// A node of a document, ready to be copied into a snapshot.
-struct Row {
-    /// The agent's number for it.
-    number: u32,
+/// As in [`TreeUpdate`], in the page script's numbers.
+#[derive(Deserialize)]
+struct Changes {
+    removed: Vec<usize>,
+    patches: Vec<(usize, Option<usize>)>,
+}
+
+/// A node, without its place.
+struct Content {
     node: Node,
     /// For a frame, the token of the document in it.
     frame: Option<String>,
+}
+
+/// A node in one tree.
+struct Row {
+    content: Arc<Content>,
+    place: Place,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    /// The page script's number for the node.
+    number: usize,
+    depth: u32,
+    bounds: Rect,
 }
 
 #[derive(Default)]
@@ -48,20 +68,44 @@ pub(crate) struct Document {
     pub realm: Realm,
     pub tab: String,
     pub head: Head,
-    /// The number of the last update, or `None` if one was lost and the tree must be sent whole.
+    /// The number of the last tree, or `None` if one was lost and every node must be sent anew.
     pub sequence: Option<u64>,
     pub searched_for_roots: bool,
-    rows: Vec<Row>,
-    /// The session's number for each of the agent's.
-    numbers: HashMap<u32, NodeId>,
+    /// Whether it is read whole, as its frame is part of a candidate.
+    pub is_read_whole: bool,
+    /// What its page script has been told to watch and to mark.
+    pub settings: serde_json::Value,
+    /// The tree that was last asked for, and the last tree of any kind.
+    observed: Arc<Vec<Row>>,
+    latest: Arc<Vec<Row>>,
+    /// By the page script's number: each node as it was last sent, and the session's number for it, or 0.
+    contents: Vec<Option<Arc<Content>>>,
+    ids: Vec<NodeId>,
+}
+
+impl Document {
+    /// The page script's number for a node of this document.
+    pub fn number_of(&self, id: NodeId) -> Option<usize> {
+        let observed = self.observed.iter().map(|row| row.place.number).find(|number| self.ids[*number] == id);
+        observed.or_else(|| self.ids.iter().position(|known| *known == id))
+    }
+
+    /// The documents in its drawn frames, and whether each frame was read with all inside it.
+    pub fn frames(&self) -> impl Iterator<Item = (&String, bool)> {
+        self.observed.iter().filter_map(|row| Some((row.content.frame.as_ref()?, !row.content.node.incomplete)))
+    }
+
+    fn id_of(&self, number: usize) -> Option<NodeId> {
+        self.ids.get(number).copied().filter(|id| *id != 0)
+    }
 }
 
 /// Where a node of a snapshot lives.
 pub(crate) struct Home {
     /// The tokens of the documents around it, from the top one to its own.
     pub path: Vec<String>,
-    /// The agent's number for it.
-    pub number: u32,
+    /// The page script's number for it.
+    pub number: usize,
 }
 
 #[derive(Default)]
@@ -69,10 +113,13 @@ pub(crate) struct Mirror {
     pub documents: HashMap<String, Document>,
     /// The token of each tab's top document.
     tops: HashMap<String, String>,
-    last_number: NodeId,
+    last_id: NodeId,
     /// The dialog that was last shown, and the number of its first node.
     dialog: Option<(u64, NodeId)>,
 }
+
+/// Which of a document's trees goes into a snapshot.
+type Pick = fn(&Document) -> &[Row];
 
 impl Mirror {
     pub fn greet(&mut self, token: String, tab: String, realm: Realm, top: bool) {
@@ -98,58 +145,68 @@ impl Mirror {
         self.documents.iter().filter(|(_, document)| document.tab == tab).map(|(token, _)| token.clone()).collect()
     }
 
-    pub fn update(&mut self, update: Update) {
-        let Some(document) = self.documents.get_mut(&update.doc) else { return };
-        let follows = update.sequence == 1 || document.sequence == Some(update.sequence - 1);
-        document.sequence = follows.then_some(update.sequence);
-        document.head = update.head;
-        let mut loose: HashMap<u32, Row> =
-            update.nodes.into_iter().map(|(number, node, frame)| (number, Row { number, node, frame })).collect();
-        let layout = match update.layout {
-            Some(layout) => places(&layout),
-            None => document.rows.iter().map(|row| (row.number, row.node.depth, row.node.bounds)).collect(),
-        };
-        let mut old = std::mem::take(&mut document.rows).into_iter();
-        for (number, depth, bounds) in layout {
-            // Nodes mostly come in the order that they had. Those that are passed over may come later.
-            let mut row = loose.remove(&number);
-            if row.is_some() && old.as_slice().first().is_some_and(|next| next.number == number) {
-                old.next();
+    /// Takes in a tree. If the page sent it by itself, it is an update for the engine.
+    pub fn receive(&mut self, message: TreeMessage) -> Option<TreeUpdate> {
+        let document = self.documents.get_mut(&message.doc)?;
+        let follows = message.sequence == 1 || document.sequence == Some(message.sequence - 1);
+        document.sequence = follows.then_some(message.sequence);
+        document.head = message.head;
+        for (number, mut node, frame) in message.nodes {
+            if number >= document.ids.len() {
+                document.ids.resize(number + 1, 0);
+                document.contents.resize(number + 1, None);
             }
-            while row.is_none() {
-                match old.next() {
-                    Some(next) if next.number == number => row = Some(next),
-                    Some(next) => drop(loose.entry(next.number).or_insert(next)),
-                    None => break,
-                }
+            if document.ids[number] == 0 {
+                // A tab's blank start may or may not be reported. It has a number of its own, so the app's stay put.
+                let is_start = self.last_id <= BLANK_START && document.head.url == "about:blank" && number == 1;
+                self.last_id = self.last_id.max(BLANK_START) + u64::from(!is_start);
+                document.ids[number] = self.last_id;
             }
-            let Some(mut row) = row else { continue };
-            if row.node.id == 0 {
-                row.node.id = *document.numbers.entry(number).or_insert_with(|| {
-                    // A tab's blank start may or may not be reported. It has a number of its own, so the app's stay put.
-                    let is_start = depth == 0 && self.last_number <= BLANK_START && document.head.url == "about:blank";
-                    self.last_number = self.last_number.max(BLANK_START) + u64::from(!is_start);
-                    self.last_number
-                });
-            }
-            (row.node.depth, row.node.bounds) = (depth, bounds);
-            document.rows.push(row);
+            node.id = document.ids[number];
+            document.contents[number] = Some(Arc::new(Content { node, frame }));
         }
+        let places = match message.layout {
+            Some(layout) => places(&layout),
+            None => document.latest.iter().map(|row| row.place).collect(),
+        };
+        let row = |place: Place| Some(Row { content: document.contents.get(place.number)?.clone()?, place });
+        document.latest = Arc::new(places.into_iter().filter_map(row).collect());
+        let Some(changes) = message.update else {
+            document.observed = document.latest.clone();
+            return None;
+        };
+        for number in &changes.removed {
+            document.contents.get_mut(*number).map(Option::take);
+        }
+        let document = &self.documents[&message.doc];
+        let patch = |(top, after): &(usize, Option<usize>)| {
+            Some((document.id_of(*top)?, after.and_then(|after| document.id_of(after))))
+        };
+        Some(TreeUpdate {
+            tree: Arc::new(self.join(&document.tab, |document| &document.latest)),
+            document: document.latest.first().map_or(0, |root| root.content.node.id),
+            removed: changes.removed.iter().filter_map(|number| document.id_of(*number)).collect(),
+            patches: changes.patches.iter().filter_map(patch).collect(),
+        })
     }
 
-    /// The tab's tree, with each frame's document under its frame.
-    pub fn snapshot(&self, tab: &str) -> Snapshot {
+    /// The tree that was last asked for, with each frame's document under its frame.
+    pub fn observed(&self, tab: &str) -> Snapshot {
+        self.join(tab, |document| &document.observed)
+    }
+
+    fn join(&self, tab: &str, pick: Pick) -> Snapshot {
         let Some(top) = self.top(tab).and_then(|token| self.documents.get(token)) else {
             return self.unreadable(tab, "it is still loading");
         };
-        let mut nodes = Vec::with_capacity(top.rows.len());
-        self.append(top, None, 0, &mut nodes);
+        let mut nodes = Vec::with_capacity(pick(top).len());
+        self.append(top, pick, None, 0, &mut nodes);
         self.with_head(tab, nodes)
     }
 
-    /// A tree that says only why the page cannot be read.
+    /// A tree that says only why the page cannot be read yet.
     pub fn unreadable(&self, tab: &str, why: &str) -> Snapshot {
-        self.with_head(tab, vec![Node { role: Role::Document, unread: Some(why.to_owned()), ..Node::default() }])
+        self.with_head(tab, vec![unread_document(why)])
     }
 
     /// A tree of the browser's own dialog. The page behind it is frozen, and cannot be read.
@@ -157,8 +214,8 @@ impl Mirror {
         let first = match self.dialog {
             Some((number, first)) if number == dialog.number => first,
             _ => {
-                self.last_number += 4;
-                self.dialog.insert((dialog.number, self.last_number - 3)).1
+                self.last_id += 4;
+                self.dialog.insert((dialog.number, self.last_id - 3)).1
             }
         };
         let part = |offset, role, name: &str| Node {
@@ -177,42 +234,51 @@ impl Mirror {
         );
         nodes.push(part(2, Role::Button, "OK"));
         nodes.extend((dialog.kind != "alert").then(|| part(3, Role::Button, "Cancel")));
-        nodes.push(Node {
-            role: Role::Document,
-            inert: true,
-            unread: Some("a dialog blocks it".into()),
-            ..Node::default()
-        });
+        nodes.push(Node { inert: true, ..unread_document("a dialog blocks it") });
         self.with_head(tab, nodes)
     }
 
     fn with_head(&self, tab: &str, nodes: Vec<Node>) -> Snapshot {
         let none = Head::default();
         let head = self.top(tab).and_then(|token| self.documents.get(token)).map_or(&none, |top| &top.head);
+        let partial = nodes.iter().any(|node| node.incomplete);
         let mut snapshot = Snapshot::new(Rect::new(0.0, 0.0, head.size.0, head.size.1), nodes);
-        (snapshot.url, snapshot.title) = (head.url.clone(), head.title.clone());
+        (snapshot.url, snapshot.title, snapshot.partial) = (head.url.clone(), head.title.clone(), partial);
         snapshot
     }
 
-    fn append(&self, document: &Document, frame: Option<(&Node, Rect)>, nesting: usize, out: &mut Vec<Node>) {
+    fn append(
+        &self,
+        document: &Document,
+        pick: Pick,
+        frame: Option<(&Node, Rect)>,
+        nesting: usize,
+        out: &mut Vec<Node>,
+    ) {
         let start = out.len();
         let own_view = Rect::new(0.0, 0.0, document.head.size.0, document.head.size.1);
         let view = frame.map_or(own_view, |(_, view)| view);
-        for Row { node, frame: inner, .. } in document.rows.iter().filter(|_| document.sequence.is_some()) {
-            let mut node = node.clone();
-            node.label_for = node.label_for.and_then(|label| document.numbers.get(&(label as u32)).copied());
+        for Row { content, place } in if document.sequence.is_some() { pick(document) } else { &[] } {
+            let mut node = content.node.clone();
+            (node.depth, node.bounds) = (place.depth, Some(place.bounds));
+            node.label_for = node.label_for.and_then(|control| document.id_of(control as usize));
             if let Some((frame, view)) = frame {
                 adopt(&mut node, frame, own_view, view);
             }
-            let content = inner.as_ref().map(|token| self.documents.get(token).filter(|_| nesting < MAX_FRAME_DEPTH));
-            if let Some(None) = content {
-                node.unread = Some("its document is not loaded, or runs no script".into());
-            }
-            let frame = content.flatten().map(|content| (content, node.clone()));
-            out.push(node);
-            if let Some((content, frame)) = frame {
-                let shown = frame.bounds.and_then(|bounds| bounds.intersection(&view)).unwrap_or_default();
-                self.append(content, Some((&frame, shown)), nesting + 1, out);
+            let Some(token) = content.frame.as_ref().filter(|_| node.unread.is_none()) else {
+                out.push(node);
+                continue;
+            };
+            match self.documents.get(token) {
+                Some(inner) if nesting < MAX_FRAME_DEPTH => {
+                    out.push(node.clone());
+                    let shown = node.bounds.and_then(|bounds| bounds.intersection(&view)).unwrap_or_default();
+                    self.append(inner, pick, Some((&node, shown)), nesting + 1, out);
+                }
+                Some(_) => out.push(Node { unread: Some(format!("inside {MAX_FRAME_DEPTH} other frames")), ..node }),
+                None => {
+                    out.push(Node { unread: Some("its document is not loaded".into()), unread_for_now: true, ..node })
+                }
             }
         }
         if out.len() == start {
@@ -221,30 +287,37 @@ impl Mirror {
             out.push(node);
         }
         if document.head.loading || document.sequence.is_none() {
-            out[start].unread = Some("it is still loading".into());
+            (out[start].unread, out[start].unread_for_now) = (Some("it is still loading".into()), true);
         }
     }
 
-    /// Where the node with this number lives, if it is in the tab's tree.
+    /// Where the node with this number lives, if it was in the tab's last observed tree.
     pub fn home(&self, tab: &str, id: NodeId) -> Option<Home> {
         let mut paths = vec![vec![self.top(tab)?.clone()]];
         while let Some(path) = paths.pop() {
             let Some(document) = path.last().and_then(|token| self.documents.get(token)) else { continue };
-            if let Some(row) = document.rows.iter().find(|row| row.node.id == id) {
-                return Some(Home { path, number: row.number });
+            if let Some(row) = document.observed.iter().find(|row| row.content.node.id == id) {
+                return Some(Home { path, number: row.place.number });
             }
-            let frames =
-                document.rows.iter().filter_map(|row| row.frame.clone()).filter(|_| path.len() <= MAX_FRAME_DEPTH);
-            paths.extend(frames.map(|token| [path.clone(), vec![token]].concat()));
+            let frames = document.frames().filter(|_| path.len() <= MAX_FRAME_DEPTH);
+            paths.extend(frames.map(|(token, _)| [path.clone(), vec![token.clone()]].concat()));
         }
         None
     }
 }
 
-/// The number, depth and bounds of each node in [`Update::layout`].
-fn places(layout: &str) -> Vec<(u32, u32, Option<Rect>)> {
+fn unread_document(why: &str) -> Node {
+    Node { role: Role::Document, unread: Some(why.to_owned()), unread_for_now: true, ..Node::default() }
+}
+
+/// Reads [`TreeMessage::layout`].
+fn places(layout: &str) -> Vec<Place> {
     let values: Vec<f64> = layout.split(' ').map(|value| value.parse::<i64>().unwrap_or_default() as f64).collect();
-    let place = |row: &[f64]| (row[0] as u32, row[1] as u32, Some(Rect::new(row[2], row[3], row[4], row[5])));
+    let place = |row: &[f64]| Place {
+        number: row[0] as usize,
+        depth: row[1] as u32,
+        bounds: Rect::new(row[2], row[3], row[4], row[5]),
+    };
     values.chunks_exact(6).map(place).collect()
 }
 

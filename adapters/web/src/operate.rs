@@ -28,7 +28,7 @@ impl Page {
         }
         // Answering a dialog, or waiting for a download, goes on with the action before it.
         if !matches!(operation, Answer { .. } | Download) {
-            self.begin(None, deadline)?;
+            self.begin(None, None, deadline)?;
         }
         let sent = |route| Ok((Delivery::Sent(route), Value::Null));
         let absolute = match operation {

@@ -1,24 +1,17 @@
-//! The adapter for any browser: it talks to the agents through a driver, and keeps what they report.
+//! One session's tab: it calls the page script of each document through a driver, and keeps what they report.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use uiproof_core::text::quote;
-use uiproof_core::{
-    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Launch, Operation,
-    Picture, Rect, Result, Shot, Snapshot, Stream, Target, Window, Work,
-};
+use uiproof_core::{Code, Deadline, DeviceInfo, Error, Event, Extent, Launch, Prefilter, Result, Scope, Stream};
 
 use crate::driver::{Answer, Driver, Signal, protocol_error};
-use crate::mirror::{Mirror, Update};
+use crate::mirror::{Document, Mirror};
 
-/// How long a snapshot waits for a navigation to end before it says that the page cannot be read.
-const NAVIGATION_PATIENCE: Duration = Duration::from_millis(200);
-
-/// What the agent's guard saw of an input.
+/// What the page script's guard saw of an input.
 #[derive(Deserialize)]
 pub(crate) struct Receipt {
     /// `received` or `stopped`; and after a press, `released`, or `slipped` when the target moved in between.
@@ -35,6 +28,7 @@ enum Message {
         top: bool,
     },
     Input(Receipt),
+    Begin,
     Mark,
     Gap,
     /// Without an isolated world, the page itself tells of its errors, and of having run before we could listen.
@@ -44,7 +38,8 @@ enum Message {
     Late {
         scripted: bool,
     },
-    Stir,
+    /// Some of the page's work has ended.
+    Done,
     Secret {
         value: String,
     },
@@ -59,9 +54,12 @@ pub(crate) struct Page {
     pub channel: String,
     pub events: Vec<Event>,
     pub receipts: Vec<Receipt>,
-    device: DeviceInfo,
-    selectors: Vec<String>,
-    closely: bool,
+    pub device: DeviceInfo,
+    /// Every CSS selector that has been asked about. Its matches stay marked, for `gone`.
+    pub selectors: Vec<String>,
+    pub watched: Option<Scope>,
+    /// Whether the last tree was partial, so that the engine knows the rest of the page only from updates.
+    pub needs_baseline: bool,
 }
 
 impl Page {
@@ -77,7 +75,8 @@ impl Page {
             receipts: Vec::new(),
             device,
             selectors,
-            closely: false,
+            watched: None,
+            needs_baseline: false,
         }
     }
 
@@ -87,21 +86,18 @@ impl Page {
             match signal {
                 Signal::Event(event) => self.events.push(event),
                 Signal::Gone(realm) => self.mirror.forget(&realm),
-                Signal::Message { tab, json, .. } if json.starts_with(r#"{"type":"tree""#) => {
-                    let update: Update = serde_json::from_str(&json).map_err(protocol_error)?;
-                    let moment = update.moment;
-                    self.mirror.update(update);
-                    if moment {
-                        self.events.push(Event::Moment(Arc::new(self.mirror.snapshot(&tab))));
-                    }
+                Signal::Message { json, .. } if json.starts_with(r#"{"type":"tree""#) => {
+                    let update = self.mirror.receive(serde_json::from_str(&json).map_err(protocol_error)?);
+                    self.events.extend(update.map(Event::Update));
                 }
                 Signal::Message { tab, realm, json } => match serde_json::from_str(&json).map_err(protocol_error)? {
                     Message::Hello { doc, top } => self.mirror.greet(doc, tab, realm, top),
                     Message::Input(receipt) => self.receipts.push(receipt),
+                    Message::Begin => self.events.push(Event::ActionBegins),
                     Message::Mark => self.events.push(Event::Input),
                     Message::Gap => self.events.push(Event::Missed {
                         what: Stream::Screen,
-                        why: "the page changed faster than it could be read".into(),
+                        why: "a page kept changing before it could be told what to watch".into(),
                     }),
                     Message::Error { text } => self.events.push(Event::PageError(text)),
                     Message::Late { scripted } => {
@@ -109,7 +105,7 @@ impl Page {
                         self.events.push(Event::Sampled(reason()));
                         self.events.extend(scripted.then(|| Event::Missed { what: Stream::PageErrors, why: reason() }));
                     }
-                    Message::Stir => self.events.push(Event::Invalidated),
+                    Message::Done => self.events.push(Event::Invalidated),
                     Message::Secret { value } => self.events.push(Event::Secret(value)),
                 },
             }
@@ -117,7 +113,7 @@ impl Page {
         Ok(())
     }
 
-    /// Calls a method of one document's agent. `None` if the document cannot answer any more, or for now.
+    /// Calls a method of one document's page script. `None` if the document cannot answer any more, or for now.
     pub fn call<T: DeserializeOwned>(
         &mut self,
         token: &str,
@@ -125,10 +121,13 @@ impl Page {
         arguments: Value,
         deadline: Deadline,
     ) -> Result<Option<T>> {
-        let Some(document) = self.mirror.documents.get(token) else { return Ok(None) };
-        let settings = json!({ "closely": self.closely, "selectors": self.selectors });
-        let expression = format!("{}.call({}, {arguments}, {settings})", self.channel, json!(method));
+        let Some(document) = self.mirror.documents.get_mut(token) else { return Ok(None) };
+        let watch = self.watched.as_ref().map(|scope| describe_scope(scope, document));
+        let settings = json!({ "watch": watch, "selectors": self.selectors });
+        let news = if settings == document.settings { &Value::Null } else { &settings };
+        let expression = format!("{}.call('{method}', {arguments}, {news})", self.channel);
         let answer = self.driver.call(&document.realm, &expression, deadline)?;
+        document.settings = if matches!(answer, Answer::Json(_)) { settings } else { Value::Null };
         self.listen(Duration::ZERO)?;
         match answer {
             Answer::Json(json) => serde_json::from_str(&json).map(Some).map_err(protocol_error),
@@ -136,7 +135,7 @@ impl Page {
         }
     }
 
-    /// Calls a method of the top document's agent, waiting for there to be one.
+    /// Calls a method of the top document's page script, waiting for there to be one.
     pub fn call_top<T: DeserializeOwned>(&mut self, method: &str, arguments: Value, deadline: Deadline) -> Result<T> {
         loop {
             self.refuse_dialog()?;
@@ -154,7 +153,7 @@ impl Page {
         }
     }
 
-    /// Calls a method of every agent in the tab, for its effect.
+    /// Calls a method of every page script in the tab, for its effect.
     pub fn call_all(&mut self, method: &str, arguments: Value, deadline: Deadline) -> Result<Vec<Value>> {
         let tab = self.driver.tab()?;
         let answers =
@@ -168,209 +167,24 @@ impl Page {
                 .hint("accept or dismiss the dialog first"))
         })
     }
-
-    /// Brings one document's copy up to date. False if the document did not answer.
-    fn refresh(&mut self, token: &str, recent: bool, deadline: Deadline) -> Result<bool> {
-        let Some(document) = self.mirror.documents.get(token) else { return Ok(false) };
-        let wanted = json!({ "whole": document.sequence.is_none(), "recent": recent });
-        let Some(sequence) = self.call::<u64>(token, "snapshot", wanted, deadline)? else { return Ok(false) };
-        // Not every protocol delivers the agent's message before its answer.
-        let patience = deadline.capped(Duration::from_secs(2));
-        while self
-            .mirror
-            .documents
-            .get(token)
-            .is_some_and(|document| document.sequence.is_some_and(|own| own < sequence))
-        {
-            if patience.passed() {
-                self.mirror.documents.entry(token.to_owned()).and_modify(|document| document.sequence = None);
-            }
-            self.listen(Duration::from_millis(10))?;
-        }
-        let Some(document) = self.mirror.documents.get_mut(token).filter(|document| document.sequence.is_some()) else {
-            return Ok(false);
-        };
-        if !document.head.loading && !std::mem::replace(&mut document.searched_for_roots, true) {
-            let realm = document.realm.clone();
-            let Some(known) = self.call::<usize>(token, "closedRoots", Value::Null, deadline)? else {
-                return Ok(false);
-            };
-            if self.driver.reveal_declared_roots(&realm, known, deadline)? {
-                return self.refresh(token, false, deadline);
-            }
-        }
-        Ok(true)
-    }
-
-    /// The tab's tree. With `recent`, an agent may answer with the one that the last input led to.
-    fn tree(&mut self, recent: bool, deadline: Deadline) -> Result<Snapshot> {
-        let patience = deadline.capped(NAVIGATION_PATIENCE);
-        for round in 0.. {
-            self.listen(Duration::ZERO)?;
-            let tab = self.driver.tab()?;
-            if let Some(dialog) = &tab.dialog {
-                return Ok(self.mirror.blocked_by(&tab.id, dialog));
-            }
-            let top = self.mirror.top(&tab.id).cloned().filter(|_| tab.leaving_for.is_none());
-            if let Some(top) = top {
-                // A frame that has just gone needs no answer; its place in the tree is marked.
-                let mut fresh = true;
-                for token in self.mirror.tokens(&tab.id) {
-                    fresh &= self.refresh(&token, recent, deadline)? || !self.mirror.documents.contains_key(&token);
-                }
-                if fresh && self.mirror.top(&tab.id) == Some(&top) {
-                    return Ok(self.mirror.snapshot(&tab.id));
-                }
-            }
-            if patience.passed() && round > 1 {
-                break;
-            }
-            self.listen(Duration::from_millis(10))?;
-        }
-        let tab = self.driver.tab()?;
-        let why = tab.leaving_for.map_or("it is still loading".into(), |url| format!("it is waiting for {url}"));
-        Ok(self.mirror.unreadable(&tab.id, &why))
-    }
-
-    fn picture(&mut self, whole_page: bool, deadline: Deadline) -> Result<Picture> {
-        let [left, top, width, height, view_width, view_height]: [f64; 6] =
-            self.call_top("extent", Value::Null, deadline)?;
-        if whole_page && width * height > 64e6 {
-            return Err(Error::new(
-                Code::LimitExceeded,
-                format!("the page is {width}×{height}, past the 64 million pixels of a picture"),
-            )
-            .hint("take the screen or one element instead"));
-        }
-        let png = self.driver.screenshot(whole_page.then_some(Rect::new(0.0, 0.0, width, height)), deadline)?;
-        let area = if whole_page {
-            Rect::new(-left, -top, width, height)
-        } else {
-            Rect::new(0.0, 0.0, view_width, view_height)
-        };
-        Ok(Picture { png, area, volatile: Vec::new() })
-    }
 }
 
-impl Adapter for Page {
-    fn device(&self) -> &DeviceInfo {
-        &self.device
+/// A scope as the page script of one document takes it.
+pub(crate) fn describe_scope(scope: &Scope, document: &Document) -> Value {
+    fn describe(filter: &Prefilter, document: &Document) -> Value {
+        json!({
+            "roles": filter.roles,
+            "words": filter.words,
+            "test_id": filter.test_id,
+            "css": filter.css,
+            // No node has the number 0.
+            "node": filter.node.map(|id| document.number_of(id).unwrap_or(0)),
+            "has": filter.has.iter().map(|inner| describe(inner, document)).collect::<Vec<_>>(),
+            "inside": filter.inside.as_ref().map(|outer| describe(outer, document)),
+            "is_scope": filter.is_scope,
+        })
     }
-
-    fn snapshot(&mut self, deadline: Deadline) -> Result<Snapshot> {
-        self.tree(false, deadline)
-    }
-
-    fn recent_snapshot(&mut self, deadline: Deadline) -> Result<Snapshot> {
-        self.tree(true, deadline)
-    }
-
-    fn events(&mut self, wait: Duration, _deadline: Deadline) -> Result<Vec<Event>> {
-        let listened = self.listen(if self.events.is_empty() { wait } else { Duration::ZERO });
-        // What came before the connection broke may say why.
-        if self.events.is_empty() { listened.map(|()| Vec::new()) } else { Ok(std::mem::take(&mut self.events)) }
-    }
-
-    fn activity(&mut self, deadline: Deadline) -> Result<Activity> {
-        #[derive(Deserialize)]
-        struct Pending {
-            what: String,
-            age: Option<f64>,
-        }
-        let loading = |url: &str| Ok(Activity::Known(vec![Work { what: format!("loading {url}"), since_load: None }]));
-        self.listen(Duration::ZERO)?;
-        let tab = self.driver.tab()?;
-        let tokens = self.mirror.tokens(&tab.id);
-        let mut work = Vec::new();
-        let mut answered = self.mirror.top(&tab.id).is_some();
-        for token in tokens.iter().filter(|_| tab.dialog.is_none() && tab.leaving_for.is_none()) {
-            let pending: Option<Vec<Pending>> = self.call(token, "activity", Value::Null, deadline)?;
-            answered &= pending.is_some();
-            let since_load = |age: f64| Duration::try_from_secs_f64(age / 1000.0).unwrap_or_default();
-            work.extend(
-                pending
-                    .into_iter()
-                    .flatten()
-                    .map(|pending| Work { what: pending.what, since_load: pending.age.map(since_load) }),
-            );
-        }
-        // The calls above let queued tasks run, and one of them may have begun a navigation.
-        let tab = self.driver.tab()?;
-        match (tab.dialog, tab.leaving_for) {
-            (Some(_), _) => Ok(Activity::Known(Vec::new())),
-            (None, Some(url)) => loading(&url),
-            (None, None) if !answered || self.mirror.tokens(&tab.id).iter().any(|token| !tokens.contains(token)) => {
-                work.push(Work { what: "loading a document".into(), since_load: answered.then_some(Duration::ZERO) });
-                Ok(Activity::Known(work))
-            }
-            (None, None) => Ok(Activity::Known([work, tab.work].concat())),
-        }
-    }
-
-    fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
-        self.deliver(target, gesture, deadline)
-    }
-
-    fn drag(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery> {
-        self.drag_between(from, to, deadline)
-    }
-
-    fn scroll(&mut self, inside: Option<Target<'_>>, direction: Direction, deadline: Deadline) -> Result<Delivery> {
-        self.scroll_once(inside, direction, deadline)
-    }
-
-    fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<(Delivery, Value)> {
-        self.carry_out(operation, deadline)
-    }
-
-    fn screenshot(&mut self, shot: Shot, deadline: Deadline) -> Result<Picture> {
-        if !shot.steady {
-            return self.picture(shot.whole_page, deadline);
-        }
-        let loaded = self.call_all("holdStill", Value::Null, deadline)?.iter().all(|loaded| *loaded == true);
-        let picture = self.picture(shot.whole_page, deadline);
-        self.call_all("letGo", Value::Null, deadline)?;
-        if !loaded {
-            return Err(Error::new(Code::Unsettled, "fonts or images still loading after 5s")
-                .hint("see the requests in the evidence"));
-        }
-        picture
-    }
-
-    fn watch_closely(&mut self, deadline: Deadline) -> Result<()> {
-        self.closely = true;
-        // Any call carries the setting.
-        self.call_all("closedRoots", Value::Null, deadline).map(drop)
-    }
-
-    fn track_css(&mut self, selector: &str, deadline: Deadline) -> Result<()> {
-        if !self.call_top::<bool>("isSelector", json!({ "selector": selector }), deadline)? {
-            return Err(Error::new(Code::InvalidArgs, format!("{} is not a CSS selector", quote(selector)))
-                .hint("write it as for `querySelector`"));
-        }
-        self.selectors.push(selector.to_owned());
-        Ok(())
-    }
-
-    fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {
-        let home = self.mirror.home(&self.driver.tab()?.id, target.node().id);
-        let answer = match home.as_ref().and_then(|home| Some((home.path.last()?, home.number))) {
-            Some((token, id)) => self.call::<Value>(token, "attribute", json!({ "id": id, "name": name }), deadline)?,
-            None => None,
-        };
-        let value = answer.as_ref().and_then(|answer| answer.get("value")).ok_or_else(|| {
-            Error::new(Code::StaleRef, "the element changed while it was read")
-                .hint("wait for the page to come to rest first")
-        })?;
-        Ok(value.as_str().map(str::to_owned))
-    }
-
-    fn clipboard(&mut self, deadline: Deadline) -> Result<String> {
-        self.refuse_dialog()?;
-        self.driver.clipboard(deadline)
-    }
-
-    fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
-        self.driver.windows(deadline)
-    }
+    let extent = if document.is_read_whole { Extent::Whole } else { scope.extent };
+    let prefilters = scope.prefilters.iter().filter(|_| extent != Extent::Whole);
+    json!({ "extent": extent, "prefilters": prefilters.map(|filter| describe(filter, document)).collect::<Vec<_>>() })
 }

@@ -7,20 +7,30 @@ use serde_json::json;
 
 use crate::App;
 
-/// The agent's modules, each after those that it uses when it loads.
-const AGENT: &[&str] = &[
-    include_str!("../js/agent/dom.js"),
-    include_str!("../js/agent/aria.js"),
-    include_str!("../js/agent/space.js"),
-    include_str!("../js/agent/layers.js"),
-    include_str!("../js/agent/survey.js"),
-    include_str!("../js/agent/cover.js"),
-    include_str!("../js/agent/fields.js"),
-    include_str!("../js/agent/tree.js"),
-    include_str!("../js/agent/report.js"),
-    include_str!("../js/agent/aim.js"),
-    include_str!("../js/agent/perform.js"),
-    include_str!("../js/agent/agent.js"),
+/// The page script's modules, each after those that it uses when it loads.
+const PAGE_SCRIPT: &[&str] = &[
+    include_str!("../js/injected/dom.js"),
+    include_str!("../js/injected/aria.js"),
+    include_str!("../js/injected/space.js"),
+    include_str!("../js/injected/layers.js"),
+    include_str!("../js/injected/layout.js"),
+    include_str!("../js/injected/inventory.js"),
+    include_str!("../js/injected/styles.js"),
+    include_str!("../js/injected/occluders.js"),
+    include_str!("../js/injected/cover.js"),
+    include_str!("../js/injected/fields.js"),
+    include_str!("../js/injected/screen.js"),
+    include_str!("../js/injected/selection.js"),
+    include_str!("../js/injected/tree.js"),
+    include_str!("../js/injected/session.js"),
+    include_str!("../js/injected/prefilter.js"),
+    include_str!("../js/injected/read.js"),
+    include_str!("../js/injected/animations.js"),
+    include_str!("../js/injected/updates.js"),
+    include_str!("../js/injected/activity.js"),
+    include_str!("../js/injected/aim.js"),
+    include_str!("../js/injected/perform.js"),
+    include_str!("../js/injected/main.js"),
 ];
 const HOOKS: &str = include_str!("../js/hooks.js");
 const PAGE: &str = include_str!("../js/page.js");
@@ -42,7 +52,7 @@ pub(crate) fn page_call(function: &str, arguments: &serde_json::Value) -> String
 /// The scripts of one session.
 #[derive(Clone)]
 pub(crate) struct Scripts {
-    /// The name under which the scripts find each other, and the agent is found. A page cannot guess it.
+    /// The name under which the scripts find each other, and the page script is found. A page cannot guess it.
     pub channel: String,
     app: App,
 }
@@ -58,16 +68,16 @@ impl Scripts {
         Scripts { channel: CHANNEL.clone(), app: app.clone() }
     }
 
-    /// For pages that outlive a session. Under the same name, the last session's agent would stay, and never greet.
+    /// For pages that outlive a session. Under the same name, the last session's script would stay, and never greet.
     pub fn apart(app: &App) -> Self {
         Scripts { channel: new_channel(), app: app.clone() }
     }
 
-    /// The source of the agent. `post` is an expression for the function that sends a message to the adapter.
+    /// The source of the page script. `post` is an expression for the function that sends a message to the adapter.
     pub fn agent(&self, post: &str) -> String {
-        static CODE: LazyLock<String> = LazyLock::new(|| bundle(AGENT));
+        static CODE: LazyLock<String> = LazyLock::new(|| bundle(PAGE_SCRIPT));
         let (channel, test_id) = (json!(self.channel), json!(self.app.test_id_attribute));
-        format!("(() => {{'use strict';{}\ninstallAgent({channel}, {test_id}, {post});}})()", *CODE)
+        format!("(() => {{'use strict';{}\ninstallPageScript({channel}, {test_id}, {post});}})()", *CODE)
     }
 
     /// The source of the hooks.

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Activity, Deadline, Direction, Error, Event, Gesture, Node, Operation, Picture, Result, Snapshot, Unseen, Waiver,
-    Window,
+    Activity, Deadline, Direction, Error, Event, Gesture, Node, Operation, Picture, Result, Scope, Snapshot, Unseen,
+    Waiver, Window,
 };
 
 /// A kind of device.
@@ -55,7 +55,7 @@ impl Theme {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Capability {
-    /// Every state of the screen is reported as an [`Event::Moment`]. Without it, `never` is sampled.
+    /// Every state of the screen is reported as an [`Event::Update`]. Without it, `never` is sampled.
     Moments,
     /// Every request is reported.
     Requests,
@@ -192,21 +192,37 @@ pub struct Shot {
     pub steady: bool,
 }
 
+/// What an app is busy with, and its screen if that could be read in the same call.
+#[derive(Debug)]
+pub struct Observation {
+    /// The pending work.
+    pub activity: Activity,
+    /// The screen, as it was when no work was pending.
+    pub tree: Option<Snapshot>,
+}
+
 /// One app on one device. Every call returns by its deadline, and none panics on what a device sends.
 /// Dropping the adapter closes the app and frees all that it holds.
 pub trait Adapter: Send {
     /// The device.
     fn device(&self) -> &DeviceInfo;
 
-    /// The screen as it is now; never an older one. A region that cannot be read is marked [`Node::unread`].
+    /// The whole screen as it is now; never an older one. A region that cannot be read is marked [`Node::unread`].
     /// The engine retries a blank snapshot, `EMPTY_SNAPSHOT` and `PARTIAL_SNAPSHOT` until its deadline.
     fn snapshot(&mut self, deadline: Deadline) -> Result<Snapshot>;
 
-    /// The screen that the last input led to, for aiming and reading back, and never for a check. Where the platform
-    /// has just reported it, and shows that nothing has happened since, it need not be read again.
-    fn recent_snapshot(&mut self, deadline: Deadline) -> Result<Snapshot> {
-        self.snapshot(deadline)
+    /// As [`snapshot`](Self::snapshot), but what lies outside the scope may be left out.
+    fn observe(&mut self, scope: &Scope, deadline: Deadline) -> Result<Snapshot> {
+        if scope.css.is_empty() { self.snapshot(deadline) } else { Err(Error::unsupported("CSS locators")) }
     }
+
+    /// The [`activity`](Self::activity). A device for which each call is a round trip also observes, if it is at rest.
+    fn observe_settled(&mut self, _scope: &Scope, deadline: Deadline) -> Result<Observation> {
+        Ok(Observation { activity: self.activity(deadline)?, tree: None })
+    }
+
+    /// From the next observation on, every [`Event::Update`] must hold this scope, and no state of it may be skipped.
+    fn watch_scope(&mut self, _scope: Option<&Scope>) {}
 
     /// The events since the last call, waiting up to `wait` for the first. A polled device just waits,
     /// and looks for crashes. The engine also calls this after any error, to learn of a crash.
@@ -230,16 +246,6 @@ pub trait Adapter: Send {
 
     /// A picture of the screen.
     fn screenshot(&mut self, shot: Shot, deadline: Deadline) -> Result<Picture>;
-
-    /// Says that a `never` clause is watching, so that no moment may be skipped to save time.
-    fn watch_closely(&mut self, _deadline: Deadline) -> Result<()> {
-        Ok(())
-    }
-
-    /// Asks that later snapshots hold every element that matches `selector`, marked in [`Node::css`].
-    fn track_css(&mut self, _selector: &str, _deadline: Deadline) -> Result<()> {
-        Err(Error::unsupported("CSS locators"))
-    }
 
     /// An element's attribute, by the platform's own name for it.
     fn attribute(&mut self, _target: Target<'_>, _name: &str, _deadline: Deadline) -> Result<Option<String>> {

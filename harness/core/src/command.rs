@@ -164,8 +164,12 @@ pub struct Reply {
 pub enum Read {
     /// Gives [`Output::Snapshot`].
     Snapshot,
-    /// Every match, without waiting for one. Gives [`Output::Elements`].
+    /// What is on screen without scrolling; the rest may be left out. Gives [`Output::Snapshot`].
+    Viewport,
+    /// The matches that can be read, without waiting for one. Gives [`Output::Elements`].
     All(Locator),
+    /// As `All`, but only from a screen that can be read completely, so that their number is sure.
+    Count(Locator),
     /// The one match, waited for. Gives [`Output::Elements`].
     One(Locator),
     /// Gives [`Output::Text`].
@@ -228,8 +232,8 @@ impl Command {
             Command::Act(Action::Scroll { .. }) => "scroll",
             Command::Act(Action::Device(operation)) => operation.words().0,
             Command::Check(check) => check.clause.verb(),
-            Command::Read(Read::Snapshot) => "snapshot",
-            Command::Read(Read::All(_)) => "find",
+            Command::Read(Read::Snapshot | Read::Viewport) => "snapshot",
+            Command::Read(Read::All(_) | Read::Count(_)) => "find",
             Command::Read(Read::One(_) | Read::Attribute { .. }) => "get",
             Command::Read(Read::Clipboard) => "clipboard",
             Command::Read(Read::Screenshot(_)) => "screenshot",
@@ -243,7 +247,9 @@ impl Command {
     pub fn locators(&self) -> Vec<&Locator> {
         match self {
             Command::Act(Action::Element { target, .. })
-            | Command::Read(Read::All(target) | Read::One(target) | Read::Attribute { target, .. })
+            | Command::Read(
+                Read::All(target) | Read::Count(target) | Read::One(target) | Read::Attribute { target, .. },
+            )
             | Command::Read(Read::Screenshot(Area::Element(target))) => vec![target],
             Command::Act(Action::Drag { from, to }) => vec![from, to],
             Command::Act(Action::Scroll { inside, until, .. }) => inside.iter().chain(until).collect(),

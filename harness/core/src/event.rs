@@ -5,16 +5,18 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Snapshot;
+use crate::{NodeId, Snapshot};
 
 /// Something that happened. Adapters report events in order.
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// The screen as it was at some moment. Only adapters with [`Capability::Moments`](crate::Capability) send these.
-    Moment(Arc<Snapshot>),
-    /// Input arrived. Moments before this show the screen before the action.
+    /// The screen changed. Only adapters with [`Capability::Moments`](crate::Capability) send these.
+    Update(TreeUpdate),
+    /// An action is about to touch the app, and every update before it has been reported.
+    ActionBegins,
+    /// Input arrived. Updates before this show the screen before the action.
     Input,
-    /// Something changed, so another look is worthwhile.
+    /// Something changed, so it is worth reading the screen again.
     Invalidated,
     /// Some events of one kind were lost, so nothing can show that a certain one did not occur.
     Missed {
@@ -39,6 +41,20 @@ pub enum Event {
     Blocked(String),
     /// A value, such as a cookie or an authorization header, that must appear in no output.
     Secret(String),
+}
+
+/// A change of one document on the screen.
+#[derive(Clone, Debug)]
+pub struct TreeUpdate {
+    /// The screen just after it: the subtrees that changed, and the scope that is [watched](crate::Adapter::watch_scope).
+    pub tree: Arc<Snapshot>,
+    /// The root node of the document.
+    pub document: NodeId,
+    /// The nodes that have left it.
+    pub removed: Vec<NodeId>,
+    /// The subtrees of `tree` that replace what was known of them, each by its top and the node that this comes after.
+    /// When the top is the document, all of it is replaced.
+    pub patches: Vec<(NodeId, Option<NodeId>)>,
 }
 
 /// A kind of event that a check can be about.

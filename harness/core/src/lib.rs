@@ -19,6 +19,7 @@ mod locator;
 mod matching;
 mod outcome;
 mod role;
+mod scope;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -40,6 +41,7 @@ pub use keys::*;
 pub use locator::*;
 pub use outcome::*;
 pub use role::*;
+pub use scope::*;
 pub use text::Pattern;
 pub use tree::*;
 pub use visual::*;

@@ -1,6 +1,6 @@
 //! Finding the elements that a locator describes.
 
-use crate::text::{Matcher, likeness};
+use crate::text::{Matcher, fold, likeness};
 use crate::{Direction, Filter, Locator, Node, Pattern, Rect, Result, Role, Snapshot};
 
 /// A node with more descendants than this is a container, and is not compared as one text.
@@ -14,26 +14,45 @@ impl Snapshot {
 
     /// The positions of the matches among the nodes that `admit` accepts.
     pub fn find_among(&self, locator: &Locator, admit: &dyn Fn(&Node) -> bool) -> Result<Vec<usize>> {
+        self.matches(locator, admit, false)
+    }
+
+    /// The positions of what a locator looks inside of.
+    pub fn find_scopes(&self, locator: &Locator) -> Result<Vec<usize>> {
+        locator.inside.as_ref().map_or(Ok(Vec::new()), |outer| self.matches(outer, &Node::is_present, true))
+    }
+
+    /// An [incomplete](Node::incomplete) node can be a scope to look inside of, and no other match.
+    fn matches(&self, locator: &Locator, admit: &dyn Fn(&Node) -> bool, is_scope: bool) -> Result<Vec<usize>> {
         let mut found: Vec<usize> = match &locator.inside {
             None => (0..self.nodes().len()).collect(),
             Some(outer) => {
                 let mut inside = Vec::new();
-                for scope in self.find_among(outer, admit)? {
+                for scope in self.matches(outer, admit, true)? {
                     let start = inside.last().map_or(0, |last| last + 1);
                     inside.extend(self.descendants(scope).filter(|at| *at >= start));
                 }
                 inside
             }
         };
-        found.retain(|at| admit(&self[*at]));
+        found.retain(|at| admit(&self[*at]) && (is_scope || !self[*at].incomplete));
+        // Words alone do not find a large container, whose text may run on across a whole page.
+        let is_pinned = locator.filters.iter().any(|filter| match filter {
+            Filter::Role(role) => !matches!(role, Role::Generic | Role::Document),
+            _ => matches!(filter, Filter::TestId(_) | Filter::Css(_) | Filter::Node(_)),
+        });
         // Filters that read text cost the most, so they come last.
         let (wordy, plain): (Vec<_>, Vec<_>) = locator.filters.iter().partition(|filter| reads_text(filter));
         for filter in plain.iter().chain(&wordy) {
-            self.apply(filter, &mut found, admit)?;
+            self.apply(filter, &mut found, admit, is_pinned)?;
         }
         if wordy.iter().any(|filter| matches!(filter, Filter::Name(_))) && found.iter().any(|at| self.is_named(*at)) {
             // A label, or the words inside a button, folds into the control that bears them as its name.
-            found.retain(|at| self.is_named(*at) || !matches!(self[*at].role, Role::Text | Role::Generic));
+            let innermost = self.innermost(&found);
+            let is_own_words = |at: usize| {
+                !matches!(self[at].role, Role::Text | Role::Generic) && innermost.binary_search(&at).is_ok()
+            };
+            found.retain(|at| self.is_named(*at) || is_own_words(*at));
             let named: Vec<usize> = found.iter().copied().filter(|at| self.is_named(*at)).collect();
             found.retain(|at| self.is_named(*at) || !self.ancestors(*at).any(|up| named.binary_search(&up).is_ok()));
         }
@@ -59,26 +78,44 @@ impl Snapshot {
         (0..found.len()).filter(|index| !holds_next(*index)).map(|index| found[index]).collect()
     }
 
-    fn shows(&self, at: usize, wanted: &Matcher) -> bool {
-        let too_large = self.descendants(at).len() > MAX_NODES_IN_A_TEXT;
-        if too_large && matches!(self[at].role, Role::Generic | Role::Document) {
+    fn shows(&self, at: usize, wanted: &Matcher, is_pinned: bool) -> bool {
+        if !is_pinned && self.descendants(at).len() > MAX_NODES_IN_A_TEXT {
             return wanted.matches(&self[at].text);
         }
-        wanted.matches(&self.text(at))
+        !self[at].incomplete && self.has_text(at, wanted)
     }
 
-    fn apply(&self, filter: &Filter, found: &mut Vec<usize>, admit: &dyn Fn(&Node) -> bool) -> Result<()> {
+    /// Whether a node's text fits, in the letter case that it is written in or in the one that is drawn.
+    pub fn has_text(&self, at: usize, wanted: &Matcher) -> bool {
+        let is_restyled = || (at..self.descendants(at).end).any(|inner| !self[inner].drawn.is_empty());
+        wanted.matches(&self.text(at))
+            || (wanted.respects_case() && is_restyled() && wanted.matches(&self.drawn_text(at)))
+    }
+
+    /// A name has the letter case that is drawn. Where it is the node's text, the case that is written fits too.
+    fn has_name(&self, at: usize, wanted: &Matcher) -> bool {
+        let is_its_text = || fold(&self.text(at)) == fold(&self[at].name);
+        wanted.matches(&self[at].name) || (wanted.respects_case() && is_its_text() && self.has_text(at, wanted))
+    }
+
+    fn apply(
+        &self,
+        filter: &Filter,
+        found: &mut Vec<usize>,
+        admit: &dyn Fn(&Node) -> bool,
+        is_pinned: bool,
+    ) -> Result<()> {
         match filter {
-            Filter::Role(role) => found.retain(|at| fits_role(self[*at].role, *role)),
+            Filter::Role(role) => found.retain(|at| self[*at].role.fits(*role)),
             Filter::Name(name) => {
                 let name = name.matcher()?;
-                found.retain(
-                    |at| if self.is_named(*at) { name.matches(&self[*at].name) } else { self.shows(*at, &name) },
-                );
+                found.retain(|at| {
+                    if self.is_named(*at) { self.has_name(*at, &name) } else { self.shows(*at, &name, is_pinned) }
+                });
             }
             Filter::Text(text) => {
                 let text = text.matcher()?;
-                found.retain(|at| self.shows(*at, &text));
+                found.retain(|at| self.shows(*at, &text, is_pinned));
             }
             Filter::Placeholder(hint) => {
                 let hint = hint.matcher()?;
@@ -105,7 +142,9 @@ impl Snapshot {
                         .get(inner.partition_point(|other| *other < at))
                         .is_some_and(|next| *next < self.descendants(at).end)
                 };
-                found.retain(|at| has(*at) == matches!(filter, Filter::Has(_)));
+                found.retain(|at| {
+                    if matches!(filter, Filter::Has(_)) { has(*at) } else { !has(*at) && !self[*at].incomplete }
+                });
             }
             Filter::Beside(side, anchor) | Filter::Beyond(side, anchor) => {
                 let anywhere = matches!(filter, Filter::Beyond(..));
@@ -146,7 +185,7 @@ impl Snapshot {
                 Filter::Placeholder(hint) if !node.placeholder.is_empty() => likeness(hint.source(), &node.placeholder),
                 _ => 0.0,
             });
-            let same_role = role.is_some_and(|role| fits_role(node.role, role));
+            let same_role = role.is_some_and(|role| node.role.fits(role));
             // An alert usually says why the expected thing is not there.
             let explains = matches!(node.role, Role::Alert | Role::AlertDialog) && !self.label(at).is_empty();
             words.fold(0.0, f64::max) + if same_role { 0.35 } else { 0.0 } + if explains { 0.8 } else { 0.0 }
@@ -161,13 +200,6 @@ impl Snapshot {
 
 fn reads_text(filter: &Filter) -> bool {
     matches!(filter, Filter::Name(_) | Filter::Text(_) | Filter::Has(_))
-}
-
-fn fits_role(actual: Role, wanted: Role) -> bool {
-    use Role::*;
-    actual == wanted
-        || matches!((wanted, actual), (Textbox, Searchbox) | (Dialog, AlertDialog) | (Table, Grid))
-        || matches!((wanted, actual), (MenuItem, MenuItemCheckbox | MenuItemRadio))
 }
 
 fn lies(own: Rect, side: Direction, anchor: &Rect) -> bool {

@@ -1,4 +1,4 @@
-//! Steps and verdicts, and the seams through which the engine is recorded and bounded.
+//! Steps and verdicts, and the traits through which the engine is recorded and bounded.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -165,6 +165,9 @@ pub trait Recorder: Send {
 pub trait PolicyCheck: Send {
     /// Asked before each command.
     fn admit(&mut self, command: &Command) -> Result<()>;
+
+    /// Whether [`admit_input`](Self::admit_input) needs the whole screen, and not only the action's targets.
+    fn reads_screen(&self) -> bool;
 
     /// Asked before input is sent, with the elements that it is aimed at (none for an operation), and again
     /// on each retry. It may wait for a person.

@@ -47,6 +47,16 @@ roles! {
     Timer "timer", Toolbar "toolbar", Tooltip "tooltip", Tree "tree", TreeItem "treeitem", Window "window",
 }
 
+impl Role {
+    /// Whether a locator for `wanted` finds this role: `textbox` also finds a search box, and so on.
+    pub fn fits(self, wanted: Role) -> bool {
+        use Role::*;
+        self == wanted
+            || matches!((wanted, self), (Textbox, Searchbox) | (Dialog, AlertDialog) | (Table, Grid))
+            || matches!((wanted, self), (MenuItem, MenuItemCheckbox | MenuItemRadio))
+    }
+}
+
 impl std::fmt::Display for Role {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.as_str())

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use regex_lite::{Regex, RegexBuilder};
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
@@ -103,36 +103,57 @@ pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Pattern {
-    /// The whole text, compared by [`fold`].
+    /// The whole text.
     Whole(String),
-    /// A part of the text, compared by [`fold`].
+    /// A part of the text.
     Part(String),
-    /// A regular expression, searched for in the [`tidy`] text, ignoring ASCII case.
+    /// A regular expression, searched for in the [`tidy`] text. It respects letter case unless it says `(?i)`.
     Regex(String),
 }
 
 /// A [`Pattern`] made ready for many comparisons.
 #[derive(Debug)]
-#[allow(missing_docs)]
-pub enum Matcher {
+pub struct Matcher {
+    test: Test,
+    respects_case: bool,
+}
+
+#[derive(Debug)]
+enum Test {
     Whole(String),
     Part(String),
     Regex(Regex),
 }
 
 impl Pattern {
-    /// Prepares the pattern. A malformed regular expression is `INVALID_ARGS`.
+    /// Prepares the pattern for finding things: plain text is compared by [`fold`].
+    /// A malformed regular expression is `INVALID_ARGS`, and so is a pattern that every text fits.
     pub fn matcher(&self) -> Result<Matcher> {
-        Ok(match self {
-            Pattern::Whole(text) => Matcher::Whole(fold(text)),
-            Pattern::Part(text) => Matcher::Part(fold(text)),
-            Pattern::Regex(source) => {
-                Matcher::Regex(RegexBuilder::new(source).case_insensitive(true).build().map_err(|cause| {
-                    Error::new(Code::InvalidArgs, format!("{self} is not a regular expression: {cause}"))
-                        .hint("escape literal punctuation with a backslash")
-                })?)
+        self.prepare(matches!(self, Pattern::Regex(_)))
+    }
+
+    /// Prepares the pattern for a claim about a text or a value, in which letter case matters.
+    pub fn strict_matcher(&self) -> Result<Matcher> {
+        self.prepare(true)
+    }
+
+    fn prepare(&self, respects_case: bool) -> Result<Matcher> {
+        let text = if respects_case { tidy(self.source()) } else { fold(self.source()) };
+        let test = match self {
+            Pattern::Whole(_) => Test::Whole(text),
+            Pattern::Part(source) | Pattern::Regex(source)
+                if source.is_empty() || (text.is_empty() && matches!(self, Pattern::Part(_))) =>
+            {
+                return Err(Error::new(Code::InvalidArgs, format!("every text fits {self}"))
+                    .hint("give the words to look for; if they come from a variable, see that it is set"));
             }
-        })
+            Pattern::Part(_) => Test::Part(text),
+            Pattern::Regex(source) => Test::Regex(Regex::new(source).map_err(|cause| {
+                Error::new(Code::InvalidArgs, format!("{self} is not a regular expression: {cause}"))
+                    .hint("escape literal punctuation with a backslash")
+            })?),
+        };
+        Ok(Matcher { test, respects_case })
     }
 
     /// The text that the pattern was made from.
@@ -145,11 +166,17 @@ impl Pattern {
 impl Matcher {
     /// Whether `text` fits.
     pub fn matches(&self, text: &str) -> bool {
-        match self {
-            Matcher::Whole(wanted) => fold(text) == *wanted,
-            Matcher::Part(wanted) => fold(text).contains(wanted),
-            Matcher::Regex(regex) => regex.is_match(&tidy(text)),
+        let text = if self.respects_case { tidy(text) } else { fold(text) };
+        match &self.test {
+            Test::Whole(wanted) => text == *wanted,
+            Test::Part(wanted) => text.contains(wanted),
+            Test::Regex(regex) => regex.is_match(&text),
         }
+    }
+
+    /// Whether a text in another letter case may not fit.
+    pub fn respects_case(&self) -> bool {
+        self.respects_case
     }
 }
 
@@ -194,7 +221,8 @@ mod tests {
         let matches = |pattern: Pattern| pattern.matcher().unwrap().matches("No payment received");
         assert!(!matches("Payment received".into()));
         assert!(matches(Pattern::Part("Payment received".into())));
-        assert!(matches(Pattern::Regex("^no .*d$".into())));
+        assert!(matches(Pattern::Regex("^No .*d$".into())));
+        assert!(!matches(Pattern::Regex("^no .*d$".into())));
         assert_eq!(Pattern::Regex("(".into()).matcher().unwrap_err().code, Code::InvalidArgs);
     }
 }

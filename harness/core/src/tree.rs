@@ -75,6 +75,9 @@ sparse! {
         pub name: String,
         /// The words that this node itself draws, before those of its children. Not a field's value.
         pub text: String,
+        /// Its text in the letter case that is drawn, where a style changes that. It is in no output.
+        #[serde(skip_serializing)]
+        pub drawn: String,
         /// Whether its text continues the line, with no space implied around it.
         pub inline: bool,
         /// What a field, list or slider holds; never a placeholder. A masked field gives one `•` a character.
@@ -121,7 +124,11 @@ sparse! {
         pub label_for: Option<NodeId>,
         /// Why its content could not be read, if so.
         pub unread: Option<String>,
-        /// Which of the [tracked](crate::Adapter::track_css) CSS selectors match it.
+        /// It is unread only while it loads or a dialog blocks it, and nothing is drawn there unnoticed meanwhile.
+        pub unread_for_now: bool,
+        /// In a [partial](Snapshot::partial) tree: not all of its content is there.
+        pub incomplete: bool,
+        /// Which of the CSS selectors that a [scope](crate::Scope::css) has named match it.
         pub css: Vec<String>,
     }
 }
@@ -255,6 +262,15 @@ impl Snapshot {
 
     /// The words that a person sees in a node and its descendants. For an unseen node: the words it would show.
     pub fn text(&self, at: usize) -> String {
+        self.join_text(at, |node| &node.text)
+    }
+
+    /// As [`text`](Self::text), in the letter case that is drawn.
+    pub fn drawn_text(&self, at: usize) -> String {
+        self.join_text(at, |node| if node.drawn.is_empty() { &node.text } else { &node.drawn })
+    }
+
+    fn join_text(&self, at: usize, text_of: fn(&Node) -> &str) -> String {
         let mut text = String::new();
         let mut blocks: Vec<usize> = Vec::new();
         for inner in at..self.ends[at] {
@@ -270,7 +286,7 @@ impl Snapshot {
                 text.push(' ');
             }
             if node.unseen.is_none() || self.nodes[at].unseen.is_some() {
-                text.push_str(&node.text);
+                text.push_str(text_of(node));
             }
         }
         tidy(&text)
@@ -352,6 +368,7 @@ impl Snapshot {
     pub fn map_text(&self, change: impl Fn(&str) -> Option<String>) -> Snapshot {
         let mut copy = self.clone();
         let in_nodes = copy.nodes.iter_mut().flat_map(|node| {
+            node.drawn.clear();
             let cover = if let Some(Unseen::Behind(cover)) = &mut node.unseen { Some(cover) } else { None };
             let optional = [node.value.as_mut(), node.covered_by.as_mut(), node.unread.as_mut(), cover];
             [&mut node.name, &mut node.text, &mut node.placeholder, &mut node.test_id, &mut node.url]

@@ -1,61 +1,75 @@
-//! The four clauses: when a condition is looked at, for how long, and what follows when it does not hold.
+//! The clauses: when a condition is judged, for how long, and what follows when it does not hold.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use uiproof_core::{
-    Attachment, Capability, Check, Claim, Clause, Code, Condition, Deadline, Error, Result, Source, show_duration,
+    Attachment, Capability, Check, Claim, Clause, Code, Condition, Deadline, Error, Extent, Result, Scope,
+    VisualComparator, show_duration,
 };
 
-use crate::engine::{Draft, Engine};
-use crate::history::{Happening, Trees};
-use crate::ledger::Fault;
-use crate::observer::{POLL, Settled, Watch};
-use crate::{judge, resolve};
+use crate::camera::ScreenCamera;
+use crate::draft::Draft;
+use crate::events::{AppEvent, stream_of};
+use crate::evidence::Evidence;
+use crate::observer::{Observer, POLL};
+use crate::settle::{self, Settled};
+use crate::{judge, never, resolve, tree_pattern};
 
 /// The closure of a `holds` condition.
 pub(crate) type Probe<'a> = &'a mut dyn FnMut() -> bool;
 
 /// A page that answers this long after a check's deadline has not shown the result in time.
 const LATE: Duration = Duration::from_secs(2);
+/// Comparing large pictures takes a while in a debug build, whatever the check's own deadline.
+const MIN_VISUAL_TIME: Duration = Duration::from_secs(30);
 
-impl Engine {
-    pub(crate) fn check(&mut self, check: &Check, probe: Option<Probe<'_>>, draft: &mut Draft) -> Result<()> {
+/// One check, with what it may use.
+pub(crate) struct Checker<'a, 'p> {
+    pub observer: &'a mut Observer,
+    pub evidence: &'a mut Evidence,
+    pub comparator: &'a mut Option<Box<dyn VisualComparator>>,
+    pub probe: Option<Probe<'p>>,
+    pub draft: &'a mut Draft,
+}
+
+impl Checker<'_, '_> {
+    pub fn run(&mut self, check: &Check) -> Result<()> {
         let Check { clause, condition, within } = check;
         self.can_observe(condition)?;
-        if *clause == Clause::Never {
-            if within.is_some() {
+        judge::validate(condition)?;
+        let time = within.unwrap_or(self.observer.settings.check_time);
+        let result = match clause {
+            Clause::Never if within.is_some() => {
                 return Err(Error::new(Code::InvalidArgs, "`never` takes no time limit")
                     .hint("it watches until the session ends; remove `within`"));
             }
-            return self.start_watch(condition, draft.source.clone());
-        }
-        let time = within.unwrap_or(self.observer.settings.check_time);
-        if let Err(mut error) = self.await_condition(check, time, probe, draft) {
-            if !self.observer.faults.is_empty() {
-                return Err(error);
-            }
-            if resolve::may_change(&error) && !matches!(condition, Condition::Looks(_)) {
-                let end = error.message.find('\n').unwrap_or(error.message.len());
-                error.message.insert_str(end, &format!(" after {}", show_duration(time)));
-                error = error.expected(condition);
-            }
-            if let (Condition::MatchesTree { .. }, Some(tree)) = (condition, &self.observer.last) {
-                let text = self.redact(&crate::tree_pattern::write(tree));
-                draft.attachments.push(Attachment { name: "actual.tree".into(), bytes: text.into_bytes() });
-            }
-            if *clause == Clause::Require && error.code == Code::CheckFailed {
-                error.code = Code::PreconditionUnmet;
-                error = error.hint("the contract did not start where it assumes; check its start page and its setup");
-            }
-            return Err(error);
-        }
-        if *clause != Clause::Require {
-            self.ledger.held(condition.layer());
-        }
-        Ok(())
+            Clause::Never => never::start(self.observer, condition, self.draft.source.clone()),
+            _ => self.await_condition(check, time).map_err(|error| self.explain(error, check, time)),
+        };
+        self.observer.watch(None).and(result)
     }
 
-    pub(crate) fn can_observe(&self, condition: &Condition) -> Result<()> {
+    fn explain(&mut self, mut error: Error, Check { clause, condition, .. }: &Check, time: Duration) -> Error {
+        if !self.observer.faults.is_empty() {
+            return error;
+        }
+        if resolve::may_change(&error) && !matches!(condition, Condition::Looks(_)) {
+            let end = error.message.find('\n').unwrap_or(error.message.len());
+            error.message.insert_str(end, &format!(" after {}", show_duration(time)));
+            error = error.expected(condition);
+        }
+        if let (Condition::MatchesTree { .. }, Some(tree)) = (condition, &self.observer.last) {
+            let text = self.evidence.redact(&tree_pattern::write(tree));
+            self.draft.attachments.push(Attachment { name: "actual.tree".into(), bytes: text.into_bytes() });
+        }
+        if *clause == Clause::Require && error.code == Code::CheckFailed {
+            error.code = Code::PreconditionUnmet;
+            error = error.hint("the contract did not start where it assumes; check its start page and its setup");
+        }
+        error
+    }
+
+    fn can_observe(&self, condition: &Condition) -> Result<()> {
         let (needed, what) = match condition {
             Condition::Url(_) => (Capability::Url, "reading a URL"),
             Condition::Response { .. } | Condition::HttpError => (Capability::Requests, "observing requests"),
@@ -63,48 +77,60 @@ impl Engine {
             Condition::PageError => (Capability::PageErrors, "observing uncaught errors"),
             _ => return Ok(()),
         };
-        if self.observer.device.capabilities.contains(&needed) { Ok(()) } else { Err(Error::unsupported(what)) }
+        if self.observer.device.info.capabilities.contains(&needed) { Ok(()) } else { Err(Error::unsupported(what)) }
     }
 
-    fn await_condition(
-        &mut self,
-        check: &Check,
-        time: Duration,
-        mut probe: Option<Probe<'_>>,
-        draft: &mut Draft,
-    ) -> Result<()> {
+    fn await_condition(&mut self, check: &Check, time: Duration) -> Result<()> {
         let Check { clause, condition, .. } = check;
         let until = Deadline::after(time);
         let too_late = Deadline::after(time.saturating_add(LATE));
         let needs_picture = matches!(condition, Condition::Looks(_));
         let at_any_moment = *clause == Clause::Expect && !judge::is_absence(condition) && !needs_picture;
-        let evented = self.observer.device.capabilities.contains(&Capability::Moments);
+        let mut scope = Scope::of_condition(condition);
+        if at_any_moment {
+            self.observer.watch(Some(&scope))?;
+        }
+        // The number of the first update that was read for this condition.
+        let mut first_watched = None;
+        // A failure is confirmed on the whole screen, which also has the near misses for its message.
+        let mut confirming = false;
         loop {
-            if at_any_moment && self.held_at_an_unspent_moment(condition)? {
-                return Ok(());
-            }
-            let last_look = until.passed();
+            let is_last = until.passed();
             let settled = match clause {
-                _ if at_any_moment => Settled { snapshot: self.observer.snapshot(until)?, busy: Vec::new() },
-                Clause::Require => Settled { busy: Vec::new(), ..self.observer.settle_briefly()? },
-                _ => self.observer.settle(until)?,
-            };
-            draft.before.get_or_insert_with(|| settled.snapshot.clone());
-            unsettled(&settled).map_err(|error| error.expected(condition))?;
-            let result = match (condition, &mut probe) {
-                (Condition::Looks(look), _) => return self.judge_look(look, time, draft),
-                (Condition::Holds(_), Some(probe)) => {
-                    if probe() {
-                        Ok(())
-                    } else {
-                        Err(Error::new(Code::CheckFailed, "false"))
-                    }
+                _ if at_any_moment || confirming => {
+                    Settled { snapshot: self.observer.observe(&scope, until)?, busy: Vec::new() }
                 }
-                _ if judge::is_about_happenings(condition) => self.has_happened(check),
-                _ => judge::on_tree(condition, &settled.snapshot, &self.observer.settings.root),
+                Clause::Require => Settled { busy: Vec::new(), ..settle::briefly(self.observer, &scope)? },
+                _ => settle::until(self.observer, &scope, until)?,
             };
-            match result {
-                Ok(()) if evented && too_late.passed() && *clause != Clause::Require => {
+            let tree = &settled.snapshot;
+            if judge::needs_whole(condition, tree) && scope.extent != Extent::Whole {
+                scope = scope.with_extent(Extent::Whole);
+                continue;
+            }
+            self.draft.before.get_or_insert_with(|| tree.clone());
+            settled.finished().map_err(|error| error.expected(condition))?;
+            let result = match (condition, &mut self.probe) {
+                (Condition::Looks(visual), _) => {
+                    let comparator = self.comparator.as_mut().ok_or_else(|| Error::unsupported("visual checks"))?;
+                    let deadline = self.observer.device.within(time.max(MIN_VISUAL_TIME));
+                    let mut camera = ScreenCamera::new(self.observer, self.evidence, scope, true);
+                    return comparator.judge(visual, &mut camera, &mut self.draft.attachments, deadline);
+                }
+                (Condition::Holds(_), Some(probe)) => {
+                    probe().then_some(()).ok_or_else(|| Error::new(Code::CheckFailed, "false"))
+                }
+                _ if judge::is_about_events(condition) => self.has_happened(check),
+                _ => judge::on_tree(condition, tree, &self.observer.settings.root),
+            };
+            let is_late = self.observer.device.sees_all() && too_late.passed() && *clause != Clause::Require;
+            let first_watched = *first_watched.get_or_insert(self.observer.history.since_input.next_number());
+            // An update that was read for something else may show one of several matches.
+            let is_ambiguous = result.as_ref().is_err_and(|error| error.code == Code::AmbiguousTarget);
+            let trusted = if judge::is_local(condition) && !is_ambiguous { 0 } else { first_watched };
+            let held_earlier = at_any_moment && self.held_since_input(condition, trusted)?;
+            match if held_earlier { Ok(()) } else { result } {
+                Ok(()) if is_late => {
                     let message = format!("no answer from the app within {}", show_duration(time));
                     return Err(Error::new(Code::DeadlineExceeded, message)
                         .expected(condition)
@@ -112,35 +138,45 @@ impl Engine {
                 }
                 Ok(()) if at_any_moment => return Ok(()),
                 Ok(()) => {
-                    self.observer.unspent = Trees::default();
+                    self.observer.history.since_input.clear();
                     return self.was_there_before(condition);
                 }
-                Err(error) if last_look || !resolve::may_change(&error) => {
-                    let caught = at_any_moment && self.held_at_an_unspent_moment(condition)?;
-                    return if caught { Ok(()) } else { Err(error) };
+                Err(error) if is_last || confirming || !resolve::may_change(&error) => {
+                    if confirming || !tree.partial || condition.locators().is_empty() {
+                        return Err(error);
+                    }
+                    (scope, confirming) = (scope.with_extent(Extent::Whole), true);
                 }
-                Err(_) => self.observer.wait(POLL.min(until.left()))?,
+                Err(_) => {
+                    self.observer.wait(POLL.min(until.left()))?;
+                    if at_any_moment && !too_late.passed() && self.held_since_input(condition, trusted)? {
+                        return Ok(());
+                    }
+                }
             }
         }
     }
 
-    /// Looks through the moments since the last input. The one that fits is kept, so the next `expect` starts there.
-    fn held_at_an_unspent_moment(&mut self, condition: &Condition) -> Result<bool> {
-        if judge::is_about_happenings(condition) || matches!(condition, Condition::Holds(_)) {
+    /// Goes through the updates since the last input, of the partial ones only those from the number `trusted` on.
+    /// The one that fits is kept, so the next `expect` starts there.
+    fn held_since_input(&mut self, condition: &Condition, trusted: usize) -> Result<bool> {
+        if judge::is_about_events(condition) || matches!(condition, Condition::Holds(_)) {
             return Ok(false);
         }
-        while let Some(tree) = self.observer.unspent.oldest() {
-            match judge::on_tree(condition, tree, &self.observer.settings.root) {
-                Ok(()) => {
-                    self.observer.use_moment();
-                    return Ok(true);
+        let history = &mut self.observer.history;
+        while let Some((number, tree)) = history.since_input.oldest() {
+            if (number >= trusted || !tree.partial) && !judge::needs_whole(condition, &tree) {
+                match judge::on_tree(condition, &tree, &self.observer.settings.root) {
+                    Ok(()) => {
+                        history.keep(&tree);
+                        return Ok(true);
+                    }
+                    // A ref's element may have come only after that update.
+                    Err(error) if resolve::may_change(&error) || error.code == Code::StaleRef => {}
+                    Err(error) => return Err(error),
                 }
-                // A ref's element may have come only after that moment.
-                Err(error) if resolve::may_change(&error) || error.code == Code::StaleRef => {
-                    self.observer.unspent.drop_oldest()
-                }
-                Err(error) => return Err(error),
             }
+            history.since_input.drop_oldest();
         }
         Ok(false)
     }
@@ -148,105 +184,38 @@ impl Engine {
     /// `expect` asks about the time since the last action began; the other clauses about the whole session.
     fn has_happened(&self, check: &Check) -> Result<()> {
         let from = if check.clause == Clause::Expect { self.observer.action_began } else { 0 };
-        let happenings = &self.observer.happenings;
-        for happening in happenings.since(from) {
-            if judge::happening_fits(&check.condition, happening)?.is_some() {
+        let events = &self.observer.events;
+        for event in events.since(from) {
+            if judge::event_fits(&check.condition, event)?.is_some() {
                 return Ok(());
             }
         }
-        if !happenings.reaches(from) {
-            return Err(Error::new(Code::PartialSnapshot, "none among the last 5,000 log lines and requests")
+        if let Some(why) = events.missed_since(from, stream_of(&check.condition)) {
+            return Err(Error::new(Code::PartialSnapshot, format!("none, but it may have been missed: {why}"))
                 .hint("use `expect` right after the action"));
         }
-        let same_kind = |happening: &&Happening| {
+        let same_kind = |event: &&AppEvent| {
             matches!(
-                (&check.condition, happening),
-                (Condition::Log(_), Happening::Log(_)) | (Condition::Response { .. }, Happening::Request(_))
+                (&check.condition, event),
+                (Condition::Log(_), AppEvent::Log(_)) | (Condition::Response { .. }, AppEvent::Request(_))
             )
         };
-        let recent = happenings.since(from).rev().filter(same_kind).take(3).map(judge::in_words).collect();
+        let recent = events.since(from).rev().filter(same_kind).take(3).map(judge::in_words).collect();
         Err(Error::new(Code::CheckFailed, "none").nearest(recent))
     }
 
     fn was_there_before(&self, condition: &Condition) -> Result<()> {
         let Condition::Element { target, claim: Claim::Gone } = condition else { return Ok(()) };
-        if self.observer.has_seen(target)? {
+        if self.observer.history.has_seen(target)? {
             return Ok(());
         }
-        let earlier = self.before_last_action.as_ref().or(self.observer.last.as_ref());
-        let nearest =
-            earlier.into_iter().flat_map(|tree| tree.nearest(target, 3).into_iter().map(|at| tree.describe(at)));
+        let earlier = self.observer.history.before_last_action().or_else(|| self.observer.last.clone());
+        let nearest = earlier.iter().flat_map(|tree| tree.nearest(target, 3).into_iter().map(|at| tree.describe(at)));
         Err(Error::new(Code::NeverSeen, "no sign that it was ever there")
             .expected(condition)
             .nearest(nearest.collect())
             .hint(
                 "check the locator; require that it is visible first, or use `absent` if it need not have been there",
             ))
-    }
-
-    fn start_watch(&mut self, condition: &Condition, source: Option<Source>) -> Result<()> {
-        if matches!(condition, Condition::Holds(_) | Condition::Looks(_)) {
-            return Err(Error::new(Code::InvalidArgs, format!("`never` cannot watch for {condition}"))
-                .hint("only the screen, logs and requests can be watched; use `ensures` for this"));
-        }
-        let (adapter, deadline) = self.observer.adapter()?;
-        adapter.watch_closely(deadline)?;
-        // What is still queued happened before the watch began.
-        self.observer.wait(Duration::ZERO)?;
-        self.observer.watches.push(Watch { condition: condition.clone(), source, since: Instant::now(), samples: 0 });
-        // The page that is showing may have thrown while it loaded.
-        let recent: Vec<Happening> = self.observer.happenings.since(self.observer.action_began).cloned().collect();
-        recent.iter().for_each(|happening| self.observer.watch_happening(happening));
-        if self.running {
-            self.observer.snapshot(self.observer.within(self.observer.settings.action_time))?;
-        }
-        self.observer.wait(Duration::ZERO)
-    }
-
-    /// Lets the app settle under the `never` clauses, and counts those that stayed unbroken.
-    pub(crate) fn end_watches(&mut self) -> Result<()> {
-        let until = Deadline::after(self.observer.settings.check_time);
-        let on_screen = |watch: &Watch| !judge::is_about_happenings(&watch.condition);
-        let end = loop {
-            let settled = self.observer.settle(until)?;
-            let mut end = unsettled(&settled);
-            if self.observer.watches.iter().any(on_screen) {
-                end = end.and_then(|()| resolve::complete(&settled.snapshot));
-            }
-            if end.is_ok() || until.passed() {
-                break end;
-            }
-            self.observer.wait(POLL)?;
-        };
-        let sampled = !self.observer.device.capabilities.contains(&Capability::Moments);
-        for watch in std::mem::take(&mut self.observer.watches) {
-            if sampled && on_screen(&watch) {
-                let every = show_duration(watch.since.elapsed() / watch.samples.max(1));
-                self.observer.warn(format!(
-                    "`never` was sampled {} times, about every {every}: {}",
-                    watch.samples, watch.condition
-                ));
-            }
-            let layer = watch.condition.layer();
-            match &end {
-                Ok(()) => self.ledger.held(layer),
-                Err(error) => {
-                    let error = error.clone().expected(format!("never {}", watch.condition));
-                    self.ledger.fault(Fault { error, source: watch.source, layer: Some(layer) });
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// An end state cannot be judged while an action's own work is still going on.
-fn unsettled(settled: &Settled) -> Result<()> {
-    match settled.own_work() {
-        work if work.is_empty() => Ok(()),
-        work => {
-            Err(Error::new(Code::Unsettled, format!("the app still busy: {}", work[..work.len().min(5)].join(", ")))
-                .hint("allow more time with `within`, or list a long poll under `background` in uiproof.toml"))
-        }
     }
 }

@@ -1,88 +1,38 @@
 //! The engine's front: one command in, one recorded step out, and a verdict at the end.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use uiproof_core::text::quote;
 use uiproof_core::{
-    Action, Adapter, Attachment, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, Filter,
-    Layer, Operation, Outcome, Output, PolicyCheck, Recorder, Result, Route, Snapshot, Source, Step, Verdict,
-    VisualComparator, diff,
+    Action, Adapter, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, Extent, Operation,
+    Outcome, Output, PolicyCheck, Read, Recorder, Result, Scope, Source, Step, Verdict, VisualComparator,
 };
 
-use crate::check::Probe;
-use crate::ledger::{Fault, Ledger, Mark};
+use crate::act::Actor;
+use crate::check::{Checker, Probe};
+use crate::draft::Draft;
+use crate::evidence::Evidence;
 use crate::observer::Observer;
 use crate::read_back::Filled;
+use crate::results::{Fault, Mark, Origin, Results};
+use crate::settings::Settings;
+use crate::{never, read, settle};
 
-/// How long collecting evidence may take. It is allowed after the contract's deadline too.
-const EVIDENCE_TIME: Duration = Duration::from_secs(10);
-/// How long the last look at the screen may take, and after one that fails, the evidence too.
-const LAST_LOOK: Duration = Duration::from_secs(3);
-
-/// What the config can change.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The default deadline of a check.
-    pub check_time: Duration,
-    /// How long an action waits for its target, and for its result to be read back.
-    pub action_time: Duration,
-    /// The cap on waiting for a new document's work, and on settling before an action or a read.
-    pub load_time: Duration,
-    /// Whether an uncaught page error is a failure, and not a warning.
-    pub page_errors_fail: bool,
-    /// The project's folder, where relative paths start.
-    pub root: PathBuf,
-    /// For the mutation check: the index in [`Engine::actions`] of an action to leave out.
-    pub skip_action: Option<usize>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Settings {
-            check_time: Duration::from_secs(5),
-            action_time: Duration::from_secs(5),
-            load_time: Duration::from_secs(2),
-            page_errors_fail: false,
-            root: PathBuf::new(),
-            skip_action: None,
-        }
-    }
-}
-
-/// What is learnt about a step while it runs.
-#[derive(Default)]
-pub(crate) struct Draft {
-    pub source: Option<Source>,
-    pub before: Option<Arc<Snapshot>>,
-    pub target: Option<usize>,
-    pub route: Option<Route>,
-    pub confirmed: bool,
-    /// Plain text went into a masked field.
-    pub masked: bool,
-    pub attachments: Vec<Attachment>,
-}
+/// How long the last reading of the screen may take, and after one that fails, the evidence too.
+const LAST_READING: Duration = Duration::from_secs(3);
 
 /// One session with one app.
 pub struct Engine {
-    pub(crate) observer: Observer,
-    pub(crate) ledger: Ledger,
-    pub(crate) recorder: Option<Box<dyn Recorder>>,
-    pub(crate) gate: Option<Box<dyn PolicyCheck>>,
-    pub(crate) eye: Option<Box<dyn VisualComparator>>,
-    /// Whether the app has been started.
-    pub(crate) running: bool,
-    pub(crate) before_last_action: Option<Arc<Snapshot>>,
-    pub(crate) last_fill: Option<Filled>,
+    observer: Observer,
+    evidence: Evidence,
+    results: Results,
+    policy: Option<Box<dyn PolicyCheck>>,
+    comparator: Option<Box<dyn VisualComparator>>,
+    last_fill: Option<Filled>,
     server_has_ended: Option<Box<dyn Fn() -> bool + Send>>,
     actions: Vec<(String, Option<Source>)>,
-    tracked_css: HashSet<String>,
-    has_secrets: bool,
-    evidence_time: Duration,
     steps: usize,
-    /// The number of the first happening that no step has recorded.
+    /// The number of the first event that no step has recorded.
     recorded_until: usize,
     outcome: Option<Outcome>,
 }
@@ -92,18 +42,13 @@ impl Engine {
     pub fn new(adapter: Box<dyn Adapter>, settings: Settings) -> Self {
         Engine {
             observer: Observer::new(adapter, settings),
-            ledger: Ledger::default(),
-            recorder: None,
-            gate: None,
-            eye: None,
-            running: false,
-            before_last_action: None,
+            evidence: Evidence::new(),
+            results: Results::default(),
+            policy: None,
+            comparator: None,
             last_fill: None,
             server_has_ended: None,
             actions: Vec::new(),
-            tracked_css: HashSet::new(),
-            has_secrets: false,
-            evidence_time: EVIDENCE_TIME,
             steps: 0,
             recorded_until: 0,
             outcome: None,
@@ -111,18 +56,19 @@ impl Engine {
     }
 
     /// Records every step, and keeps secrets out of all that the engine gives back.
-    pub fn with_recorder(self, recorder: Box<dyn Recorder>) -> Self {
-        Engine { recorder: Some(recorder), ..self }
+    pub fn with_recorder(mut self, recorder: Box<dyn Recorder>) -> Self {
+        self.evidence.recorder = Some(recorder);
+        self
     }
 
-    /// Asks `gate` before every command and every input.
-    pub fn with_policy(self, gate: Box<dyn PolicyCheck>) -> Self {
-        Engine { gate: Some(gate), ..self }
+    /// Asks `policy` before every command and every input.
+    pub fn with_policy(self, policy: Box<dyn PolicyCheck>) -> Self {
+        Engine { policy: Some(policy), ..self }
     }
 
-    /// Judges visual conditions with `eye`.
-    pub fn with_comparator(self, eye: Box<dyn VisualComparator>) -> Self {
-        Engine { eye: Some(eye), ..self }
+    /// Judges visual conditions with `comparator`.
+    pub fn with_comparator(self, comparator: Box<dyn VisualComparator>) -> Self {
+        Engine { comparator: Some(comparator), ..self }
     }
 
     /// Asks `has_ended` about the app's server after an error and at the end. If it has, the app has crashed.
@@ -132,12 +78,12 @@ impl Engine {
 
     /// Sets the one deadline that bounds every later step.
     pub fn set_deadline(&mut self, deadline: Option<Deadline>) {
-        self.observer.deadline = deadline;
+        self.observer.device.deadline = deadline;
     }
 
     /// The device.
     pub fn device(&self) -> &DeviceInfo {
-        &self.observer.device
+        &self.observer.device.info
     }
 
     /// The actions so far, other than starting the app, in words.
@@ -147,72 +93,92 @@ impl Engine {
 
     /// The present point in the run.
     pub fn mark(&self) -> Mark {
-        self.ledger.mark()
+        self.results.mark()
     }
 
-    /// Keeps the errors since `mark` from deciding the verdict. A crash, a broken `never`, a refusal by
-    /// the policy and lost evidence still do.
+    /// Keeps the errors since `mark` from deciding the verdict. A crash, a `never` that is broken or has lost its
+    /// watch, a refusal by the policy, lost evidence and an action whose effect is unknown still do.
     pub fn forgive(&mut self, mark: Mark) {
-        self.ledger.forgive(mark);
+        self.results.forgive(mark, &[Origin::Step]);
+    }
+
+    /// Also forgives an action whose effect is unknown, for a caller that is shown the screen that came of it.
+    pub fn forgive_shown(&mut self, mark: Mark) {
+        self.results.forgive(mark, &[Origin::Step, Origin::UnknownEffect]);
     }
 
     /// Says that another session of the same contract made checks, so this one needs none of its own.
     pub fn checked_elsewhere(&mut self) {
-        self.ledger.checked_elsewhere = true;
+        self.results.checked_elsewhere = true;
     }
 
     /// Records an error from outside any step, such as a panic.
     pub fn fail(&mut self, error: Error, source: Option<Source>) {
-        self.ledger.fault(Fault { error, source, layer: None });
+        self.results.fault(Fault { error, source, layer: None, origin: Origin::Step });
     }
 
     /// Keeps `secret` out of every output from now on.
     pub fn conceal(&mut self, secret: &str) {
-        if let (Some(recorder), false) = (&mut self.recorder, secret.is_empty()) {
-            self.has_secrets = true;
-            recorder.conceal(secret);
-        }
+        self.evidence.conceal(secret);
     }
 
     /// `text` without secrets.
     pub fn redact(&self, text: &str) -> String {
-        self.recorder.as_ref().and_then(|recorder| recorder.redact(text)).unwrap_or_else(|| text.to_owned())
+        self.evidence.redact(text)
     }
 
     /// Runs one command as one step. An error is recorded, and decides the verdict unless it is forgiven.
-    /// The output is redacted, as it is about to be shown.
+    /// The output is for showing: it is redacted, and elements come with the whole screen around them.
     pub fn run(&mut self, command: &Command, source: Option<Source>) -> Result<Output> {
-        self.run_unredacted(command, source).map(|output| self.redacted_output(output))
+        let gives_elements = matches!(command, Command::Read(Read::All(_) | Read::One(_)));
+        let extent = if gives_elements { Extent::Whole } else { Extent::Candidates };
+        self.step(command.clone(), extent, source, None).map(|output| self.evidence.redact_output(output))
     }
 
     /// Like [`run`](Self::run), for a contract's own code, which must be able to compare what the app really shows.
     /// The error is redacted all the same.
     pub fn run_unredacted(&mut self, command: &Command, source: Option<Source>) -> Result<Output> {
-        self.step(command.clone(), source, None)
+        self.step(command.clone(), Extent::Candidates, source, None)
     }
 
     /// Runs a check of [`Condition::Holds`](uiproof_core::Condition), asking `probe` whether it holds.
     pub fn holds(&mut self, check: &Check, source: Option<Source>, probe: &mut dyn FnMut() -> bool) -> Result<()> {
-        self.step(Command::Check(check.clone()), source, Some(probe)).map(drop)
+        self.step(Command::Check(check.clone()), Extent::Candidates, source, Some(probe)).map(drop)
     }
 
-    fn step(&mut self, mut command: Command, source: Option<Source>, probe: Option<Probe<'_>>) -> Result<Output> {
-        self.observer.adapter_for_evidence()?;
+    fn step(
+        &mut self,
+        mut command: Command,
+        extent: Extent,
+        source: Option<Source>,
+        probe: Option<Probe<'_>>,
+    ) -> Result<Output> {
+        self.observer.device.adapter_for_evidence()?;
         let began = Instant::now();
         let mut draft = Draft { source: source.clone(), ..Draft::default() };
-        let result = self.carry_out(&mut command, probe, &mut draft);
-        if let (true, Some(entry)) = (draft.masked, command.entry_mut()) {
-            *entry = Entry::Secret { name: String::new(), value: None };
+        let result = self.dispatch(&mut command, extent, probe, &mut draft);
+        let found_no_field = result.is_err() && draft.target.is_none() && draft.route.is_none();
+        match command.entry_mut() {
+            Some(entry) if draft.masked => *entry = Entry::Secret { name: String::new(), value: None },
+            // It may have been meant for a password field.
+            Some(Entry::Plain(text)) if found_no_field => *text = "•".repeat(text.chars().count()),
+            _ => {}
+        }
+        if let Some((words, _)) = self.actions.last_mut().filter(|(words, _)| words.is_empty()) {
+            *words = self.evidence.redact(&command.to_string());
         }
         let layer = match &command {
             Command::Check(check) if check.clause != Clause::Require => Some(check.condition.layer()),
             _ => None,
         };
         let mut result = result.map_err(|error| {
-            let error = self.account_for(error, source.clone(), layer);
+            let error = if draft.route.is_some() { error.delivered() } else { error };
+            let origin = origin_of(&error, &draft);
+            let error = self.add_fault(Fault { error, source: source.clone(), layer, origin });
             if draft.route.is_some() { error.delivered() } else { error }
         });
-        self.pass_on_secrets();
+        let after = self.observer.last.clone();
+        let changes = self.observer.history.take_step_changes();
         let step = Step {
             index: self.steps,
             command,
@@ -222,26 +188,33 @@ impl Engine {
             confirmed: draft.confirmed,
             duration: began.elapsed(),
             error: result.as_ref().err().cloned(),
+            changes: draft.before.iter().chain(&after).any(|tree| tree.partial).then_some(changes),
             before: draft.before,
-            after: self.observer.last.clone(),
-            changes: None,
-            logs: self.observer.happenings.logs_since(self.recorded_until),
-            requests: self.observer.happenings.requests_since(self.recorded_until),
+            after,
+            logs: self.observer.events.logs_since(self.recorded_until),
+            requests: self.observer.events.requests_since(self.recorded_until),
             attachments: draft.attachments,
         };
         self.steps += 1;
-        self.recorded_until = self.observer.happenings.next_number();
+        self.recorded_until = self.observer.events.next_number();
+        let observer = &mut self.observer;
         if let Err(mut error) =
-            self.with_recorder_and_adapter(|recorder, adapter, deadline| recorder.step(&step, adapter, deadline))
+            self.evidence.record(observer, |recorder, adapter, time| recorder.step(&step, adapter, time))
         {
             error.delivered = step.route.is_some();
             self.fail(error.clone(), source);
             result = result.and(Err(error));
         }
-        result.map_err(|error| error.map_text(|text| self.redact(text)))
+        result.map_err(|error| self.evidence.redact_error(error))
     }
 
-    fn carry_out(&mut self, command: &mut Command, probe: Option<Probe<'_>>, draft: &mut Draft) -> Result<Output> {
+    fn dispatch(
+        &mut self,
+        command: &mut Command,
+        extent: Extent,
+        probe: Option<Probe<'_>>,
+        draft: &mut Draft,
+    ) -> Result<Output> {
         if let Some(Entry::Secret { name, value }) = command.entry_mut() {
             let secret = value.take().or_else(|| std::env::var(&*name).ok().filter(|secret| !secret.is_empty()));
             let secret = secret.ok_or_else(|| {
@@ -250,53 +223,45 @@ impl Engine {
             })?;
             self.conceal(value.insert(secret));
         }
-        if let Some(gate) = &mut self.gate {
-            gate.admit(command)?;
-        }
-        for filter in command.locators().into_iter().flat_map(|locator| locator.all_filters()) {
-            if let Filter::Css(selector) = filter
-                && !self.tracked_css.contains(selector)
-            {
-                let (adapter, deadline) = self.observer.adapter()?;
-                adapter.track_css(selector, deadline)?;
-                self.tracked_css.insert(selector.clone());
-            }
-        }
+        let Engine { observer, evidence, policy, comparator, last_fill, .. } = self;
+        policy.as_mut().map_or(Ok(()), |policy| policy.admit(command))?;
+        let scope = Scope::of(command.locators()).with_extent(extent);
         match &*command {
             Command::Act(action) => {
                 if !matches!(action, Action::Device(Operation::Launch(_))) {
+                    // Its words are added once it is known whether its text is a password.
                     self.actions.push((String::new(), draft.source.clone()));
                 }
-                let skipped = self.observer.settings.skip_action.take_if(|index| *index + 1 == self.actions.len());
-                let result =
-                    if skipped.is_some() { Ok(Output::Done { element: None }) } else { self.act(action, draft) };
-                // Only now is it known whether the text was a password.
-                let words = self.redact(&command.to_string());
-                if let Some((last, _)) = self.actions.last_mut().filter(|(last, _)| last.is_empty()) {
-                    *last = words;
+                if observer.settings.skip_action.take_if(|index| *index + 1 == self.actions.len()).is_some() {
+                    return Ok(Output::Done { element: None });
                 }
-                result
+                Actor { action, scope, observer, evidence, policy, last_fill, draft }.run()
             }
             Command::Check(check) => {
                 // A check takes over from reading back: it may well be about a value that the app rejects.
-                self.last_fill = None;
-                self.check(check, probe, draft).map(|()| Output::Done { element: None })
+                *last_fill = None;
+                Checker { observer, evidence, comparator, probe, draft }.run(check)?;
+                if matches!(check.clause, Clause::Expect | Clause::Ensure) {
+                    self.results.held(check.condition.layer());
+                }
+                Ok(Output::Done { element: None })
             }
-            Command::Read(read) => self.read(read, draft),
+            Command::Read(what) => read::read(observer, evidence, (what, scope), draft),
         }
     }
 
-    /// Enters a step's error in the ledger. A crash or a broken `never` that came with it takes its place.
-    fn account_for(&mut self, error: Error, source: Option<Source>, layer: Option<Layer>) -> Error {
-        self.observer.look_for_faults();
+    /// Enters a step's fault in the results. A crash or a broken `never` that came with it takes its place.
+    fn add_fault(&mut self, fault: Fault) -> Error {
+        self.observer.catch_up();
+        let source = fault.source.clone();
         let mut faults: Vec<Fault> = self.observer.faults.drain(..).collect();
         faults.extend(self.server_crash());
         if faults.is_empty() {
-            faults.push(Fault { error, source: None, layer });
+            faults.push(fault);
         }
         let first = faults[0].error.clone();
         for fault in faults {
-            self.ledger.fault(Fault { source: fault.source.or_else(|| source.clone()), ..fault });
+            self.results.fault(Fault { source: fault.source.or_else(|| source.clone()), ..fault });
         }
         first
     }
@@ -304,66 +269,8 @@ impl Engine {
     fn server_crash(&mut self) -> Option<Fault> {
         self.server_has_ended.take_if(|has_ended| has_ended()).map(|_| {
             let error = Error::new(Code::AppCrashed, "the app crashed: its server ended");
-            Fault { error: error.hint("the evidence has its last output"), source: None, layer: None }
+            Fault::of_run(error.hint("the evidence has its last output"), None, None)
         })
-    }
-
-    pub(crate) fn pass_on_secrets(&mut self) {
-        for secret in std::mem::take(&mut self.observer.secrets) {
-            self.conceal(&secret);
-        }
-    }
-
-    pub(crate) fn with_recorder_and_adapter(
-        &mut self,
-        record: impl FnOnce(&mut dyn Recorder, &mut dyn Adapter, Deadline) -> Result<()>,
-    ) -> Result<()> {
-        let Some(recorder) = &mut self.recorder else { return Ok(()) };
-        record(recorder.as_mut(), self.observer.adapter_for_evidence()?, Deadline::after(self.evidence_time))
-    }
-
-    pub(crate) fn redacted(&self, tree: Arc<Snapshot>) -> Arc<Snapshot> {
-        match &self.recorder {
-            Some(recorder) if self.has_secrets || recorder.redact(&tree.url).is_some() => {
-                recorder.redact_tree(&tree).map_or(tree, Arc::new)
-            }
-            _ => tree,
-        }
-    }
-
-    fn redacted_output(&self, mut output: Output) -> Output {
-        let mut texts: Vec<&mut String> = Vec::new();
-        match &mut output {
-            Output::Snapshot { snapshot, busy } => {
-                *snapshot = self.redacted(snapshot.clone());
-                texts.extend(busy);
-            }
-            Output::Elements { snapshot, .. } => *snapshot = self.redacted(snapshot.clone()),
-            Output::Text(text) => texts.extend(text),
-            Output::Json(value) => {
-                let mut values = vec![value];
-                while let Some(value) = values.pop() {
-                    match value {
-                        serde_json::Value::String(text) => texts.push(text),
-                        serde_json::Value::Array(items) => values.extend(items),
-                        serde_json::Value::Object(fields) => {
-                            let all = std::mem::take(fields).into_iter();
-                            fields.extend(all.map(|(key, value)| (self.redact(&key), value)));
-                            values.extend(fields.values_mut());
-                        }
-                        _ => {}
-                    }
-                }
-            }
-            Output::Windows(windows) => {
-                texts.extend(windows.iter_mut().flat_map(|window| [&mut window.title, &mut window.url]))
-            }
-            Output::Logs(lines) => texts.extend(lines.iter_mut().map(|line| &mut line.text)),
-            Output::Requests(requests) => texts.extend(requests.iter_mut().map(|request| &mut request.url)),
-            Output::Done { .. } | Output::Picture(_) => {}
-        }
-        texts.into_iter().for_each(|text| *text = self.redact(text));
-        output
     }
 
     /// Ends the run: settles under any `never` clauses, writes the evidence and closes the app.
@@ -372,60 +279,76 @@ impl Engine {
         if let Some(outcome) = &self.outcome {
             return outcome.clone();
         }
-        if self.ledger.is_clean() {
-            let ended = if self.observer.watches.is_empty() { self.await_late_errors() } else { self.end_watches() };
-            if let Err(error) = ended {
-                self.account_for(error, None, None);
+        if self.results.is_clean() {
+            if let Err(error) = self.await_end() {
+                self.add_fault(Fault::of_run(error, None, None));
             }
-            self.server_crash().into_iter().for_each(|fault| self.ledger.fault(fault));
+            self.server_crash().into_iter().for_each(|fault| self.results.fault(fault));
         }
-        if !self.ledger.is_clean() && self.running {
+        if !self.results.is_clean() && self.observer.device.running {
             // The evidence should show the screen as it ended. If it cannot be read, the last tree must do.
-            self.observer.watches.clear();
-            self.observer.deadline = Some(Deadline::after(LAST_LOOK));
-            if self.observer.snapshot(Deadline::after(Duration::ZERO)).is_err() {
-                self.evidence_time = LAST_LOOK;
+            self.observer.watches.active.clear();
+            self.observer.device.deadline = Some(Deadline::after(LAST_READING));
+            if self.observer.observe(&Scope::whole(), Deadline::after(Duration::ZERO)).is_err() {
+                self.evidence.time = LAST_READING;
             }
-            self.observer.faults.drain(..).for_each(|fault| self.ledger.fault(fault));
+            self.observer.faults.drain(..).for_each(|fault| self.results.fault(fault));
         }
-        self.pass_on_secrets();
+        self.evidence.learn_secrets(&mut self.observer);
         let mut outcome = self.redacted_outcome();
+        let passed = outcome.verdict == Verdict::Pass;
         let ending = Ending {
             outcome: &mut outcome,
-            before_last_action: self.before_last_action.clone(),
+            before_last_action: (!passed).then(|| self.observer.history.before_last_action()).flatten(),
             last: self.observer.last.clone(),
-            logs: self.observer.happenings.logs_since(self.recorded_until),
-            requests: self.observer.happenings.requests_since(self.recorded_until),
+            logs: self.observer.events.logs_since(self.recorded_until),
+            requests: self.observer.events.requests_since(self.recorded_until),
         };
+        let observer = &mut self.observer;
         if let Err(error) =
-            self.with_recorder_and_adapter(|recorder, adapter, deadline| recorder.end(ending, adapter, deadline))
+            self.evidence.record(observer, |recorder, adapter, time| recorder.end(ending, adapter, time))
         {
             self.observer.warn(format!("the evidence is incomplete: {error}"));
             self.fail(error, None);
             outcome = Outcome { evidence: outcome.evidence, ..self.redacted_outcome() };
         }
-        self.observer.close();
+        self.observer.device.close();
         self.outcome.insert(outcome).clone()
     }
 
-    /// A crash after the last check still fails, and so does a page error when the config says so.
-    fn await_late_errors(&mut self) -> Result<()> {
-        if self.running && self.observer.settings.page_errors_fail {
-            self.observer.settle_briefly()?;
+    /// A crash after the last check still fails, and so do a broken `never` and, if the config says so, a page error.
+    fn await_end(&mut self) -> Result<()> {
+        if !self.observer.watches.active.is_empty() {
+            return never::end(&mut self.observer, &mut self.results);
+        }
+        if self.observer.device.running && self.observer.settings.page_errors_fail {
+            settle::briefly(&mut self.observer, &Scope::default())?;
         }
         self.observer.wait(Duration::ZERO)
     }
 
     fn redacted_outcome(&self) -> Outcome {
-        let mut outcome = self.ledger.outcome();
-        outcome.error = outcome.error.map(|error| error.map_text(|text| self.redact(text)));
-        outcome.warnings = self.observer.warnings.iter().map(|warning| self.redact(warning)).collect();
-        if let (true, Some(before), Some(last)) =
-            (outcome.verdict != Verdict::Pass, &self.before_last_action, &self.observer.last)
+        let Engine { observer, evidence, .. } = self;
+        let mut outcome = self.results.outcome();
+        outcome.error = outcome.error.map(|error| evidence.redact_error(error));
+        outcome.warnings = observer.warnings.iter().map(|warning| evidence.redact(warning)).collect();
+        if outcome.verdict != Verdict::Pass
+            && let (Some(before), Some(last)) = (observer.history.before_last_action(), &observer.last)
         {
-            let (before, last) = (self.redacted(before.clone()), self.redacted(last.clone()));
-            outcome.changed = Some(diff(&before, &last).iter().map(|change| change.line(&before, &last)).collect());
+            let lines =
+                observer.history.action_changes(&evidence.redact_tree(before), &evidence.redact_tree(last.clone()));
+            outcome.changed = Some(lines.iter().map(|line| evidence.redact(line)).collect());
         }
         outcome
+    }
+}
+
+/// Whether it is known what a step that went wrong did to the app.
+fn origin_of(error: &Error, draft: &Draft) -> Origin {
+    match error.code {
+        Code::DeliveryUnknown => Origin::UnknownEffect,
+        Code::ConnectionLost | Code::DeadlineExceeded if draft.attempted => Origin::UnknownEffect,
+        Code::Unsupported if error.delivered => Origin::UnknownEffect,
+        _ => Origin::Step,
     }
 }

@@ -1,98 +1,142 @@
-//! What a session remembers: earlier trees for `gone`, and what the app logged and requested.
+//! What a session remembers of the screen: earlier trees for `gone` and `expect`, and what the last action changed.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use uiproof_core::{LogLine, Request, Snapshot};
+use uiproof_core::{Locator, Result, Snapshot, TreeUpdate, diff};
+
+use crate::model::ScreenModel;
+use crate::resolve;
+
+const MAX_TREES: usize = 200;
+const MAX_NODES: usize = 60_000;
+const MAX_CHANGE_LINES: usize = 200;
 
 /// The most recent trees, within a limit of count and of nodes.
 #[derive(Default)]
 pub(crate) struct Trees {
     kept: VecDeque<Arc<Snapshot>>,
     nodes: usize,
+    /// How many have been dropped. A tree's number is this plus its position.
+    dropped: usize,
 }
 
 impl Trees {
-    const MAX_TREES: usize = 200;
-    const MAX_NODES: usize = 60_000;
-
-    pub fn keep(&mut self, tree: &Arc<Snapshot>) {
+    fn keep(&mut self, tree: &Arc<Snapshot>) {
         self.nodes += tree.nodes().len();
         self.kept.push_back(tree.clone());
-        while self.kept.len() > Self::MAX_TREES || (self.nodes > Self::MAX_NODES && self.kept.len() > 4) {
+        while self.kept.len() > MAX_TREES || (self.nodes > MAX_NODES && self.kept.len() > 4) {
             self.drop_oldest();
         }
     }
 
-    pub fn oldest(&self) -> Option<&Arc<Snapshot>> {
-        self.kept.front()
+    /// The oldest tree, and its number.
+    pub fn oldest(&self) -> Option<(usize, Arc<Snapshot>)> {
+        Some((self.dropped, self.kept.front()?.clone()))
     }
 
-    pub fn drop_oldest(&mut self) {
-        self.nodes -= self.kept.pop_front().map_or(0, |oldest| oldest.nodes().len());
-    }
-
-    pub fn newest_first(&self) -> impl Iterator<Item = &Arc<Snapshot>> {
-        self.kept.iter().rev()
-    }
-}
-
-/// Something that the app did, apart from its screen.
-#[derive(Clone, Debug)]
-pub(crate) enum Happening {
-    Log(LogLine),
-    PageError(String),
-    Request(Request),
-}
-
-/// The most recent happenings. Each has a number, counted from the start of the session.
-#[derive(Default)]
-pub(crate) struct Happenings {
-    kept: VecDeque<Happening>,
-    dropped: usize,
-}
-
-impl Happenings {
-    const MOST: usize = 5_000;
-
-    pub fn push(&mut self, happening: Happening) {
-        self.kept.push_back(happening);
-        if self.kept.len() > Self::MOST {
-            self.kept.pop_front();
-            self.dropped += 1;
-        }
-    }
-
-    /// The number that the next one will get.
+    /// The number that the next tree will get.
     pub fn next_number(&self) -> usize {
         self.dropped + self.kept.len()
     }
 
-    /// Whether all from `number` on are still kept.
-    pub fn reaches(&self, number: usize) -> bool {
-        number >= self.dropped
+    pub fn drop_oldest(&mut self) {
+        self.kept.pop_front().into_iter().for_each(|oldest| {
+            self.nodes -= oldest.nodes().len();
+            self.dropped += 1;
+        });
     }
 
-    pub fn since(&self, number: usize) -> impl DoubleEndedIterator<Item = &Happening> {
-        self.kept.iter().skip(number.saturating_sub(self.dropped))
+    pub fn clear(&mut self) {
+        *self = Trees { dropped: self.next_number(), ..Trees::default() };
+    }
+}
+
+/// The screen as an action began on it.
+struct Before {
+    /// The tree that the action was aimed in.
+    tree: Arc<Snapshot>,
+    /// The rest of the screen, if that tree is partial.
+    model: Option<ScreenModel>,
+}
+
+#[derive(Default)]
+pub(crate) struct History {
+    /// The trees that steps rest on, and apart from them the updates, which a clock could flood.
+    read: Trees,
+    updates: Trees,
+    /// The updates since the last input that no `expect` has gone past.
+    pub since_input: Trees,
+    model: ScreenModel,
+    /// The model as it was when the adapter last said that an action begins.
+    checkpoint: Option<ScreenModel>,
+    before_last_action: Option<Before>,
+    /// What updates have changed since the last step and since the last action began, one line each.
+    step_changes: Vec<String>,
+    action_changes: Vec<String>,
+}
+
+impl History {
+    /// Keeps a tree that a step was judged on, so that a later `gone` knows what was there.
+    pub fn keep(&mut self, tree: &Arc<Snapshot>) {
+        self.read.keep(tree);
     }
 
-    pub fn logs_since(&self, number: usize) -> Vec<LogLine> {
-        let lines = self.since(number).filter_map(|happening| match happening {
-            Happening::Log(line) => Some(line.clone()),
-            Happening::PageError(text) => {
-                Some(LogLine { source: "page".into(), level: "error".into(), text: text.clone() })
+    pub fn update(&mut self, update: &TreeUpdate) {
+        let replaces_all = update.patches.iter().any(|(top, _)| *top == update.document);
+        if replaces_all && update.tree.nodes().len() > MAX_NODES / MAX_TREES {
+            &mut self.read
+        } else {
+            &mut self.updates
+        }
+        .keep(&update.tree);
+        self.since_input.keep(&update.tree);
+        let lines = self.model.apply(update);
+        for changes in [&mut self.step_changes, &mut self.action_changes] {
+            changes.extend(lines.iter().take(MAX_CHANGE_LINES.saturating_sub(changes.len())).cloned());
+        }
+    }
+
+    pub fn action_begins(&mut self) {
+        self.checkpoint = Some(self.model.clone());
+        self.action_changes.clear();
+    }
+
+    /// Notes that the first input of an action that was aimed in `tree` has been sent.
+    pub fn action_sent(&mut self, tree: Option<Arc<Snapshot>>) {
+        let model = self.checkpoint.take();
+        self.before_last_action = tree.map(|tree| Before { model: model.filter(|_| tree.partial), tree });
+    }
+
+    /// As much as is known of the screen that the last action began on.
+    pub fn before_last_action(&self) -> Option<Arc<Snapshot>> {
+        let Before { tree, model } = self.before_last_action.as_ref()?;
+        Some(model.as_ref().and_then(|model| model.snapshot(tree)).map_or_else(|| tree.clone(), Arc::new))
+    }
+
+    /// The lines that say what has changed since this was last asked.
+    pub fn take_step_changes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.step_changes)
+    }
+
+    /// The lines that say what has changed between the screen before the last action and a later one.
+    pub fn action_changes(&self, before: &Snapshot, after: &Snapshot) -> Vec<String> {
+        if before.partial || after.partial {
+            return self.action_changes.clone();
+        }
+        diff(before, after).iter().map(|change| change.line(before, after)).collect()
+    }
+
+    /// Whether `target` was visible in an earlier tree.
+    pub fn has_seen(&self, target: &Locator) -> Result<bool> {
+        // Whether a half-loaded document is ever drawn is a matter of chance, so it counts only where a step saw it.
+        let steps = self.read.kept.iter().rev().map(|tree| (tree, true));
+        for (tree, counts_loading) in steps.chain(self.updates.kept.iter().rev().map(|tree| (tree, false))) {
+            let counts = |at: &usize| counts_loading || tree.ancestors(*at).all(|up| tree[up].unread.is_none());
+            if resolve::seen(tree, target)?.iter().any(counts) {
+                return Ok(true);
             }
-            Happening::Request(_) => None,
-        });
-        lines.collect()
-    }
-
-    pub fn requests_since(&self, number: usize) -> Vec<Request> {
-        let requests = self.since(number).filter_map(|happening| match happening {
-            Happening::Request(request) => Some(request.clone()),
-            _ => None,
-        });
-        requests.collect()
+        }
+        self.before_last_action().map_or(Ok(false), |tree| Ok(!resolve::seen(&tree, target)?.is_empty()))
     }
 }

@@ -1,14 +1,14 @@
-//! Whether a condition holds on one snapshot, or of one happening. Nothing here waits.
+//! Whether a condition holds on one snapshot, or of one event. Nothing here waits.
 
 use std::path::Path;
 
 use uiproof_core::text::{quote, shorten};
-use uiproof_core::{Claim, Code, Condition, Error, Locator, Pattern, Result, Snapshot, State, Verdict, view};
+use uiproof_core::{Claim, Code, Condition, Error, Locator, Pattern, Result, Snapshot, State, Stream, Verdict, view};
 
-use crate::history::Happening;
-use crate::resolve::{self, in_context};
+use crate::events::{AppEvent, stream_of};
+use crate::resolve::{self, control_of, in_context};
 use crate::tree_pattern::TreePattern;
-use crate::{pop_up, read_back};
+use crate::{choices, pop_up};
 
 fn failed(found: impl Into<String>) -> Error {
     Error::new(Code::CheckFailed, found)
@@ -22,15 +22,43 @@ fn unless(holds: bool, found: impl FnOnce() -> String) -> Result<()> {
     if holds { Ok(()) } else { Err(failed(found())) }
 }
 
-/// Whether the condition is about happenings, and not about the screen.
-pub(crate) fn is_about_happenings(condition: &Condition) -> bool {
-    matches!(condition, Condition::Response { .. } | Condition::Log(_) | Condition::PageError | Condition::HttpError)
+/// Whether the condition is about events, and not about the screen.
+pub(crate) fn is_about_events(condition: &Condition) -> bool {
+    stream_of(condition) != Stream::Screen
 }
 
 /// Whether the condition says that something is not there, which only a settled screen can show.
 pub(crate) fn is_absence(condition: &Condition) -> bool {
     matches!(condition, Condition::Element { claim: Claim::Absent | Claim::Gone | Claim::Count(0), .. })
         || matches!(condition, Condition::Tokens(_))
+}
+
+/// Refuses a malformed pattern at once. One that is only used when something comes to be compared might never be.
+pub(crate) fn validate(condition: &Condition) -> Result<()> {
+    match condition {
+        Condition::Element { claim: Claim::Text(pattern) | Claim::Value(pattern), .. }
+        | Condition::Response { url: pattern, .. }
+        | Condition::Url(pattern)
+        | Condition::Title(pattern)
+        | Condition::Log(pattern) => pattern.matcher().map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// Whether a condition can be seen to hold on a partial tree that was read for something else.
+pub(crate) fn is_local(condition: &Condition) -> bool {
+    match condition {
+        Condition::Element { claim: Claim::Count(_), .. } => false,
+        Condition::Element { target, .. } => target.is_local(),
+        _ => matches!(condition, Condition::Url(_) | Condition::Title(_)),
+    }
+}
+
+/// Whether a partial tree lacks what the condition needs: the words around a field that may have its value drawn there.
+pub(crate) fn needs_whole(condition: &Condition, tree: &Snapshot) -> bool {
+    matches!(condition, Condition::Element { claim: Claim::Value(_), .. })
+        && tree.partial
+        && tree.nodes().iter().any(choices::is_searchable)
 }
 
 /// `Ok` when the condition holds on `tree`. Otherwise the error says what was found, or why it cannot be known.
@@ -98,15 +126,17 @@ fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
             })
         }
         Claim::Text(text) => {
-            let words = tree.text(at);
-            let words = if words.is_empty() && !node.masked { node.value.clone().unwrap_or_default() } else { words };
-            unless(text.matcher()?.matches(&words), || shown(&words))
+            let (words, wanted) = (tree.text(at), text.strict_matcher()?);
+            match node.value.as_deref().filter(|_| words.is_empty() && !node.masked) {
+                Some(value) => unless(wanted.matches(value), || shown(value)),
+                None => unless(tree.has_text(at, &wanted), || shown(&words)),
+            }
         }
         Claim::Value(_) if node.masked => Err(Error::new(Code::Unsupported, "a masked field, whose value is not read")
             .hint("check what the app does with it; `fill` has already compared its length")),
         Claim::Value(value) => {
-            let (control, wanted) = (control_of(tree, at), value.matcher()?);
-            match (read_back::drawn_choice(tree, control), &tree[control].value) {
+            let (control, wanted) = (control_of(tree, at), value.strict_matcher()?);
+            match (choices::drawn_choice(tree, control), &tree[control].value) {
                 // The words may be a hint such as "Select…", which a loose pattern would take for a choice.
                 (Some(drawn), _)
                     if wanted.matches("") || (!matches!(value, Pattern::Whole(_)) && wanted.matches(&drawn)) =>
@@ -121,15 +151,6 @@ fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
         }
         Claim::Visible | Claim::Absent | Claim::Gone | Claim::Count(_) => Ok(()),
     }
-}
-
-/// The control that a label, or the words in a label, stands for. Anything else stands for itself.
-pub(crate) fn control_of(tree: &Snapshot, at: usize) -> usize {
-    if tree[at].label_for.is_none() && tree[at].is_control() {
-        return at;
-    }
-    let label_for = std::iter::once(at).chain(tree.ancestors(at)).find_map(|at| tree[at].label_for);
-    label_for.and_then(|id| tree.position(id)).unwrap_or(at)
 }
 
 /// Reports every element that is not ready. A fault that was seen outranks one that cannot be known.
@@ -155,14 +176,14 @@ fn ready(elements: &[(String, Locator)], tree: &Snapshot) -> Result<()> {
 }
 
 /// What makes a `never` condition hold on `tree`, if anything. Any match counts, however many there are.
-pub(crate) fn sighting(condition: &Condition, tree: &Snapshot, root: &Path) -> Result<Option<String>> {
+pub(crate) fn violation(condition: &Condition, tree: &Snapshot, root: &Path) -> Result<Option<String>> {
     let holds = |result: Result<()>| match result {
         Ok(()) => Ok(true),
         Err(error) if resolve::may_change(&error) => Ok(false),
         Err(error) => Err(error),
     };
     match condition {
-        _ if is_about_happenings(condition) => Ok(None),
+        _ if is_about_events(condition) => Ok(None),
         Condition::Element {
             target,
             claim: claim @ (Claim::Visible | Claim::Is(..) | Claim::Text(_) | Claim::Value(_)),
@@ -178,27 +199,28 @@ pub(crate) fn sighting(condition: &Condition, tree: &Snapshot, root: &Path) -> R
     }
 }
 
-/// The happening in words, if it is what the condition describes.
-pub(crate) fn happening_fits(condition: &Condition, happening: &Happening) -> Result<Option<String>> {
-    let fits = match (condition, happening) {
-        (Condition::Response { method, url, status }, Happening::Request(request)) => {
+/// The event in words, if it is what the condition describes.
+pub(crate) fn event_fits(condition: &Condition, event: &AppEvent) -> Result<Option<String>> {
+    let fits = match (condition, event) {
+        (Condition::Response { method, url, status }, AppEvent::Request(request)) => {
             request.status.is_some_and(|actual| status.is_none_or(|status| status == actual))
                 && method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&request.method))
                 && url_fits(url, &request.url)?
         }
-        (Condition::HttpError, Happening::Request(request)) => request.is_error(),
-        (Condition::Log(line), Happening::Log(logged)) => line.matcher()?.matches(&logged.text),
-        (Condition::PageError, Happening::PageError(_)) => true,
+        (Condition::HttpError, AppEvent::Request(request)) => request.is_error(),
+        (Condition::Log(line), AppEvent::Log(logged)) => line.matcher()?.matches(&logged.text),
+        (Condition::PageError, AppEvent::PageError(_)) => true,
         _ => false,
     };
-    Ok(fits.then(|| in_words(happening)))
+    Ok(fits.then(|| in_words(event)))
 }
 
-pub(crate) fn in_words(happening: &Happening) -> String {
-    match happening {
-        Happening::Log(line) => shown(&line.text),
-        Happening::PageError(text) => shown(text.lines().next().unwrap_or_default()),
-        Happening::Request(request) => request.to_string(),
+pub(crate) fn in_words(event: &AppEvent) -> String {
+    match event {
+        AppEvent::Log(line) => shown(&line.text),
+        AppEvent::PageError(text) => shown(text.lines().next().unwrap_or_default()),
+        AppEvent::Request(request) => request.to_string(),
+        AppEvent::Missed(_, why) => why.clone(),
     }
 }
 

@@ -82,6 +82,15 @@ fn no_match(tree: &Snapshot, locator: &Locator) -> Result<Error> {
     })
 }
 
+/// The control that a label, or the words in a label, stands for. Anything else stands for itself.
+pub(crate) fn control_of(tree: &Snapshot, at: usize) -> usize {
+    if tree[at].label_for.is_none() && tree[at].is_control() {
+        return at;
+    }
+    let label_for = std::iter::once(at).chain(tree.ancestors(at)).find_map(|at| tree[at].label_for);
+    label_for.and_then(|id| tree.position(id)).unwrap_or(at)
+}
+
 /// Whether a snapshot can support "it is not there".
 pub(crate) fn complete(tree: &Snapshot) -> Result<()> {
     if let Some(region) = tree.unread() {

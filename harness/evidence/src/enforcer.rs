@@ -143,6 +143,10 @@ impl PolicyCheck for PolicyEnforcer {
         }
     }
 
+    fn reads_screen(&self) -> bool {
+        !self.policy.confirm.is_empty()
+    }
+
     fn admit_input(
         &mut self,
         action: &Action,

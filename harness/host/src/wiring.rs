@@ -95,6 +95,7 @@ pub(crate) fn engine(
         page_errors_fail: config.page_errors == PageErrors::Fail,
         root: config.root.clone(),
         skip_action: plan.skip_action,
+        read_whole: false,
     };
     let engine = Engine::new(adapter, settings).with_recorder(Box::new(recording)).with_policy(Box::new(enforcer));
     Ok((engine.with_comparator(Box::new(uiproof_visual::Baselines::new(&config.root))), scratch))

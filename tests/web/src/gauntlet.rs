@@ -66,8 +66,10 @@ impl Run {
     ///
     /// `browser` names the device in the manual's table of differences. A difference that is listed there is accepted,
     /// and returned as a note.
-    pub fn check(&self, device: Option<&str>, browser: &str) -> Result<Option<String>, String> {
-        let (verdict, error) = self.play(device).unwrap_or_else(|error| (Verdict::Inconclusive, Some(error)));
+    /// With `read_whole`, every step reads the whole page and not only its scope, which must make no difference.
+    pub fn check(&self, device: Option<&str>, browser: &str, read_whole: bool) -> Result<Option<String>, String> {
+        let (verdict, error) =
+            self.play(device, read_whole).unwrap_or_else(|error| (Verdict::Inconclusive, Some(error)));
         let code = error.as_ref().map(|error| error.code.to_string());
         if verdict.to_string() == self.verdict && code == self.code {
             return Ok(None);
@@ -87,11 +89,11 @@ impl Run {
     }
 
     /// Runs the steps up to the first that goes wrong, in a new session. The sessions of a process share a browser.
-    fn play(&self, device: Option<&str>) -> Result<(Verdict, Option<Error>)> {
+    fn play(&self, device: Option<&str>, read_whole: bool) -> Result<(Verdict, Option<Error>)> {
         let deadline = Deadline::after(Duration::from_secs(120));
         let launch = Launch { base_url: Some(server().into()), ..Launch::default() };
         let adapter = Device::lease(device, deadline)?.open(&App::default(), &launch, deadline)?;
-        let mut engine = Engine::new(adapter, Settings::default());
+        let mut engine = Engine::new(adapter, Settings { read_whole, ..Settings::default() });
         engine.run(&Command::Act(Action::Device(Operation::Launch(Some(self.page.clone())))), None)?;
         for line in &self.steps {
             let command = parse_line(line).unwrap_or_else(|error| panic!("{line}: {error}")).unwrap();

@@ -3,11 +3,17 @@
 use libtest_mimic::{Arguments, Trial};
 use uiproof_tests_web::{Run, runs};
 
-/// The device to lease, if not the default, and the browser's name in docs/browsers.md.
-const BROWSERS: [(Option<&str>, &str); 3] =
-    [(None, "Chromium"), (Some("firefox"), "Firefox"), (Some("webkit"), "WebKit")];
+/// The device to lease, if not the default; the browser's name in docs/browsers.md; and whether each step reads the
+/// whole page, as the reference that scoped observation must agree with.
+type Setup = (Option<&'static str>, &'static str, bool);
+const SETUPS: [Setup; 4] = [
+    (None, "Chromium", false),
+    (None, "Chromium", true),
+    (Some("firefox"), "Firefox", false),
+    (Some("webkit"), "WebKit", false),
+];
 
-/// The cases that depend most on the browser's protocol. In Firefox and WebKit, the rest are for `scripts/thorough`.
+/// The cases that depend most on the browser's protocol. In all but the first setup, the rest are for `scripts/thorough`.
 const SAMPLE: [&str; 7] = [
     "confirm",
     "error-page",
@@ -21,11 +27,11 @@ const SAMPLE: [&str; 7] = [
 /// Most of a run is spent waiting, so more run at once than there are cores.
 const THREADS: usize = 4;
 
-fn trial(run: Run, device: Option<&'static str>, browser: &'static str) -> Trial {
-    let tier = if device.is_none() || SAMPLE.contains(&run.case.as_str()) { "" } else { "thorough::" };
-    let name = format!("{tier}gauntlet::{}::{}", browser.to_lowercase(), run.name());
+fn trial(run: Run, (device, browser, read_whole): Setup) -> Trial {
+    let tier = if (device.is_none() && !read_whole) || SAMPLE.contains(&run.case.as_str()) { "" } else { "thorough::" };
+    let name = format!("{tier}gauntlet::{}::{}", if read_whole { "whole" } else { browser }.to_lowercase(), run.name());
     let test = move || {
-        if let Some(difference) = run.check(device, browser)? {
+        if let Some(difference) = run.check(device, browser, read_whole)? {
             println!("{browser} differs as docs/browsers.md lists: {difference}");
         }
         Ok(())
@@ -47,8 +53,6 @@ fn main() -> std::process::ExitCode {
         runs.retain(|run| only.split(',').any(|part| run.page.contains(part)));
         assert!(!runs.is_empty(), "no case fits GAUNTLET={only}");
     }
-    let trials = BROWSERS
-        .into_iter()
-        .flat_map(|(device, browser)| runs.iter().map(move |run| trial(run.clone(), device, browser)));
+    let trials = SETUPS.into_iter().flat_map(|setup| runs.iter().map(move |run| trial(run.clone(), setup)));
     libtest_mimic::run(&arguments, trials.collect()).exit_code()
 }

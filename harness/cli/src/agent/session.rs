@@ -97,7 +97,7 @@ impl Session {
         let mark = self.opened.engine.mark();
         let result = self.opened.engine.run(command, None);
         if !matches!(command, Command::Check(_)) {
-            self.opened.engine.forgive(mark);
+            self.opened.engine.forgive_shown(mark);
         }
         if let Ok(Output::Snapshot { snapshot, .. } | Output::Elements { snapshot, .. }) = &result {
             self.transcript.saw(snapshot);

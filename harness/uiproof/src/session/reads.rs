@@ -15,10 +15,10 @@ impl<P: Platform> Session<P> {
         found.into_iter().map(|at| snapshot.element(at)).collect()
     }
 
-    /// Every match, without waiting for one.
+    /// Every match, without waiting for one. If part of the screen cannot be read, the run is inconclusive.
     #[track_caller]
     pub fn all(&self, target: impl Locate) -> Vec<Element> {
-        self.elements(Read::All(self.resolve(target.locator().unwaived())))
+        self.elements(Read::Count(self.resolve(target.locator().unwaived())))
     }
 
     /// The one match, waited for.
@@ -39,7 +39,7 @@ impl<P: Platform> Session<P> {
     /// Whether a person could see a match, without waiting for one.
     #[track_caller]
     pub fn is_visible(&self, target: impl Locate) -> bool {
-        self.count(target) > 0
+        !self.elements(Read::All(self.resolve(target.locator().inner))).is_empty()
     }
 
     /// The words that the one match shows.

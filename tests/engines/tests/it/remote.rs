@@ -69,7 +69,7 @@ fn gauntlet(browser: &str, cases: &[&str]) {
     assert!(runs.len() >= cases.len(), "{cases:?} are not all cases");
     std::thread::scope(|scope| {
         for run in &runs {
-            scope.spawn(move || run.check(Some("remote"), browser).unwrap());
+            scope.spawn(move || run.check(Some("remote"), browser, false).unwrap());
         }
     });
 }

@@ -157,7 +157,7 @@ fn a_tree_pattern_shows_what_is_missing_changed_and_moved() {
         |pattern| page.0.run(&Command::Check(ensure(Condition::MatchesTree { root: None, pattern })), None).map(drop);
     let inline = |text: &str| TreeSource::Inline(text.into());
     compare(inline(
-        "heading \"Kitchen\"\ntextbox /^ke/ = \"a\"\nlist \"Menu\"\n  listitem\n    button \"Order\" [disabled]",
+        "heading \"Kitchen\"\ntextbox /^Ke/ = \"a\"\nlist \"Menu\"\n  listitem\n    button \"Order\" [disabled]",
     ))
     .unwrap();
     let wrong = "list \"Menu\"\n  listitem \"Cake\"\n  listitem /Soup/\n  listitem /Salad/\n    button [enabled]\n  image \"Pie\"";
@@ -188,7 +188,7 @@ fn a_tree_pattern_shows_what_is_missing_changed_and_moved() {
 #[test]
 fn a_page_nested_too_deeply_is_marked_and_supports_no_absence() {
     let mut page = Browser::open("/kitchen.html");
-    page.evaluate("{ let at = document.body; for (let i = 0; i < 1000; i++) at = at.appendChild(document.createElement('div')); at.textContent = 'Deep'; }");
-    assert_eq!(page.refuse("ensure absent 'role=alert' --within 0ms").code, Code::PartialSnapshot);
+    page.evaluate("{ let at = document.body; for (let i = 0; i < 1000; i++) at = at.appendChild(document.createElement('div')); at.innerHTML = '<p role=alert>Deep</p>'; }");
     page.run("ensure visible 'role=heading'");
+    assert_eq!(page.refuse("ensure absent 'role=alert' --within 0ms").code, Code::PartialSnapshot);
 }

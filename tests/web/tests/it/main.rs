@@ -4,3 +4,4 @@ mod actions;
 mod checks;
 mod kit;
 mod names;
+mod scopes;

@@ -20,7 +20,7 @@ export const CONTROLS = setOf(
   'button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider ' +
     'spinbutton switch tab textbox treeitem',
 );
-const NAMED_BY_CONTENT = setOf(
+export const NAMED_BY_CONTENT = setOf(
   'button checkbox columnheader heading link menuitem menuitemcheckbox menuitemradio option radio rowheader ' +
     'switch tab tooltip treeitem',
 );
@@ -154,7 +154,7 @@ export function generatedText(element, side) {
  */
 export const withoutIcons = text => text && text.replace(/\p{Co}/gu, '');
 
-/** The labels of each control, found once for a walk: the browser's own `labels` searches the document each time. */
+/** The labels of each control, found once for a reading: the browser's own `labels` searches the document each time. */
 export const labelIndex = { roots: /** @type {Map<Node, Map<Element, HTMLLabelElement[]>>} */ (new Map()) };
 
 /**
@@ -189,13 +189,11 @@ const isHidden = element => closest(element, up => up.getAttribute('aria-hidden'
   || !(element.checkVisibility({ visibilityProperty: true }) || getComputedStyle(element).display === 'contents');
 
 /**
- * Text in the letter case that an element draws it in.
+ * Text in the letter case that a style draws it in.
  * @param {string} text
- * @param {Element} element
+ * @param {CSSStyleDeclaration} style
  */
-function asDrawn(text, element) {
-  if (!/\S/.test(text)) return text;
-  const { textTransform } = getComputedStyle(element);
+export function asDrawn(text, { textTransform }) {
   if (textTransform === 'capitalize') return text.replace(/(?<![\p{L}\p{N}'’])\p{L}/gu, letter => letter.toUpperCase());
   return textTransform === 'uppercase' ? text.toUpperCase() : textTransform === 'lowercase' ? text.toLowerCase() : text;
 }
@@ -209,7 +207,7 @@ function contentText(element, naming) {
   const closed = element instanceof HTMLDetailsElement && !element.open;
   for (const child of childrenOf(element)) {
     if (child instanceof Text) {
-      if (!closed) text += asDrawn(child.data, element);
+      if (!closed) text += /\S/.test(child.data) ? asDrawn(child.data, getComputedStyle(element)) : child.data;
     } else if (child instanceof Element && !naming.visited.has(child) && (!closed || child.localName === 'summary')) {
       if (NOT_TEXT.has(child.localName)) continue;
       const { display, visibility } = getComputedStyle(child);

@@ -3,7 +3,8 @@
 import { describe } from './aria.js';
 import { centerOf, closest, encloses, focused, hasArea, nextFrame, overlap, parentOf, squeeze } from './dom.js';
 import { isTextField } from './fields.js';
-import { session } from './report.js';
+import { inventory } from './inventory.js';
+import { session } from './session.js';
 
 /** @typedef {import('./aim.js').Obstacle} Obstacle */
 
@@ -98,7 +99,7 @@ export function choose(list, names) {
 export async function scrollBy(inside, toward) {
   const page = document.scrollingElement ?? document.documentElement;
   const view = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
-  const scrollers = [...session.rows.values()].filter(({ fields }) => fields.scrollable && !fields.unseen && (!fields.inert || fields.role === 'document'));
+  const scrollers = session.observed.filter(({ fields }) => fields.scrollable && !fields.unseen && (!fields.inert || fields.role === 'document'));
   const areas = scrollers.flatMap(({ source }) => (source instanceof Element ? [source === document.documentElement ? page : source] : []));
   /** @type {(element: Element) => import('./dom.js').Box} */
   const windowOf = element => (element === page ? view : overlap(element.getBoundingClientRect(), view));
@@ -130,7 +131,7 @@ let undo = [];
 
 /** Holds the page still for a picture: fonts and images loaded, animations at rest, no caret. */
 export async function holdStill() {
-  const roots = [document, ...session.roots];
+  const roots = inventory.roots();
   const images = roots.flatMap(root => [...root.querySelectorAll('img')]).filter(image => !image.complete && image.checkVisibility());
   for (const image of images) if (image.loading === 'lazy') image.loading = 'eager';
   const loaded = Promise.allSettled([document.fonts.ready, ...images.map(image => image.decode())]);

@@ -2,16 +2,15 @@
 
 import { describe, labelsOf } from './aria.js';
 import { centerOf, encloses, hasArea, hitAt, holds, overlap, pointsOver } from './dom.js';
-import { paintOrder } from './layers.js';
+import { isAround, paintOrder } from './layers.js';
 import { alphaOf, movesWith, sweep } from './space.js';
-import { PICTURES } from './survey.js';
+import { PICTURES } from './layout.js';
 
-/** @typedef {import('./survey.js').Item} Item */
-/** @typedef {import('./survey.js').Sheet} Sheet */
+/** @typedef {import('./layout.js').Item} Item */
+/** @typedef {import('./layout.js').Occluder} Occluder */
 
-/** Sheets are sorted into bands of this height, so that a long page is not compared all against all. */
-const BAND = 256;
-const MAX_BANDS = 40;
+/** @type {WeakSet<Node>} The elements that have hidden others. When one changes, more changes than its own subtree. */
+export const hasHidden = new WeakSet();
 
 /**
  * Whether a picture has no see-through part. One from another origin cannot be read, and is judged by its format.
@@ -29,7 +28,7 @@ function isOpaquePicture(element) {
   }
 }
 
-/** @param {Sheet} sheet */
+/** @param {Occluder} occluder */
 function isOpaque({ item, style, opacity }) {
   if (opacity < 0.95 || style.mixBlendMode !== 'normal' || style.maskImage !== 'none' || /polygon|circle|url|path/.test(style.clipPath)) return false;
   // A turned box does not fill its bounds, and neither does an inline box that wraps.
@@ -54,36 +53,14 @@ export function reaches(element, hit) {
 }
 
 export class Covers {
-  /** @param {Sheet[]} sheets */
-  constructor(sheets) {
-    /** @type {Map<number, Sheet[]>} */
-    this.bands = new Map();
-    /** @type {Sheet[]} */
-    this.tall = [];
-    /** @type {Map<Sheet, boolean>} */
-    this.opaque = new Map();
-    /** @type {Map<Element, string>} */
-    this.names = new Map();
-    for (const sheet of sheets) {
-      const [first, last] = [Math.floor(sheet.box.top / BAND), Math.floor(sheet.box.bottom / BAND)];
-      if (last - first > MAX_BANDS) {
-        this.tall.push(sheet);
-        continue;
-      }
-      for (let band = first; band <= last; band++) {
-        const list = this.bands.get(band);
-        if (list) list.push(sheet);
-        else this.bands.set(band, [sheet]);
-      }
-    }
-  }
+  /** @type {Map<Occluder, boolean>} */
+  opaque = new Map();
+  /** @type {Map<Element, string>} */
+  names = new Map();
 
-  /** @type {(x: number, y: number) => Sheet[]} */
-  at(x, y) {
-    const there = [];
-    for (const sheet of this.bands.get(Math.floor(y / BAND)) ?? []) if (holds(sheet.box, x, y)) there.push(sheet);
-    for (const sheet of this.tall) if (holds(sheet.box, x, y)) there.push(sheet);
-    return there;
+  /** @param {import('./occluders.js').Occluders} occluders */
+  constructor(occluders) {
+    this.occluders = occluders;
   }
 
   /** @param {Element} element */
@@ -93,31 +70,31 @@ export class Covers {
   }
 
   /**
-   * The first sheet that lies over an item at a point.
+   * The first occluder that lies over an item at a point.
    * @param {Item} item
-   * @param {(sheet: Sheet) => boolean} counts
+   * @param {(occluder: Occluder) => boolean} counts
    * @param {number} x
    * @param {number} y
    */
   above(item, counts, x, y) {
-    for (const sheet of this.at(x, y)) {
-      const isGround = !sheet.generated && isAround(sheet.item, item);
-      if (isGround && !item.sunk) continue;
-      // A sheet that is scrolled out of its own window lies over nothing outside it.
-      const inView = movesWith(item.space, sheet.space.scroller) || holds(sheet.space.view, x, y);
-      if (!inView || (item.role && isAround(item, sheet.item)) || !counts(sheet)) continue;
-      const order = paintOrder(sheet, item);
-      if (order < 0 || (order === 0 && isGround)) continue;
+    for (const occluder of this.occluders.at(x, y, item)) {
+      const isBehind = !occluder.pseudo && isAround(occluder.item, item);
+      if (isBehind && !item.sunk) continue;
+      // An occluder that is scrolled out of its own window lies over nothing outside it.
+      const inView = movesWith(item.space, occluder.space.scroller) || holds(occluder.space.view, x, y);
+      if (!inView || (item.role && isAround(item, occluder.item)) || !counts(occluder)) continue;
+      const order = paintOrder(occluder, item);
+      if (order < 0 || (order === 0 && isBehind)) continue;
       // Within one layer the order depends on the kind of box, which the browser knows best.
-      if (order > 0 || (item.style.pointerEvents !== 'none' && encloses(sheet.item.element, hitAt(x, y)))) return sheet;
+      if (order > 0 || (item.style.pointerEvents !== 'none' && encloses(occluder.item.element, hitAt(x, y)))) return occluder;
     }
     return null;
   }
 
   /**
-   * The first of the sheets that together lie over all of an item, wherever it is scrolled to.
+   * The first of the occluders that together lie over all of an item, wherever it is scrolled to.
    * @param {Item} item
-   * @param {(sheet: Sheet) => boolean} counts
+   * @param {(occluder: Occluder) => boolean} counts
    */
   over(item, counts) {
     const seen = overlap(item.box, item.space.reach);
@@ -131,17 +108,17 @@ export class Covers {
     for (let scroller = item.space.scroller; scroller && !cover; scroller = scroller.outer) {
       moving.push(scroller);
       area = sweep(area, scroller, scroller.outer);
-      /** @type {(sheet: Sheet) => boolean} */
-      const staysPut = sheet => !moving.includes(sheet.space.scroller) && !scrollsPast(sheet, item) && counts(sheet);
+      /** @type {(occluder: Occluder) => boolean} */
+      const staysPut = occluder => !moving.includes(occluder.space.scroller) && !scrollsPast(occluder, item) && counts(occluder);
       cover = this.coverFrom(item, staysPut, seen, ...centerOf(area));
     }
     return cover;
   }
 
   /**
-   * As `over`, beginning with the sheet that lies over a point.
+   * As `over`, beginning with the occluder that lies over a point.
    * @param {Item} item
-   * @param {(sheet: Sheet) => boolean} counts
+   * @param {(occluder: Occluder) => boolean} counts
    * @param {import('./dom.js').Box} seen
    * @param {number} x
    * @param {number} y
@@ -154,15 +131,16 @@ export class Covers {
   }
 
   /**
-   * What hides an item from the eye, if anything.
+   * The opaque paint that hides an item, if anything.
    * @param {Item} item
    */
   hiding(item) {
-    const sheet = this.over(item, sheet => {
-      if (!this.opaque.has(sheet)) this.opaque.set(sheet, isOpaque(sheet));
-      return this.opaque.get(sheet) ?? false;
+    const occluder = this.over(item, occluder => {
+      if (!this.opaque.has(occluder)) this.opaque.set(occluder, isOpaque(occluder));
+      return this.opaque.get(occluder) ?? false;
     });
-    return sheet && this.name(sheet.item.element);
+    if (occluder) hasHidden.add(occluder.item.element);
+    return occluder && this.name(occluder.item.element);
   }
 
   /**
@@ -171,7 +149,7 @@ export class Covers {
    */
   intercepting(item) {
     const seen = overlap(item.box, item.space.view);
-    if (!hasArea(seen) || !this.over(item, sheet => sheet.style.pointerEvents !== 'none')) return null;
+    if (!hasArea(seen) || !this.over(item, occluder => occluder.style.pointerEvents !== 'none')) return null;
     const hits = pointsOver(seen).slice(0, 5).map(point => hitAt(...point));
     return hits[0] && !hits.some(hit => reaches(item.element, hit)) ? this.name(hits[0]) : null;
   }
@@ -183,28 +161,25 @@ export class Covers {
   blendsIn(text) {
     const { style, element } = text;
     if (element instanceof SVGElement) return false;
-    const ink = style.webkitTextFillColor || style.color;
-    let ground = text.parent;
-    while (ground && !ground.fill) ground = ground.parent;
-    const paper = ground?.fill ?? (window === top && style.colorScheme === 'normal' ? 'rgb(255, 255, 255)' : '');
-    const clear = alphaOf(ink) * text.opacity < 0.05;
-    if (!clear && (ink !== paper || alphaOf(ink) < 1)) return false;
+    const textColour = style.webkitTextFillColor || style.color;
+    let backing = text.parent;
+    while (backing && !backing.fill) backing = backing.parent;
+    const background = backing?.fill ?? (window === top && style.colorScheme === 'normal' ? 'rgb(255, 255, 255)' : '');
+    const clear = alphaOf(textColour) * text.opacity < 0.05;
+    if (!clear && (textColour !== background || alphaOf(textColour) < 1)) return false;
     if (style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return false;
-    for (let up = text.parent; up; up = up === ground ? null : up.parent) {
+    for (let up = text.parent; up; up = up === backing ? null : up.parent) {
       if (up.style.backgroundClip.includes('text')) return false;
       const draws = ['::before', '::after'].some(side => getComputedStyle(up.element, side).content !== 'none');
       if (!clear && (draws || up.style.backgroundImage !== 'none' || up.style.boxShadow.includes('inset') || up.style.mixBlendMode !== 'normal')) return false;
     }
-    return clear || this.at(...centerOf(text.box)).every(sheet => isAround(sheet.item, text));
+    return clear || this.occluders.at(...centerOf(text.box), text).every(occluder => isAround(occluder.item, text));
   }
 }
 
-/** @type {(outer: Item, inner: Item) => boolean} */
-const isAround = (outer, inner) => outer.order <= inner.order && inner.order <= outer.end;
-
 /**
  * Whether a cover stays put only while its sticky container is in view, and leaves an item behind when that goes.
- * @param {Sheet} cover
+ * @param {Occluder} cover
  * @param {Item} item
  */
 function scrollsPast(cover, item) {

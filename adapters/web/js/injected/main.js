@@ -1,55 +1,68 @@
-// The agent: it runs in an isolated world of every document, and answers the adapter's calls.
+// The page script: it runs in an isolated world of every document, and answers the adapter's calls.
 
-import { GUARDED_EVENTS, arm, inspect, locate, markOf, throughFrame } from './aim.js';
-import { addRoot, ask, focused, link, nextFrame, nextTask } from './dom.js';
+import { activity, times } from './activity.js';
+import { GUARDED_EVENTS, arm, inspect, locate, targetOf, throughFrame } from './aim.js';
+import { addRoot, ask, focused, isSmall, link, nextFrame, parentOf } from './dom.js';
 import { surfaceOf } from './fields.js';
+import { inventory } from './inventory.js';
 import { choose, focus, holdStill, letGo, moveCaretToEnd, prepareFill, scrollBy } from './perform.js';
-import { animations, doubt, endInput, expectInput, forget, observe, send, session, stir, stirLater, update } from './report.js';
+import { readTreeAndProof, select } from './read.js';
+import { Screen } from './screen.js';
+import { SMALL, Selection } from './selection.js';
+import { forget, send, sendTree, session } from './session.js';
+import { flush, invalidate, invalidateAll, invalidateForLoad, invalidateWithSiblings, observeMutations, once, schedule, scheduleLater, sendBaseline, takeMutations } from './updates.js';
 
 /** @typedef {import('./aim.js').Wanted} Wanted */
+/** @typedef {{ guard: 'pointer' | 'keys' | null, baseline: boolean }} Beginning */
 
 const CHANGES_THE_SCREEN = ('input change focusin toggle scroll resize hashchange popstate transitionrun transitionend '
   + 'animationstart animationend readystatechange DOMContentLoaded').split(' ');
 const PART_OF_A_GESTURE = new Set(['focusin', 'input', 'change']);
-const LONGEST_ANIMATION = 1000;
+/** How long an update waits for the end of a gesture, if nothing is watched. */
+const GESTURE_TIME = 50;
 
 let listening = new AbortController();
 /** @type {Element | null} */
 let listenedFor = null;
 /** @type {Document | null} */
 let startedFor = null;
-let loadedAt = 0;
-let scrolledAt = -Infinity;
-let causedAt = 0;
 /** Whether a key or a button of the running gesture has yet to come up. */
 let midGesture = false;
 /** @type {Event | null} */
 let dragStart = null;
 
+/** Only a watch asks about the middle of a gesture, and the gesture's end brings an update. */
+const scheduleMidGesture = () => (session.watch === null ? scheduleLater(GESTURE_TIME) : schedule());
+
 /** @param {Event} event */
 function notice(event) {
   start();
-  if (event.type === 'scroll') scrolledAt = performance.now();
-  if (event.type === 'DOMContentLoaded') loadedAt = performance.now();
+  const [target] = event.composedPath();
+  if (event.type === 'scroll') times.scrolled = performance.now();
+  else if (event.type === 'resize') invalidateAll();
+  else if (event.type === 'readystatechange') invalidateForLoad();
+  else if (event.type === 'change' && target instanceof HTMLInputElement && /checkbox|radio/.test(target.type)) invalidateWithSiblings(target);
+  else if (target instanceof Element && (event.type === 'toggle' || isSmall(target, SMALL))) invalidate(target);
+  if (event.type === 'DOMContentLoaded') times.loaded = performance.now();
   if (event.type === 'dragstart') dragStart = event;
   if (event.type === 'drop' || event.type === 'dragend') dragStart = null;
-  if (midGesture && event.isTrusted && PART_OF_A_GESTURE.has(event.type)) stirLater();
-  else stir();
+  if (midGesture && event.isTrusted && PART_OF_A_GESTURE.has(event.type)) scheduleMidGesture();
+  else schedule();
 }
 
 /**
- * Marks the place in the stream of moments from which they show the result of the input.
+ * Marks the place in the stream of updates from which they show the result of the input.
  * @param {Event} event
  */
 function markInput(event) {
   if (!event.isTrusted) return;
   if (event.type !== 'keyup') {
-    causedAt = performance.now();
+    times.caused = performance.now();
     send('mark');
   }
   midGesture = event.type === 'keydown';
-  if (midGesture) stirLater();
-  else endInput();
+  if (midGesture) scheduleMidGesture();
+  else schedule();
 }
 
 /**
@@ -60,7 +73,24 @@ function hearFrame(event) {
   if (typeof event.data !== 'string' || !event.data.startsWith(link.channel) || !event.source) return;
   event.stopImmediatePropagation();
   session.frames.set(event.source, event.data.slice(link.channel.length));
-  stir();
+  inventory.frames.forEach(invalidate);
+  schedule();
+}
+
+/** @param {Event} event */
+function hearLoad({ target }) {
+  if (!(target instanceof Element) || !/^(iframe|frame|object|embed)$/.test(target.localName)) return;
+  session.loadedFrames.add(target);
+  invalidate(target);
+  schedule();
+}
+
+/** @param {ShadowRoot} root */
+function takeShadowRoot(root) {
+  addRoot(root);
+  observeMutations(root);
+  inventory.invalidate(root.host);
+  invalidate(root.host);
 }
 
 /** @param {Event} event */
@@ -71,11 +101,12 @@ function takeBus(event) {
   for (const type of ['answer', 'internals']) {
     bus.addEventListener(type, answer => (link.answer = /** @type {CustomEvent} */ (answer).detail));
   }
-  bus.addEventListener('done', () => send('stir'));
-  bus.addEventListener('shadow', () => {
-    const root = /** @type {ShadowRoot} */ (bus.getRootNode());
-    addRoot(root);
-    observe(root);
+  bus.addEventListener('done', () => send('done'));
+  bus.addEventListener('shadow', () => takeShadowRoot(/** @type {ShadowRoot} */ (bus.getRootNode())));
+  bus.addEventListener('attached', () => (link.internals = true));
+  bus.addEventListener('styled', () => {
+    link.styleEdits++;
+    schedule();
   });
 }
 
@@ -92,22 +123,25 @@ function listen() {
   const on = (types, listener) => {
     for (const type of types) addEventListener(type, listener, { capture: true, passive: false, signal: listening.signal });
   };
-  on(GUARDED_EVENTS, doubt);
   on(GUARDED_EVENTS, inspect);
   on([...CHANGES_THE_SCREEN, 'dragstart', 'drop', 'dragend'], notice);
   on(['pointerup', 'keydown', 'keyup', 'drop'], markInput);
   on(['message'], hearFrame);
   on(['pageshow'], comeBack);
+  // This event never reaches the window.
+  document.addEventListener('load', hearLoad, { capture: true, signal: listening.signal });
   on([`${link.channel}-bus`], takeBus);
 }
 
 function beginDrawing() {
   session.drawn = true;
-  stir();
+  schedule();
 }
 
 function greet() {
   forget();
+  invalidateAll();
+  session.watch = undefined;
   session.token = [...crypto.getRandomValues(new Uint32Array(2))].map(part => part.toString(36)).join('');
   session.lastCall = performance.now();
   send('hello', { top: window === top });
@@ -122,66 +156,77 @@ function start() {
   if (startedFor === document) return;
   startedFor = document;
   session.drawn = false;
-  loadedAt = document.readyState === 'loading' ? 0 : performance.now();
+  inventory.reset();
+  times.loaded = document.readyState === 'loading' ? 0 : performance.now();
   // The browser sends a new document only the input that was asked for since it came.
   listening.abort();
   listening = new AbortController();
   listen();
   dispatchEvent(new CustomEvent(`${link.channel}-agent`));
-  observe(document);
+  observeMutations(document);
   greet();
   requestAnimationFrame(beginDrawing);
 }
 
-function begin() {
+/**
+ * Notes that an action begins. With a guard, input is stopped until something in this document is aimed at.
+ * @param {Beginning} beginning
+ */
+function begin({ guard, baseline }) {
+  if (baseline) sendBaseline();
+  send('begin');
   ask(link.bus, 'begin');
-  causedAt = performance.now();
+  times.caused = performance.now();
   dragStart = null;
-  expectInput();
+  midGesture = guard !== null;
+  arm(guard, null);
 }
 
 /**
- * The work that is pending. `age` is null for an action's own, and else the time that it has been given so far.
- * @returns {Promise<{ what: string, age: number | null }[]>}
+ * Sends the tree of a scope, unless `settled` asks for a page at rest and there is work pending.
+ * @param {import('./session.js').Scope & { settled: boolean, resend: boolean }} wanted
  */
-async function activity() {
-  // What has just finished may have queued a task that starts more.
-  let lines = ask(link.bus, 'ask').split('\n');
-  for (let hops = 0, before = ''; lines.length === 1 && lines[0].split(' ')[0] !== before && hops < 20; hops++) {
-    before = lines[0].split(' ')[0];
-    await nextTask();
-    await nextTask();
-    lines = ask(link.bus, 'ask').split('\n');
+async function observe(wanted) {
+  const work = wanted.settled ? await activity() : [];
+  if (work.length) return { work };
+  if (wanted.resend) {
+    forget();
+    invalidateAll();
   }
-  const now = performance.now();
-  // Deferred scripts and modules belong to the document itself, so its own work begins after them.
-  if (!loadedAt && document.readyState === 'complete') loadedAt = now;
-  const parsing = !loadedAt;
-  const sinceLoad = parsing && window === top ? 0 : now - loadedAt;
-  const work = lines.slice(1).map(line => ({ what: line.slice(line.indexOf(' ') + 1), age: line.startsWith('load') ? sinceLoad : null }));
-  if (document.readyState !== 'complete') work.push({ what: `loading ${location.href}`, age: parsing && window === top ? null : sinceLoad });
-  causedAt = Math.max(causedAt, now - Number(lines[0].split(' ')[1] ?? now));
-  const caused = animations().filter(({ length, seen }) => length <= LONGEST_ANIMATION && seen <= causedAt + LONGEST_ANIMATION);
-  if (caused.length) work.push({ what: 'an animation', age: now - causedAt });
-  if (now - scrolledAt < 40 && scrolledAt > causedAt) work.push({ what: 'scrolling', age: now - causedAt });
-  return work;
+  session.drawn ||= document.readyState === 'complete' || (document.readyState === 'interactive' && stylesHaveLoaded());
+  takeMutations();
+  const screenNow = once(() => new Screen());
+  flush(screenNow);
+  session.observed = [];
+  if (session.drawn && document.documentElement) {
+    const selection = new Selection(screenNow().layout);
+    select(screenNow(), selection, wanted);
+    session.observed = readTreeAndProof(screenNow(), selection);
+  }
+  sendTree(session.observed, null);
+  return { work, sequence: session.sequence, closed_roots: link.closed };
 }
 
 /**
  * Aims at a target, and does the part of a gesture that needs no real input.
- * @param {Wanted & { gesture: string, scroll: boolean, text: string, options: string[] }} wanted
+ * With `begin` and `engage`, those steps are taken in the same call.
+ * @param {Wanted & { gesture: string, scroll: boolean, begin?: Beginning, engage?: Parameters<typeof engage>[0] }} wanted
  */
 async function prepare(wanted) {
   const { gesture, waive } = wanted;
+  if (wanted.begin) begin(wanted.begin);
   const pointed = ['pointer', 'hover', 'grab', 'drop'].includes(gesture);
-  const located = !pointed && waive === 'visible' ? { point: null, mark: markOf(wanted) } : await locate({ ...wanted, loosely: gesture === 'drop' || gesture === 'reveal' });
+  const located = !pointed && waive === 'visible' ? { point: null, aimed: targetOf(wanted) } : await locate({ ...wanted, loosely: gesture === 'drop' || gesture === 'reveal' });
   if ('obstacle' in located) return located;
-  const { point, mark } = located;
-  if (!mark) return { obstacle: 'changed' };
-  if (gesture === 'reveal') mark.element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-  if (gesture === 'pointer' || gesture === 'hover') arm(waive === 'uncovered' ? null : gesture, mark);
-  if (gesture === 'grab') arm('grab', mark);
-  return { point };
+  const { point, aimed } = located;
+  if (!aimed) return { obstacle: 'changed' };
+  if (gesture === 'reveal') aimed.element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
+  if (gesture === 'pointer' || gesture === 'hover') arm(waive === 'uncovered' ? null : gesture, aimed);
+  if (gesture === 'grab') arm('grab', aimed);
+  // What `:hover` shows is mostly inside the element, or beside it.
+  const around = gesture === 'hover' && parentOf(aimed.element);
+  if (around) invalidate(isSmall(around, SMALL) ? around : aimed.element);
+  return wanted.engage ? engage(wanted.engage) : { point };
 }
 
 /**
@@ -189,9 +234,9 @@ async function prepare(wanted) {
  * @param {Wanted & { gesture: string, text: string, options: string[] }} wanted
  */
 function engage(wanted) {
-  const mark = markOf(wanted);
-  if (!mark) return { obstacle: 'changed' };
-  const { element } = mark;
+  const aimed = targetOf(wanted);
+  if (!aimed) return { obstacle: 'changed' };
+  const { element } = aimed;
   if (wanted.gesture === 'select') {
     if (!(element instanceof HTMLSelectElement)) return { next: 'unsupported' };
     send('mark');
@@ -206,10 +251,10 @@ function engage(wanted) {
   if (lost) return lost;
   if (wanted.gesture === 'type' && !hadFocus) moveCaretToEnd(element);
   send('mark');
-  if (wanted.gesture === 'focus') stir();
+  if (wanted.gesture === 'focus') schedule();
   const next = wanted.gesture === 'fill' ? prepareFill(element, wanted.text, surfaceOf(element) !== null) : 'keys';
   // Focusing may have changed the name, as when a label floats away, so only the element is compared.
-  arm('keys', { ...mark, accepts: hit => hit === focused() && hit === holder, isSame: () => element.isConnected });
+  arm('keys', { ...aimed, accepts: hit => hit === focused() && hit === holder, isSame: () => element.isConnected });
   const holder = focused();
   return { next };
 }
@@ -217,40 +262,31 @@ function engage(wanted) {
 /** @type {Record<string, (args: any) => unknown>} */
 const methods = {
   activity,
+  observe,
+  begin,
   prepare,
   engage,
   throughFrame,
   holdStill,
   letGo,
   nextFrame,
-  /** @param {{ whole: boolean, recent: boolean }} args */
-  snapshot({ whole, recent }) {
-    if (whole) forget();
-    session.drawn ||= document.readyState === 'complete' || (document.readyState === 'interactive' && stylesHaveLoaded());
-    return update(recent);
-  },
-  /** @param {{ guard: 'pointer' | 'keys' | null }} args */
-  begin({ guard }) {
-    begin();
-    midGesture = guard !== null;
-    arm(guard, null);
-  },
+  /** Does nothing. Its answer comes after every message that was sent before. */
+  ping() {},
   /** @param {{ selector: string }} args */
   isSelector: ({ selector }) => CSS.supports(`selector(:is(${selector}))`) && isReadable(selector),
   /** @param {{ id: number | null, toward: [number, number] }} args */
   scroll({ id, toward }) {
-    const mark = id === null ? null : markOf({ id, anchor: null, waive: null });
-    return id !== null && !mark ? { obstacle: 'changed' } : scrollBy(mark?.element ?? null, toward);
+    const aimed = id === null ? null : targetOf({ id, anchor: null, waive: null });
+    return id !== null && !aimed ? { obstacle: 'changed' } : scrollBy(aimed?.element ?? null, toward);
   },
   /** @param {{ id: number, name: string }} args */
   attribute({ id, name }) {
-    const element = markOf({ id, anchor: null, waive: null })?.element;
+    const element = targetOf({ id, anchor: null, waive: null })?.element;
     const secret = element instanceof HTMLInputElement && element.type === 'password' && name.toLowerCase() === 'value';
     if (element instanceof HTMLSelectElement && name === 'options') return { value: [...element.options].map(option => option.label).join('\n') };
     return element ? { value: secret ? null : element.getAttribute(name) } : { obstacle: 'changed' };
   },
   isDragging: () => dragStart !== null && !dragStart.defaultPrevented,
-  closedRoots: () => link.closed,
   extent() {
     const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
     return [scrollX, scrollY, Math.max(scrollWidth, innerWidth), Math.max(scrollHeight, innerHeight), innerWidth, innerHeight];
@@ -273,28 +309,29 @@ function isReadable(selector) {
 }
 
 /**
- * Starts the agent, and leaves it at `globalThis[channel]`.
- * @param {string} channel The name that the agent shares with the hooks and the adapter.
+ * Starts the page script, and leaves it at `globalThis[channel]`.
+ * @param {string} channel The name that it shares with the hooks and the adapter.
  * @param {string} testId The attribute that holds test ids.
  * @param {(message: string) => void} post Sends a message to the adapter.
  */
-export function installAgent(channel, testId, post) {
+export function installPageScript(channel, testId, post) {
   const running = Reflect.get(globalThis, channel);
   if (running) return running.start();
   Object.assign(session, { post, testId });
   link.channel = channel;
-  const agent = {
+  const script = {
     start,
     /**
      * @param {string} method
      * @param {unknown} args
-     * @param {{ closely: boolean, selectors: string[] }} settings
+     * @param {{ watch?: import('./session.js').Scope | null, selectors?: string[] }} settings What differs from the last call.
      * @returns {string | Promise<string>} The answer as JSON.
      */
     call(method, args, settings) {
       Object.assign(session, settings, { lastCall: performance.now() });
       start();
       if (document.documentElement !== listenedFor) listen();
+      takeMutations();
       const answer = methods[method](args);
       /** @type {(value: unknown) => string} */
       const json = value => JSON.stringify(value ?? null);
@@ -302,13 +339,13 @@ export function installAgent(channel, testId, post) {
     },
     /** @type {(id: number) => Element | undefined} The file field that a node stands for. */
     fileField(id) {
-      const element = markOf({ id, anchor: null, waive: null })?.element;
+      const element = targetOf({ id, anchor: null, waive: null })?.element;
       const field = element instanceof HTMLLabelElement ? element.control : element?.querySelector('input[type=file]') ?? element;
       return field instanceof HTMLInputElement && field.type === 'file' ? field : undefined;
     },
-    /** @param {ShadowRoot} root A closed root that the markup declared, which the hooks never see. */
-    addRoot,
+    /** Takes a closed root that the markup declared, which the hooks never see. */
+    addRoot: takeShadowRoot,
   };
-  Object.defineProperty(globalThis, channel, { value: agent });
+  Object.defineProperty(globalThis, channel, { value: script });
   return start();
 }

@@ -2,10 +2,22 @@
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
-/** @type {WeakMap<Node, Element>} */
-const closedSlots = new WeakMap();
-/** @type {{ channel: string, bus: Element | null, answer: string, closed: number }} */
-export const link = { channel: '', bus: null, answer: '', closed: 0 };
+/** The connection to the hooks, and what they have reported. */
+export const link = {
+  channel: '',
+  /** @type {Element | null} */
+  bus: null,
+  answer: '',
+  /** How many closed shadow roots are known. */
+  closed: 0,
+  /** Whether any element has ElementInternals. */
+  internals: false,
+  /** How often script has edited a style sheet. */
+  styleEdits: 0,
+};
+
+export const NOT_DRAWN = new Set(['head', 'script', 'style', 'template', 'noscript', 'link', 'meta', 'title', 'defs', 'desc', 'wbr']);
+const SOURCE_CODE = new Set(['head', 'script', 'style', 'template', 'noscript']);
 
 /** @param {ShadowRoot} root */
 export function addRoot(root) {
@@ -29,7 +41,9 @@ export const own = (node, key) => (node instanceof HTMLFormElement ? Reflect.get
  * @type {(owner: object, key: string) => (this: Node) => any}
  */
 const getterOf = (owner, key) => Object.getOwnPropertyDescriptor(owner, key)?.get ?? (() => null);
-const [firstChild, nextSibling] = ['firstChild', 'nextSibling'].map(key => getterOf(Node.prototype, key));
+const [firstChild, lastChild, nextSibling, previousSibling, parentNode] = ['firstChild', 'lastChild', 'nextSibling', 'previousSibling', 'parentNode']
+  .map(key => getterOf(Node.prototype, key));
+const { getBoundingClientRect } = Element.prototype;
 const shadowRoot = getterOf(Element.prototype, 'shadowRoot');
 
 /** @type {(element: Element, selector: string) => boolean} */
@@ -46,7 +60,6 @@ export const shadowOf = element => shadowRoot.call(element) ?? closedRoots.get(e
 export function childrenOf(element) {
   if (element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
-    for (const node of assigned) closedSlots.set(node, element);
     if (assigned.length) return assigned;
   }
   const children = [];
@@ -63,8 +76,59 @@ export function parentOf(node) {
   const parent = own(node, 'parentNode');
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
-  return (shadowOf(parent) && (/** @type {Element} */ (node).assignedSlot ?? closedSlots.get(node))) || parent;
+  const shadow = shadowOf(parent);
+  if (!shadow) return parent;
+  if (shadow.mode === 'open') return /** @type {Element} */ (node).assignedSlot ?? parent;
+  const name = node instanceof Element ? node.slot : '';
+  const takes = (/** @type {HTMLSlotElement} */ slot) => (shadow.slotAssignment === 'manual' ? slot.assignedNodes().includes(node) : slot.name === name);
+  return [...shadow.querySelectorAll('slot')].find(takes) ?? parent;
 }
+
+/** @type {(node: Node) => boolean} */
+export const isSourceCode = node => node instanceof Element && SOURCE_CODE.has(node.localName);
+
+/**
+ * Whether any ancestor of a node in the markup, through shadow roots, passes `test`.
+ * @param {Node} node
+ * @param {(ancestor: Node) => unknown} test
+ */
+export function isInside(node, test) {
+  for (let up = /** @type {Node | null} */ (node); (up = up instanceof ShadowRoot ? up.host : parentNode.call(up)); ) if (test(up)) return true;
+  return false;
+}
+
+/**
+ * Visits a node and all inside it, shadow trees included, but no source code.
+ * @param {Node} top
+ * @param {(node: Node) => void} visit
+ */
+export function forEachNode(top, visit) {
+  const queue = [top];
+  for (let node; (node = queue.pop()); ) {
+    if (node instanceof Element) {
+      if (SOURCE_CODE.has(node.localName)) continue;
+      const shadow = shadowOf(node);
+      if (shadow) queue.push(shadow);
+    }
+    visit(node);
+    for (let child = lastChild.call(node); child; child = previousSibling.call(child)) queue.push(child);
+  }
+}
+
+/**
+ * The node that comes just before another in a walk of the document.
+ * @param {Node} node
+ * @returns {Node | null}
+ */
+export function nodeBefore(node) {
+  let before = previousSibling.call(node);
+  if (!before) return parentOf(node);
+  for (let last; (last = lastChild.call((before instanceof Element && shadowOf(before)) || before)); ) before = last;
+  return before;
+}
+
+/** @type {(element: Element, limit: number) => boolean} Whether an element holds no more elements than `limit`. */
+export const isSmall = (element, limit) => Element.prototype.getElementsByTagName.call(element, '*').item(limit) === null;
 
 /**
  * The nearest of `node` and what it is drawn inside that passes `test`.
@@ -99,6 +163,17 @@ export function hitAt(x, y) {
   return hit;
 }
 
+/**
+ * Every element that a hit test finds at a point, at any depth.
+ * @param {number} x
+ * @param {number} y
+ */
+export function hitsAt(x, y) {
+  const hits = new Set(document.elementsFromPoint(x, y));
+  for (const hit of hits) for (const inner of shadowOf(hit)?.elementsFromPoint(x, y) ?? []) hits.add(inner);
+  return hits;
+}
+
 /** The innermost element that has the keyboard. */
 export function focused() {
   let active = document.activeElement;
@@ -107,6 +182,16 @@ export function focused() {
 }
 
 /** @typedef {{ left: number, top: number, right: number, bottom: number }} Box */
+
+/**
+ * A plain copy of the bounds, which is quicker to read than the browser's own object.
+ * @param {Element | Range} thing
+ * @returns {Box}
+ */
+export function boxOf(thing) {
+  const { left, top, right, bottom } = thing === sharedRange ? thing.getBoundingClientRect() : getBoundingClientRect.call(thing);
+  return { left, top, right, bottom };
+}
 
 /** @type {(a: Box, b: Box) => Box} */
 export const overlap = (a, b) => ({
@@ -189,7 +274,7 @@ export function ask(target, type) {
  * @returns {Record<string, string | null> | null}
  */
 export function internalsOf(element) {
-  const answer = element.localName.includes('-') && ask(element, `${link.channel}-internals`);
+  const answer = link.internals && element.localName.includes('-') && ask(element, `${link.channel}-internals`);
   return answer ? JSON.parse(answer) : null;
 }
 

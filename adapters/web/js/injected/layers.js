@@ -4,11 +4,13 @@
 import { clippedTo } from './space.js';
 
 /** @typedef {import('./space.js').Space} Space */
-/** @typedef {import('./survey.js').Item} Item */
-/** @typedef {import('./survey.js').Sheet} Sheet */
+/** @typedef {import('./layout.js').Item} Item */
+/** @typedef {import('./layout.js').Occluder} Occluder */
 /**
  * Places in the order of painting: the stacking context of an element's children, and the layer of its plain content.
- * @typedef {{ stack: number[], layer: number[], own: boolean }} Layers
+ * Each is a list of z-indexes, with the box that has that z-index after each.
+ * @typedef {{ stack: Place, layer: Place, own: boolean }} Layers
+ * @typedef {(number | Item | Occluder)[]} Place
  */
 
 /** Where a layer's own background, and then its plain content, are painted among the layers inside it. */
@@ -73,7 +75,7 @@ function layersOf(item) {
   const outer = item.parent && !item.onTop ? layersOf(item.parent) : OUTERMOST;
   const whole = item.source === item.element && item.parent !== null && stacks(item);
   if (!whole && (item.position === 'static' || !item.parent)) return item.layers = { ...outer, own: false };
-  const layer = [...outer.stack, item.onTop ? Infinity : item.z || 0, item.order];
+  const layer = [...outer.stack, item.onTop ? Infinity : item.z || 0, item];
   return item.layers = { stack: whole ? layer : outer.stack, layer, own: true };
 }
 
@@ -83,17 +85,44 @@ function placeOf(item) {
   return [...layer, own || !item.parent || item.source === document.body ? BACKDROP : CONTENT];
 }
 
+/** @type {(outer: Item, inner: Item) => boolean} Whether `outer` is `inner` or one of its ancestors. */
+export function isAround(outer, inner) {
+  let item = inner;
+  while (item.parent && item.depth > outer.depth) item = item.parent;
+  return item === outer;
+}
+
 /**
- * Compares the places of a sheet and an item, each of which is a list of z-indexes and positions in the document.
- * @param {Sheet} sheet
- * @param {Item} item
- * @returns {number} Above zero if the sheet is painted later, and zero if they share a layer.
+ * Whether one box comes later in the document than another. A pseudo-element comes first or last in its element.
+ * @param {Item | Occluder} a
+ * @param {Item | Occluder} b
  */
-export function paintOrder(sheet, item) {
-  const a = sheet.generated ? [...layersOf(sheet.item).stack, parseInt(sheet.style.zIndex) || 0, sheet.generated, BACKDROP] : placeOf(sheet.item);
+function follows(a, b) {
+  let [one, other] = [a, b].map(box => ('item' in box ? box.item : box));
+  const [side, otherSide] = [a, b].map(box => ('item' in box ? box.pseudo : ''));
+  if (one === other) return side === '::after' || !otherSide;
+  if (isAround(one, other)) return side === '::after';
+  if (isAround(other, one)) return otherSide !== '::after';
+  while (one.parent !== other.parent) {
+    if (one.depth >= other.depth) one = one.parent ?? one;
+    else other = other.parent ?? other;
+  }
+  return Boolean(Node.prototype.compareDocumentPosition.call(other.source, one.source) & Node.DOCUMENT_POSITION_FOLLOWING);
+}
+
+/**
+ * Compares the places of an occluder and an item in the order of painting.
+ * @param {Occluder} occluder
+ * @param {Item} item
+ * @returns {number} Above zero if the occluder is painted later, and zero if they share a layer.
+ */
+export function paintOrder(occluder, item) {
+  const a = occluder.pseudo ? [...layersOf(occluder.item).stack, parseInt(occluder.style.zIndex) || 0, occluder, BACKDROP] : placeOf(occluder.item);
   const b = placeOf(item);
   for (let at = 0; at < a.length && at < b.length; at++) {
-    if (a[at] !== b[at]) return a[at] > b[at] ? 1 : -1;
+    const [one, other] = [a[at], b[at]];
+    if (one === other) continue;
+    return (typeof one === 'number' || typeof other === 'number' ? one > other : follows(one, other)) ? 1 : -1;
   }
   return 0;
 }

@@ -1,13 +1,14 @@
-// The second pass: from the survey to the nodes of a tree, with wrappers left out and text joined as a person reads it.
+// The second pass: from the layout to the nodes of a tree, with wrappers left out and text joined as a person reads it.
 
-import { CONTROLS, labelIndex, labelledBy, labelsOf, nameOf } from './aria.js';
-import { Covers, reaches } from './cover.js';
-import { centerOf, encloses, focused, hasArea, hitAt, holds, matches, meet, overlap, singleSpaced, union } from './dom.js';
+import { CONTROLS, asDrawn, labelsOf, nameOf } from './aria.js';
+import { reaches } from './cover.js';
+import { centerOf, focused, hasArea, hitAt, holds, matches, meet, overlap, singleSpaced, union } from './dom.js';
 import { addState, surfaceOf } from './fields.js';
-import { PICTURES, SPACE, survey } from './survey.js';
+import { PICTURES, SPACE } from './layout.js';
+import { isUnderBackdrop } from './screen.js';
 
-/** @typedef {import('./survey.js').Item} Item */
-/** @typedef {import('./survey.js').Unseen} Unseen */
+/** @typedef {import('./layout.js').Item} Item */
+/** @typedef {import('./layout.js').Unseen} Unseen */
 /** @typedef {import('./dom.js').Box} Box */
 /**
  * A node on its way into the tree.
@@ -17,7 +18,7 @@ import { PICTURES, SPACE, survey } from './survey.js';
  * @property {Box} box
  * @property {boolean} onScreen
  * @property {boolean} loose Whether it is bare text, with no element of its own.
- * @property {Draft[]} kids
+ * @property {Draft[]} children
  */
 /** @typedef {{ id: number, depth: number, source: Element | Text, fields: Record<string, any>, box: Box }} Row */
 
@@ -40,10 +41,24 @@ function numberOf(node) {
   return known ?? lastNumber;
 }
 
+/** @type {(node: Node) => number | undefined} The number of a node that has been in a tree. */
+export const knownNumber = node => numbers.get(node);
+
 /** @type {(a: Unseen | undefined, b: Unseen | undefined) => boolean} */
 const seenAlike = (a, b) => (a === undefined) === (b === undefined);
 /** @type {(draft: Draft) => boolean} */
 const isPlainText = ({ fields }) => fields.role === 'text' && !fields.clickable && !fields.test_id && !fields.css && !fields.label_for;
+
+/**
+ * Gives a node the text of two others, both as it is written and, where that differs, in the letter case that is drawn.
+ * @param {Record<string, any>} fields
+ * @param {Record<string, any>} first
+ * @param {Record<string, any>} second
+ */
+function setText(fields, first, second) {
+  if (first.drawn || second.drawn) fields.drawn = (first.drawn ?? first.text ?? '') + (second.drawn ?? second.text ?? '');
+  fields.text = (first.text ?? '') + (second.text ?? '');
+}
 
 /**
  * Joins neighbouring text into runs. Words that are only styled stay part of their sentence, so that
@@ -62,14 +77,14 @@ function joinText(drafts) {
     }
     const last = joined.at(-1);
     const { fields } = draft;
-    if (space && fields.inline) fields.text = ` ${fields.text ?? ''}`;
+    if (space && fields.inline) setText(fields, { text: ' ' }, fields);
     space = false;
     const joins = last && isPlainText(last) && isPlainText(draft) && last.fields.inline && fields.inline && seenAlike(last.fields.unseen, fields.unseen)
       && ((last.loose && draft.loose)
         || (last.loose && /[\p{L}\p{N}]\s*$/u.test(last.fields.text))
         || (draft.loose && /^\s*[\p{L}\p{N}]/u.test(fields.text)));
     if (joins) {
-      last.fields.text += fields.text;
+      setText(last.fields, last.fields, fields);
       last.box = union(last.box, draft.box);
       last.onScreen ||= draft.onScreen;
       last.loose = true;
@@ -78,37 +93,23 @@ function joinText(drafts) {
     }
   }
   let end = joined.at(-1);
-  while (space && end?.kids.length) end = end.kids.at(-1);
-  if (space && end?.fields.inline) end.fields.text = `${end.fields.text ?? ''} `;
+  while (space && end?.children.length) end = end.children.at(-1);
+  if (space && end?.fields.inline) setText(end.fields, end.fields, { text: ' ' });
   return joined;
 }
 
 /**
- * The tree of the document, parents first.
- * @param {{ selectors: string[], testId: string, frameOf: (element: Element) => string | undefined }} options
- * @returns {{ rows: Row[], roots: ShadowRoot[] }}
+ * The selected part of the document as a tree, parents first.
+ * @param {import('./screen.js').Screen} screen
+ * @param {import('./selection.js').Selection} selection
+ * @param {{ selectors: string[], testId: string, frameOf: (element: Element) => Record<string, string> }} options
+ * @returns {Row[]}
  */
-export function buildTree({ selectors, testId, frameOf }) {
-  labelIndex.roots.clear();
-  const { root, items, sheets, roots } = survey();
-  if (!root) return { rows: [], roots };
-  const covers = new Covers(sheets);
+export function buildTree(screen, selection, { selectors, testId, frameOf }) {
+  const { layout, covers, nativeModal, drawnModal } = screen;
+  const { root } = layout;
+  if (!root) return [];
   const active = focused();
-  const all = [...items.values()];
-  const dialogs = all.filter(item => item.role.endsWith('dialog') && !item.unseen);
-  const nativeModals = dialogs.filter(item => item.element.matches(':modal'));
-  // The latest of several is the one that holds the focus.
-  const nativeModal = nativeModals.findLast(item => encloses(item.element, active)) ?? nativeModals.at(-1);
-  const drawnModal = dialogs.findLast(item => item.element.getAttribute('aria-modal') === 'true')
-    ?? dialogs.findLast(item => hasBackdrop(item, covers)) ?? popUpThatMutesTheRest(all);
-
-  /** @type {Map<Element, Element>} */
-  const controlOf = new Map();
-  for (const { element, role } of all) {
-    if (!CONTROLS.has(role)) continue;
-    for (const label of labelsOf(element)) controlOf.set(label, element);
-    for (const label of labelledBy(element)) controlOf.set(label, element);
-  }
 
   /** @type {(item: Item) => Unseen | null} */
   const unseenOf = item => {
@@ -127,12 +128,12 @@ export function buildTree({ selectors, testId, frameOf }) {
     // A label speaks for a box or a file field that is styled away; a text field has to be seen itself.
     const labelled = element instanceof HTMLInputElement && /checkbox|radio|file|range/.test(element.type);
     const others = surface ? [surface] : labelled || element instanceof HTMLSelectElement ? labelsOf(element) : [];
-    const seen = others.map(other => items.get(other)).find(other => other && !unseenOf(other));
+    const seen = others.map(other => layout.itemOf(other)).find(other => other && !unseenOf(other));
     if (seen) return seen;
     if (item.unseen !== 'transparent' || !parent || parent.opacity < 0.05 || !hasArea(overlap(item.box, item.space.reach))) return null;
     // It is transparent over a drawing of itself, and takes the click.
     const [x, y] = centerOf(item.box);
-    const drawn = [parent, ...parent.kids].some(other => other !== item && !other.unseen && holds(other.box, x, y) && hasPaint(other));
+    const drawn = [parent, ...layout.childrenOf(parent)].some(other => other !== item && !other.unseen && holds(other.box, x, y) && hasPaint(other));
     return drawn && !(element instanceof HTMLButtonElement) && (!holds(item.space.view, x, y) || reaches(element, hitAt(x, y))) ? item : null;
   }
 
@@ -142,9 +143,10 @@ export function buildTree({ selectors, testId, frameOf }) {
    * @param {Item} item
    * @param {boolean} shutOff Whether it is outside the browser's own modal dialog.
    * @param {boolean} outside Whether it is outside a modal dialog that the page draws.
+   * @param {boolean} complete Whether all inside it is read.
    * @returns {unknown}
    */
-  function draft(drafts, item, shutOff, outside) {
+  function draft(drafts, item, shutOff, outside, complete) {
     if (item === SPACE) return drafts.push(GAP);
     const { element, source } = item;
     shutOff &&= item !== nativeModal;
@@ -152,11 +154,17 @@ export function buildTree({ selectors, testId, frameOf }) {
     /** @type {Record<string, any>} */
     const fields = { role: 'text' };
     /** @type {Draft} */
-    const self = { source, fields, box: item.box, onScreen: meet(item.box, item.space.view), loose: !item.role, kids: [] };
+    const self = { source, fields, box: item.box, onScreen: meet(item.box, item.space.view), loose: !item.role, children: [] };
     if (item.inline) fields.inline = true;
     if (item.disabled) fields.disabled = true;
     if (item.inert || shutOff) fields.inert = true;
-    if (item.text) fields.text = singleSpaced(item.text);
+    complete ||= selection.subtrees.has(source);
+    const content = !item.role ? [] : complete ? layout.childrenOf(item) : selection.childrenOf(item);
+    if (item.text) {
+      fields.text = singleSpaced(item.text);
+      const drawn = asDrawn(fields.text, item.style);
+      if (drawn !== fields.text) fields.drawn = drawn;
+    }
     if (!item.role) {
       const unseen = unseenOf(item) ?? (covers.blendsIn(item) ? 'transparent' : null);
       if (unseen) fields.unseen = unseen;
@@ -166,28 +174,29 @@ export function buildTree({ selectors, testId, frameOf }) {
 
     const role = item.muted && !outside && !NEVER_MUTED.has(item.role) ? 'generic' : item.role;
     const control = CONTROLS.has(role);
-    for (const kid of item.kids) draft(self.kids, kid, shutOff, outside);
-    let kids = joinText(self.kids);
+    for (const child of content) draft(self.children, child, shutOff, outside, complete);
+    let children = joinText(self.children);
     fields.role = item === root ? 'document' : role;
     const id = element.getAttribute(testId);
     if (id) fields.test_id = id;
     const css = selectors.length ? selectors.filter(selector => matches(element, selector)) : selectors;
     if (css.length) fields.css = css;
-    const labelled = controlOf.get(element);
+    const labelled = screen.controlOf(element);
     if (labelled && !control) fields.label_for = numberOf(labelled);
+    if (!complete) fields.incomplete = true;
     if (item.scrolls) fields.scrollable = true;
     if (item.unread) fields.unread = item.unread;
     if (element === active && element !== document.body) fields.focused = true;
-    if (!control && !labelled && isClickable(item, kids)) fields.clickable = true;
+    if (!control && !labelled && isClickable(item, children)) fields.clickable = true;
 
     const matters = fields.role !== 'generic' || fields.test_id || fields.css || fields.label_for || fields.scrollable
       || fields.unread || fields.clickable || fields.focused || fields.text || (!item.muted && element.hasAttribute('aria-label'));
     // A wrapper around nothing but a space still parts the words beside it, and an empty block breaks the line.
-    if (!matters && !kids.length) return hasSpace(item) && drafts.push(GAP);
-    if (!matters && (kids.length < 2 || !kids.some(kid => kid.fields.inline)) && !kids[0]?.loose) {
-      for (const kid of kids) {
-        if (!item.inline) kid.fields.inline &&= undefined;
-        drafts.push(kid);
+    if (!matters && !children.length) return hasSpace(item) && drafts.push(GAP);
+    if (!matters && (children.length < 2 || !children.some(child => child.fields.inline)) && !children[0]?.loose) {
+      for (const child of children) {
+        if (!item.inline) child.fields.inline &&= undefined;
+        drafts.push(child);
       }
       return;
     }
@@ -195,74 +204,76 @@ export function buildTree({ selectors, testId, frameOf }) {
     const surface = role === 'textbox' ? surfaceOf(element) : null;
     if (role !== 'generic' || matters) {
       const name = item.muted && role === 'generic' ? '' : nameOf(element, role);
-      if (name && item !== root && (role !== 'generic' || element.hasAttribute('aria-label') || !kids.length)) fields.name = name;
+      if (name && item !== root && (role !== 'generic' || element.hasAttribute('aria-label') || !children.length)) fields.name = name;
       addState(fields, element, role, surface);
     }
     if (role === 'heading') fields.level = Math.min(9, Number(element.getAttribute('aria-level') ?? element.localName.slice(1)) | 0 || 2);
     if (role === 'link' && element instanceof HTMLAnchorElement) fields.url = element.getAttribute('href');
-    if (role === 'frame') fields.frame = frameOf(element) ?? '';
+    if (role === 'frame') Object.assign(fields, frameOf(element));
     if (item === nativeModal || item === drawnModal) fields.modal = true;
     if (control && role !== 'link') fields.inline &&= undefined;
 
-    const seenKids = kids.filter(kid => !kid.fields.unseen);
-    let unseen = seenKids.length ? null : unseenOf(item);
-    const needsContent = SEEN_BY_CONTENT.has(role) || (kids.length > 0 && (role === 'generic' || role === 'link' || role === 'listitem'));
-    if (!unseen && !seenKids.length && needsContent && !fields.text && !item.unread && !hasPicture(item)) {
+    const seenChildren = children.filter(child => !child.fields.unseen);
+    // An incomplete node matches no locator, so it need not be known what covers it. A frame passes that on to its content.
+    const judged = complete || role === 'frame';
+    let unseen = seenChildren.length ? null : judged ? unseenOf(item) : item.unseen;
+    const needsContent = complete && (SEEN_BY_CONTENT.has(role) || (children.length > 0 && (role === 'generic' || role === 'link' || role === 'listitem')));
+    if (!unseen && !seenChildren.length && needsContent && !fields.text && !item.unread && !hasPicture(item)) {
       // A painted box is seen, unless it is there to show words that are not.
-      const showsWords = kids.length > 0 && !control && !fields.clickable && role !== 'alert';
-      if (showsWords || !hasPaint(item)) unseen = kids[0]?.fields.unseen ?? 'hidden';
+      const showsWords = children.length > 0 && !control && !fields.clickable && role !== 'alert';
+      if (showsWords || !hasPaint(item)) unseen = children[0]?.fields.unseen ?? 'hidden';
     }
-    const shown = (unseen || surface) && control ? standIn(item, surface) : null;
+    const shown = (unseen || surface) && control && complete ? standIn(item, surface) : null;
     if (shown) {
       self.box = overlap(shown.box, shown.space.reach);
       self.onScreen = meet(shown.box, shown.space.view);
     } else if (unseen) {
       fields.unseen = unseen;
     } else if (item.unseen) {
-      self.box = seenKids.map(kid => kid.box).reduce(union);
+      self.box = seenChildren.map(child => child.box).reduce(union);
     }
-    self.onScreen ||= seenKids.some(kid => kid.onScreen);
-    if (!fields.unseen && !fields.inert && !surface && (control || fields.clickable)) {
+    self.onScreen ||= seenChildren.some(child => child.onScreen);
+    if (complete && !fields.unseen && !fields.inert && !surface && (control || fields.clickable)) {
       const cover = covers.intercepting(item);
       if (cover) fields.covered_by = cover;
     }
-    if (outside && !fields.unseen && (kids.length ? kids.every(kid => kid.fields.inert || kid.fields.unseen) : isUnderBackdrop(item, covers))) fields.inert = true;
-    if (shutOff && kids.some(kid => !kid.fields.inert && !kid.fields.unseen)) delete fields.inert;
+    if (outside && judged && !fields.unseen && (children.length ? children.every(child => child.fields.inert || child.fields.unseen) : isUnderBackdrop(item, covers))) fields.inert = true;
+    if (shutOff && children.some(child => !child.fields.inert && !child.fields.unseen)) delete fields.inert;
 
-    if (kids.length === 1 && isPlainText(kids[0]) && seenAlike(kids[0].fields.unseen, fields.unseen) && !fields.text && (kids[0].loose || control)) {
-      fields.text = kids[0].fields.text;
+    if (complete && children.length === 1 && isPlainText(children[0]) && seenAlike(children[0].fields.unseen, fields.unseen) && !fields.text && (children[0].loose || control)) {
+      setText(fields, fields, children[0].fields);
       if (fields.role === 'generic') fields.role = 'text';
-      kids = [];
+      children = [];
     }
-    self.kids = kids;
+    self.children = children;
     return drafts.push(self);
   }
 
   /** @type {Row[]} */
   const rows = [];
   /** @type {(draft: Draft, depth: number) => void} */
-  const flatten = ({ source, fields, box, onScreen, kids }, depth) => {
+  const flatten = ({ source, fields, box, onScreen, children }, depth) => {
     if (!onScreen && !fields.unseen) fields.scrolled_out = true;
     rows.push({ id: numberOf(source), depth, source, fields, box });
-    for (const kid of kids) flatten(kid, depth + 1);
+    for (const child of children) flatten(child, depth + 1);
   };
   /** @type {Draft[]} */
   const tops = [];
-  draft(tops, root, Boolean(nativeModal), Boolean(drawnModal));
+  draft(tops, root, Boolean(nativeModal), Boolean(drawnModal), false);
   for (const top of tops) {
     delete top.fields.unseen;
     flatten({ ...top, onScreen: true }, 0);
   }
-  return { rows, roots };
+  return rows;
 }
 
 /**
  * Whether an element that is no control reacts to a click. A hand that merely echoes a control beside it does not say so.
  * @param {Item} item
- * @param {Draft[]} kids
+ * @param {Draft[]} children
  */
-function isClickable({ element, style, parent }, kids) {
-  const pointed = style.cursor === 'pointer' && parent?.style.cursor !== 'pointer' && !kids.some(kid => CONTROLS.has(kid.fields.role));
+function isClickable({ element, style, parent }, children) {
+  const pointed = style.cursor === 'pointer' && parent?.style.cursor !== 'pointer' && !children.some(child => CONTROLS.has(child.fields.role));
   return pointed ? !CONTROLS.has(parent?.role ?? '') : element.hasAttribute('onclick');
 }
 
@@ -277,50 +288,7 @@ function hasPaint({ fill, style, element, role }) {
 }
 
 /** @type {(item: Item) => boolean} */
-const hasSpace = item => item.text === ' ' || !item.inline || item.kids.some(hasSpace);
+const hasSpace = item => item.text === ' ' || !item.inline || (item.children ?? []).some(hasSpace);
 
 /** @type {(item: Item) => boolean} */
-const hasPicture = item => item.kids.some(kid => kid.role && !kid.unseen && (hasPaint(kid) || hasPicture(kid)));
-
-/**
- * Whether something fixed and as large as the viewport takes the clicks around a dialog.
- * @param {Item} dialog
- * @param {Covers} covers
- */
-function hasBackdrop(dialog, covers) {
-  const hit = hitAt(1, 1);
-  return covers.at(1, 1).some(sheet => sheet.item.element === hit && isBackdrop(sheet) && !encloses(dialog.element, hit));
-}
-
-/** @type {(item: Item | null) => boolean} */
-const floats = item => item !== null && (item.position === 'absolute' || item.position === 'fixed' || floats(item.parent));
-
-/**
- * The open dialog, menu or list for whose sake the page has hidden every other control from assistive technology.
- * @param {Item[]} all
- */
-function popUpThatMutesTheRest(all) {
-  const popUps = all.filter(item => /^(dialog|alertdialog|menu|listbox)$/.test(item.role) && !item.unseen && !item.muted)
-    .filter(item => item.role.endsWith('dialog') || floats(item));
-  if (!popUps.length) return undefined;
-  const isOutside = (/** @type {Item} */ item) => !popUps.some(popUp => encloses(popUp.element, item.element));
-  const others = all.filter(item => CONTROLS.has(item.role) && !item.unseen && isOutside(item));
-  // The field or button that opened it may be spared.
-  const isOpener = (/** @type {Item} */ item) => item.element.getAttribute('aria-expanded') === 'true';
-  return others.some(item => item.parent?.muted) && others.every(item => item.muted || isOpener(item)) ? popUps.at(-1) : undefined;
-}
-
-/** @type {(sheet: import('./survey.js').Sheet) => boolean} */
-const isBackdrop = ({ box, style }) =>
-  (style.position === 'fixed' || style.position === 'absolute') && style.pointerEvents !== 'none'
-  && box.right - box.left >= innerWidth - 20 && box.bottom - box.top >= innerHeight - 20;
-
-/**
- * Whether a modal dialog's backdrop shuts an item off. A list that pops up over the dialog is outside it, and is not.
- * @param {Item} item
- * @param {Covers} covers
- */
-function isUnderBackdrop(item, covers) {
-  if (!meet(item.box, item.space.view)) return item.muted || !item.space.clipped;
-  return item.muted || covers.over(item, isBackdrop) !== null;
-}
+const hasPicture = item => (item.children ?? []).some(child => child.role && !child.unseen && (hasPaint(child) || hasPicture(child)));

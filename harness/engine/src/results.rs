@@ -1,4 +1,4 @@
-//! The account of a run: what held, what went wrong, and the verdict that follows.
+//! The results of a run: what held, what went wrong, and the verdict that follows.
 
 use std::collections::BTreeMap;
 
@@ -9,14 +9,29 @@ pub(crate) struct Fault {
     pub error: Error,
     pub source: Option<Source>,
     pub layer: Option<Layer>,
+    pub origin: Origin,
+}
+
+/// What a fault is about, which decides whether it can be forgiven.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// One step, whose effect on the app is known.
+    Step,
+    /// An action that may or may not have changed the app.
+    UnknownEffect,
+    /// The whole run: a crash, or a `never` clause that is broken or can no longer be watched.
+    Run,
 }
 
 impl Fault {
-    /// Whether it stands even if the caller was ready for the step to go wrong.
+    pub fn of_run(error: Error, source: Option<Source>, layer: Option<Layer>) -> Fault {
+        Fault { error, source, layer, origin: Origin::Run }
+    }
+
     fn is_lasting(&self) -> bool {
         use Code::*;
-        matches!(self.error.code, NeverViolated | AppCrashed | AppHung | PageError | Panic)
-            || matches!(self.error.code, PolicyDenied | EvidenceNotWritten)
+        self.origin == Origin::Run
+            || matches!(self.error.code, AppCrashed | AppHung | Panic | PolicyDenied | EvidenceNotWritten)
     }
 }
 
@@ -25,13 +40,15 @@ impl Fault {
 pub struct Mark(usize);
 
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct Results {
     faults: Vec<Fault>,
     held: BTreeMap<Layer, usize>,
     pub checked_elsewhere: bool,
+    /// Whether a `never` clause saw only some states of the screen.
+    pub sampled: bool,
 }
 
-impl Ledger {
+impl Results {
     pub fn held(&mut self, layer: Layer) {
         *self.held.entry(layer).or_default() += 1;
     }
@@ -48,9 +65,10 @@ impl Ledger {
         Mark(self.faults.len())
     }
 
-    pub fn forgive(&mut self, mark: Mark) {
+    /// Drops the faults since `mark` that have one of these origins.
+    pub fn forgive(&mut self, mark: Mark, origins: &[Origin]) {
         let recent = self.faults.split_off(mark.0.min(self.faults.len()));
-        self.faults.extend(recent.into_iter().filter(Fault::is_lasting));
+        self.faults.extend(recent.into_iter().filter(|fault| fault.is_lasting() || !origins.contains(&fault.origin)));
     }
 
     /// The first of the worst faults decides. With none, at least one check must have held.
@@ -76,7 +94,7 @@ impl Ledger {
             checks,
             changed: None,
             warnings: Vec::new(),
-            sampled: false,
+            sampled: self.sampled,
             evidence: None,
         }
     }

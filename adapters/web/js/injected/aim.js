@@ -1,16 +1,19 @@
 // Aiming input: finding a point that really hits the target, and seeing that the target is what receives it.
 
+import { animations } from './animations.js';
 import { CONTROLS, describe, labelIndex, labelsOf, nameOf, roleOf } from './aria.js';
 import { reaches } from './cover.js';
-import { centerOf, closest, encloses, focused, hasArea, hitAt, holds, nextFrame, overlap, own, parentOf, pointsOver, rectsOf } from './dom.js';
-import { surfaceOf } from './fields.js';
-import { animations, send, session } from './report.js';
+import { centerOf, closest, encloses, focused, forEachNode, hasArea, hitAt, holds, isSmall, nextFrame, overlap, own, parentOf, pointsOver, rectsOf, squeeze } from './dom.js';
+import { isTextField, surfaceOf } from './fields.js';
+import { inventory } from './inventory.js';
+import { PICTURES } from './layout.js';
+import { send, session } from './session.js';
 
 /** @typedef {{ obstacle: string, detail?: string }} Obstacle */
 /** @typedef {{ id: number, anchor: number | null, waive: string | null }} Wanted */
 /**
  * An element that input is meant for.
- * @typedef {object} Mark
+ * @typedef {object} Target
  * @property {Element | Text} source
  * @property {Element} element
  * @property {(hit: Element | null) => boolean} accepts Whether input at `hit` reaches it.
@@ -19,11 +22,13 @@ import { animations, send, session } from './report.js';
 
 /** Script can move a box for ever. Past this time, the check at delivery has to do. */
 const LONGEST_SCRIPTED_MOTION = 1000;
+/** An element with more inside it than this is no mere wrapper. */
+const MAX_WRAPPED = 50;
 const MOVES = /transform|translate|scale|rotate|left|right|top|bottom|margin|width|height|inset|offset/i;
 
 /** @type {WeakMap<Node, number>} */
 const movingSince = new WeakMap();
-/** @type {{ on: 'pointer' | 'grab' | 'hover' | 'keys', mark: Mark | null, state: 'armed' | 'passed' | 'blocked' } | null} */
+/** @type {{ on: 'pointer' | 'grab' | 'hover' | 'keys', aimed: Target | null, state: 'armed' | 'passed' | 'blocked' } | null} */
 let guard = null;
 
 const viewport = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
@@ -31,14 +36,14 @@ const viewport = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeigh
 /**
  * The element that a node of the last tree stands for, unless it has gone or been renamed.
  * @param {Wanted} wanted
- * @returns {Mark | null}
+ * @returns {Target | null}
  */
-export function markOf({ id, anchor }) {
-  const row = session.rows.get(id);
+export function targetOf({ id, anchor }) {
+  const row = session.sent.get(id);
   const element = row && (row.source instanceof Text ? parentOf(row.source) : row.source);
   if (!row || !element) return null;
   const { source, fields } = row;
-  const around = anchor === null ? undefined : session.rows.get(anchor)?.source;
+  const around = anchor === null ? undefined : session.sent.get(anchor)?.source;
   // What hovering adds to a row, such as its buttons, does not make it another row.
   const words = () => (around?.textContent ?? '').match(/[\p{L}\p{N}]+/gu) ?? [];
   const [text, rowWords] = [source.textContent, words()];
@@ -50,19 +55,43 @@ export function markOf({ id, anchor }) {
   };
   const surface = surfaceOf(element);
   const passive = !CONTROLS.has(fields.role) && getComputedStyle(element).pointerEvents === 'none';
-  /** @type {Mark['accepts']} */
+  /** @type {Target['accepts']} */
   const accepts = hit => reaches(element, hit) || (surface !== null && encloses(surface, hit))
     || (passive && hit !== null && hit !== document.body && hit !== document.documentElement && encloses(hit, element));
   return isSame() ? { source, element, accepts, isSame } : null;
 }
 
 /**
- * A point on screen where input reaches the mark, or else what lies in the way.
- * @param {Mark} mark
+ * The control that an element is only a wrapper for: it holds no other, and shows nothing that is not that control's.
+ * @param {Element} element
+ */
+function wrappedControl(element) {
+  if (CONTROLS.has(roleOf(element)) || !isSmall(element, MAX_WRAPPED)) return null;
+  /** @type {Node[]} */
+  const nodes = [];
+  forEachNode(element, node => nodes.push(node));
+  const isDrawn = (/** @type {Node} */ node) => rectsOf(/** @type {Element | Text} */ (node)).some(box => hasArea(box));
+  const [control, ...others] = nodes.filter(node => node instanceof Element).filter(inner => CONTROLS.has(roleOf(inner)) && isDrawn(inner));
+  if (!control || others.some(other => !encloses(control, other))) return null;
+  // A row that takes clicks itself has room for them beside its button.
+  const takesClicks = /^(row|listitem|article)$/.test(roleOf(element)) || element.hasAttribute('onclick') || getComputedStyle(element).cursor === 'pointer';
+  if (takesClicks && control.getBoundingClientRect().width * 3 < element.getBoundingClientRect().width) return null;
+  const name = nameOf(control, roleOf(control));
+  // A field's icon is part of the field, where a picture beside a button is what a row is about.
+  const isContent = (/** @type {Node} */ node) => (node instanceof Text ? /[\p{L}\p{N}]/u.test(node.data) && !isLabel(node)
+    : node instanceof Element && PICTURES.has(node.localName) && !isTextField(control));
+  const isLabel = (/** @type {Text} */ text) => roleOf(control) !== 'button' && name === squeeze(text.data);
+  return nodes.some(node => isContent(node) && !encloses(control, parentOf(node)) && isDrawn(node)) ? null : control;
+}
+
+/**
+ * A point on screen where input reaches the target, or else what lies in the way.
+ * @param {Target} aimed
  * @returns {{ point: [number, number] } | { cover: Element | null }}
  */
 function findPoint({ source, element, accepts }) {
-  const drawings = [source, surfaceOf(element), ...labelsOf(element), ...own(element, 'children')];
+  const wrapped = source === element ? wrappedControl(element) : null;
+  const drawings = [wrapped, source, surfaceOf(element), ...labelsOf(element), ...own(element, 'children')];
   let cover = null;
   let second = null;
   for (const drawing of drawings) {
@@ -78,7 +107,7 @@ function findPoint({ source, element, accepts }) {
         }
         // The middle of a row may be its Delete button.
         const control = closest(hit, up => up === element || CONTROLS.has(roleOf(up)));
-        if (!control || control === element || !encloses(element, control)) return { point };
+        if (!control || control === element || control === wrapped || !encloses(element, control)) return { point };
         second ??= point;
       }
     }
@@ -88,7 +117,7 @@ function findPoint({ source, element, accepts }) {
 }
 
 /**
- * @param {Mark} mark
+ * @param {Target} aimed
  * @param {import('./dom.js').Box} was Where the last tree had it.
  */
 function isMoving({ element, source }, was) {
@@ -106,16 +135,16 @@ function isMoving({ element, source }, was) {
 /**
  * Scrolls a target into view if need be, and finds where to aim.
  * @param {Wanted & { scroll?: boolean, loosely?: boolean }} wanted `loosely` accepts a covered point, as for a drop.
- * @returns {Promise<Obstacle | { point: [number, number], mark: Mark }>}
+ * @returns {Promise<Obstacle | { point: [number, number], aimed: Target }>}
  */
 export async function locate(wanted) {
-  const mark = markOf(wanted);
-  const was = session.rows.get(wanted.id)?.box;
-  if (!mark || !was) return { obstacle: 'changed' };
-  if (wanted.waive !== 'still' && !wanted.loosely && isMoving(mark, was)) return { obstacle: 'moving' };
-  const shown = [mark.element, ...labelsOf(mark.element)].find(one => hasArea(one.getBoundingClientRect())) ?? surfaceOf(mark.element) ?? mark.element;
+  const aimed = targetOf(wanted);
+  const was = session.sent.get(wanted.id)?.box;
+  if (!aimed || !was) return { obstacle: 'changed' };
+  if (wanted.waive !== 'still' && !wanted.loosely && isMoving(aimed, was)) return { obstacle: 'moving' };
+  const shown = [aimed.element, ...labelsOf(aimed.element)].find(one => hasArea(one.getBoundingClientRect())) ?? surfaceOf(aimed.element) ?? aimed.element;
   const middle = () => centerOf(overlap(shown.getBoundingClientRect(), viewport()));
-  let found = wanted.scroll ? { cover: null } : findPoint(mark);
+  let found = wanted.scroll ? { cover: null } : findPoint(aimed);
   const inView = () => hasArea(overlap(shown.getBoundingClientRect(), viewport()), 0);
   const anyPointDoes = wanted.loosely || wanted.waive === 'uncovered';
   for (const block of /** @type {ScrollLogicalPosition[]} */ (['center', 'end', 'start'])) {
@@ -125,13 +154,13 @@ export async function locate(wanted) {
     const after = shown.getBoundingClientRect();
     // Scroll handlers run with the next frame, and may redraw a list or pin a header.
     if (wanted.scroll || before.top !== after.top || before.left !== after.left) await nextFrame();
-    if (!mark.isSame()) return { obstacle: 'changed' };
-    found = findPoint(mark);
+    if (!aimed.isSame()) return { obstacle: 'changed' };
+    found = findPoint(aimed);
   }
-  if ('point' in found) return { point: found.point, mark };
-  if (anyPointDoes && inView()) return { point: middle(), mark };
+  if ('point' in found) return { point: found.point, aimed };
+  if (anyPointDoes && inView()) return { point: middle(), aimed };
   if (!found.cover) return { obstacle: 'unseen' };
-  const passes = getComputedStyle(mark.element).pointerEvents === 'none';
+  const passes = getComputedStyle(aimed.element).pointerEvents === 'none';
   return { obstacle: 'covered', detail: describe(found.cover) + (passes ? ', as it has pointer-events: none' : '') };
 }
 
@@ -141,7 +170,7 @@ export async function locate(wanted) {
  * @returns {Obstacle | { point: [number, number] }}
  */
 export function throughFrame({ token, point, scroll }) {
-  const frame = [...session.rows.values()].find(row => row.fields.frame === token)?.source;
+  const frame = [...inventory.frames].find(frame => session.frames.get(Reflect.get(frame, 'contentWindow')) === token);
   if (!(frame instanceof HTMLElement) || !frame.isConnected) return { obstacle: 'changed' };
   const box = frame.getBoundingClientRect();
   const style = getComputedStyle(frame);
@@ -160,12 +189,12 @@ export function throughFrame({ token, point, scroll }) {
 }
 
 /**
- * Lets the next input through only if it is for `mark`. With no mark, the input is for another document.
+ * Lets the next input through only if it is for `aimed`. With no target, the input is for another document.
  * @param {'pointer' | 'grab' | 'hover' | 'keys' | null} on
- * @param {Mark | null} mark
+ * @param {Target | null} aimed
  */
-export function arm(on, mark) {
-  guard = on && { on, mark, state: 'armed' };
+export function arm(on, aimed) {
+  guard = on && { on, aimed, state: 'armed' };
 }
 
 const PRESS = /^(pointerdown|touchstart|mousedown)$/;
@@ -179,18 +208,18 @@ export const GUARDED_EVENTS = ('pointerover pointermove pointerdown touchstart m
  */
 export function inspect(event) {
   if (!event.isTrusted || !guard) return;
-  const { on, mark } = guard;
+  const { on, aimed } = guard;
   const spot = event instanceof MouseEvent ? event : null;
   if (guard.state === 'armed' && FIRST_EVENTS[on].test(event.type)) {
-    if (on === 'hover' && !mark) return;
+    if (on === 'hover' && !aimed) return;
     const hit = spot ? hitAt(spot.clientX, spot.clientY) : focused();
-    const right = mark !== null && mark.accepts(hit) && mark.isSame();
+    const right = aimed !== null && aimed.accepts(hit) && aimed.isSame();
     guard.state = right ? 'passed' : 'blocked';
-    send('input', { outcome: right ? 'received' : 'stopped', detail: hit && !mark?.accepts(hit) ? describe(hit) : null });
-  } else if (guard.state === 'passed' && on === 'pointer' && event.type === 'pointerup' && spot && mark) {
+    send('input', { outcome: right ? 'received' : 'stopped', detail: hit && !aimed?.accepts(hit) ? describe(hit) : null });
+  } else if (guard.state === 'passed' && on === 'pointer' && event.type === 'pointerup' && spot && aimed) {
     // A press and a release on different elements click neither.
-    const boxes = [mark.element, ...labelsOf(mark.element)].flatMap(rectsOf);
-    const slipped = boxes.length > 0 && !mark.accepts(hitAt(spot.clientX, spot.clientY)) && !boxes.some(box => holds(box, spot.clientX, spot.clientY));
+    const boxes = [aimed.element, ...labelsOf(aimed.element)].flatMap(rectsOf);
+    const slipped = boxes.length > 0 && !aimed.accepts(hitAt(spot.clientX, spot.clientY)) && !boxes.some(box => holds(box, spot.clientX, spot.clientY));
     send('input', { outcome: slipped ? 'slipped' : 'released', detail: null });
     guard = null;
     return;

@@ -1,0 +1,117 @@
+//! The adapter for any browser: what the engine asks, in terms of a [`Page`].
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use uiproof_core::{
+    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Observation, Operation,
+    Picture, Rect, Result, Scope, Shot, Snapshot, Target, Window,
+};
+
+use crate::page::Page;
+
+impl Page {
+    fn picture(&mut self, whole_page: bool, deadline: Deadline) -> Result<Picture> {
+        let [left, top, width, height, view_width, view_height]: [f64; 6] =
+            self.call_top("extent", Value::Null, deadline)?;
+        if whole_page && width * height > 64e6 {
+            return Err(Error::new(
+                Code::LimitExceeded,
+                format!("the page is {width}×{height}, past the 64 million pixels of a picture"),
+            )
+            .hint("take the screen or one element instead"));
+        }
+        let png = self.driver.screenshot(whole_page.then_some(Rect::new(0.0, 0.0, width, height)), deadline)?;
+        let area = if whole_page {
+            Rect::new(-left, -top, width, height)
+        } else {
+            Rect::new(0.0, 0.0, view_width, view_height)
+        };
+        Ok(Picture { png, area, volatile: Vec::new() })
+    }
+}
+
+impl Adapter for Page {
+    fn device(&self) -> &DeviceInfo {
+        &self.device
+    }
+
+    fn snapshot(&mut self, deadline: Deadline) -> Result<Snapshot> {
+        self.tree(&Scope::whole(), deadline)
+    }
+
+    fn observe(&mut self, scope: &Scope, deadline: Deadline) -> Result<Snapshot> {
+        self.tree(scope, deadline)
+    }
+
+    fn observe_settled(&mut self, scope: &Scope, deadline: Deadline) -> Result<Observation> {
+        let (work, tree) = self.work_or_tree(Some(scope), deadline)?;
+        Ok(Observation { activity: Activity::Known(work), tree })
+    }
+
+    fn watch_scope(&mut self, scope: Option<&Scope>) {
+        self.watched = scope.cloned();
+    }
+
+    fn events(&mut self, wait: Duration, _deadline: Deadline) -> Result<Vec<Event>> {
+        let listened = self.listen(if self.events.is_empty() { wait } else { Duration::ZERO });
+        // What came before the connection broke may say why.
+        if self.events.is_empty() { listened.map(|()| Vec::new()) } else { Ok(std::mem::take(&mut self.events)) }
+    }
+
+    fn activity(&mut self, deadline: Deadline) -> Result<Activity> {
+        Ok(Activity::Known(self.work_or_tree(None, deadline)?.0))
+    }
+
+    fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
+        self.deliver(target, gesture, deadline)
+    }
+
+    fn drag(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery> {
+        self.drag_between(from, to, deadline)
+    }
+
+    fn scroll(&mut self, inside: Option<Target<'_>>, direction: Direction, deadline: Deadline) -> Result<Delivery> {
+        self.scroll_once(inside, direction, deadline)
+    }
+
+    fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<(Delivery, Value)> {
+        self.carry_out(operation, deadline)
+    }
+
+    fn screenshot(&mut self, shot: Shot, deadline: Deadline) -> Result<Picture> {
+        if !shot.steady {
+            return self.picture(shot.whole_page, deadline);
+        }
+        let loaded = self.call_all("holdStill", Value::Null, deadline)?.iter().all(|loaded| *loaded == true);
+        let picture = self.picture(shot.whole_page, deadline);
+        self.call_all("letGo", Value::Null, deadline)?;
+        if !loaded {
+            return Err(Error::new(Code::Unsettled, "fonts or images still loading after 5s")
+                .hint("see the requests in the evidence"));
+        }
+        picture
+    }
+
+    fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {
+        let home = self.mirror.home(&self.driver.tab()?.id, target.node().id);
+        let answer = match home.as_ref().and_then(|home| Some((home.path.last()?, home.number))) {
+            Some((token, id)) => self.call::<Value>(token, "attribute", json!({ "id": id, "name": name }), deadline)?,
+            None => None,
+        };
+        let value = answer.as_ref().and_then(|answer| answer.get("value")).ok_or_else(|| {
+            Error::new(Code::StaleRef, "the element changed while it was read")
+                .hint("wait for the page to come to rest first")
+        })?;
+        Ok(value.as_str().map(str::to_owned))
+    }
+
+    fn clipboard(&mut self, deadline: Deadline) -> Result<String> {
+        self.refuse_dialog()?;
+        self.driver.clipboard(deadline)
+    }
+
+    fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
+        self.driver.windows(deadline)
+    }
+}

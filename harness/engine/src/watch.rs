@@ -1,0 +1,104 @@
+//! The `never` clauses: each watches every tree or event from its start, and notes what it could not see.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use uiproof_core::{Claim, Code, Condition, Error, Extent, Result, Scope, Snapshot, Source, Stream};
+
+use crate::events::{AppEvent, stream_of};
+use crate::judge;
+use crate::results::Fault;
+
+pub(crate) struct Watch {
+    pub condition: Condition,
+    pub source: Option<Source>,
+    pub since: Instant,
+    /// How many trees it has seen.
+    pub samples: u32,
+    /// Why it may have missed something, if it may have.
+    pub missed: Option<String>,
+    /// Why it has seen only some states of the screen, on a device that usually reports them all.
+    pub sampled: Option<String>,
+}
+
+impl Watch {
+    pub fn new(condition: &Condition, source: Option<Source>) -> Watch {
+        Watch { condition: condition.clone(), source, since: Instant::now(), samples: 0, missed: None, sampled: None }
+    }
+
+    pub fn is_on_screen(&self) -> bool {
+        !judge::is_about_events(&self.condition)
+    }
+
+    /// The part of the screen that it must see of every state.
+    pub fn scope(&self) -> Scope {
+        // A value may be drawn anywhere near its field.
+        let is_value = matches!(self.condition, Condition::Element { claim: Claim::Value(_), .. });
+        Scope::of_condition(&self.condition).with_extent(if is_value { Extent::Whole } else { Extent::Candidates })
+    }
+
+    /// The fault of this clause, for an error.
+    pub fn fault(&self, error: Error) -> Fault {
+        let error = error.expected(format!("never {}", self.condition));
+        Fault::of_run(error, self.source.clone(), Some(self.condition.layer()))
+    }
+}
+
+pub(crate) struct Watches {
+    pub active: Vec<Watch>,
+    /// Where the files of tree patterns are.
+    pub root: PathBuf,
+}
+
+impl Watches {
+    /// What the clauses about the screen need of it, if there are any.
+    pub fn scope(&self) -> Option<Scope> {
+        self.active.iter().filter(|watch| watch.is_on_screen()).map(Watch::scope).reduce(|all, own| all.and(&own))
+    }
+
+    /// `sees_all` says that the device reports every state, so that a region which it cannot read is a gap.
+    pub fn see_tree(&mut self, tree: &Snapshot, sees_all: bool) -> Vec<Fault> {
+        if self.active.is_empty() {
+            return Vec::new();
+        }
+        let is_gap = |at: &usize| tree[*at].unread.is_some() && !tree[*at].unread_for_now && tree[*at].unseen.is_none();
+        if let Some(at) = (0..tree.nodes().len()).find(is_gap).filter(|_| sees_all) {
+            let why = tree[at].unread.as_deref().unwrap_or_default();
+            self.miss(Stream::Screen, &format!("{} could not be read ({why})", tree.describe(at)));
+        }
+        let root = &self.root;
+        end_broken(&mut self.active, |watch| {
+            watch.samples += 1;
+            judge::violation(&watch.condition, tree, root)
+        })
+    }
+
+    pub fn see_event(&mut self, event: &AppEvent) -> Vec<Fault> {
+        if let AppEvent::Missed(stream, why) = event {
+            self.miss(*stream, why);
+        }
+        self.see_past_event(event)
+    }
+
+    /// As [`see_event`](Self::see_event), for one from before the newest clause began.
+    pub fn see_past_event(&mut self, event: &AppEvent) -> Vec<Fault> {
+        end_broken(&mut self.active, |watch| judge::event_fits(&watch.condition, event))
+    }
+
+    fn miss(&mut self, stream: Stream, why: &str) {
+        for watch in self.active.iter_mut().filter(|watch| stream_of(&watch.condition) == stream) {
+            watch.missed.get_or_insert_with(|| why.to_owned());
+        }
+    }
+}
+
+/// Ends each watch that `violation` finds broken or cannot judge, and gives their faults.
+fn end_broken(watches: &mut Vec<Watch>, mut violation: impl FnMut(&mut Watch) -> Result<Option<String>>) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    watches.retain_mut(|watch| {
+        let error =
+            violation(watch).map_or_else(Some, |found| found.map(|found| Error::new(Code::NeverViolated, found)));
+        error.map(|error| faults.push(watch.fault(error))).is_none()
+    });
+    faults
+}
