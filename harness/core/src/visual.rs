@@ -1,4 +1,4 @@
-//! Pictures, and the seam between the engine and the visual layer.
+//! Pictures, and the traits between the engine and the visual comparator.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -78,10 +78,10 @@ pub trait Camera {
 
 /// Judges visual conditions.
 pub trait VisualComparator: Send {
-    /// `Ok` when the look holds. Pictures for the evidence go into `attachments` either way.
+    /// `Ok` when the check holds. Pictures for the evidence go into `attachments` either way.
     fn judge(
         &mut self,
-        look: &VisualCheck,
+        check: &VisualCheck,
         camera: &mut dyn Camera,
         attachments: &mut Vec<Attachment>,
         deadline: Deadline,

@@ -1,14 +1,14 @@
 //! Paints over the parts of a screenshot that show a secret.
 
-use std::io::Cursor;
-
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ImageFormat, Rgba, RgbaImage, imageops};
 use uiproof_core::{Code, Error, Rect, Result, Snapshot};
 
 use crate::redaction::Secrets;
 
 /// Glyphs reach a little past their boxes.
 const MARGIN: f64 = 2.0;
-const INK: u8 = 0x30;
+const COLOUR: Rgba<u8> = Rgba([0x30, 0x30, 0x30, 255]);
 
 /// Where `tree` draws secrets.
 pub(crate) fn secret_places(secrets: &Secrets, tree: &Snapshot) -> Vec<Rect> {
@@ -33,31 +33,15 @@ fn fill(png: &[u8], area: Rect, places: &[Rect]) -> Result<Vec<u8>, Box<dyn std:
     if area.is_empty() {
         return Err("the picture does not say what it shows".into());
     }
-    let mut decoder = png::Decoder::new(Cursor::new(png));
-    decoder.set_transformations(png::Transformations::normalize_to_color8());
-    let mut reader = decoder.read_info()?;
-    let size = reader.output_buffer_size().filter(|size| *size <= 1 << 30).ok_or("the picture is too large")?;
-    let mut pixels = vec![0; size];
-    let frame = reader.next_frame(&mut pixels)?;
-    let samples = frame.color_type.samples();
-    let ink = &[INK, if samples == 2 { 255 } else { INK }, INK, 255][..samples];
-    let scale = f64::from(frame.width) / area.width;
-    let span = |from: f64, to: f64, most: u32| {
-        ((from * scale).floor() as usize).min(most as usize)..((to * scale).ceil() as usize).min(most as usize)
-    };
+    let mut picture = image::load_from_memory_with_format(png, ImageFormat::Png)?;
+    let scale = f64::from(picture.width()) / area.width;
     for place in places {
-        let columns = span(place.x - area.x, place.right() - area.x, frame.width);
-        let stripe = ink.repeat(columns.len());
-        for row in span(place.y - area.y, place.bottom() - area.y, frame.height) {
-            pixels[row * frame.line_size + columns.start * samples..][..stripe.len()].copy_from_slice(&stripe);
-        }
+        let (left, top) = (((place.x - area.x) * scale).floor(), ((place.y - area.y) * scale).floor());
+        let (right, bottom) = (((place.right() - area.x) * scale).ceil(), ((place.bottom() - area.y) * scale).ceil());
+        let size = (((right - left) as u32).min(picture.width()), ((bottom - top) as u32).min(picture.height()));
+        imageops::replace(&mut picture, &RgbaImage::from_pixel(size.0, size.1, COLOUR), left as i64, top as i64);
     }
     let mut out = Vec::new();
-    let mut encoder = png::Encoder::new(&mut out, frame.width, frame.height);
-    encoder.set_color(frame.color_type);
-    encoder.set_compression(png::Compression::Fastest);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels[..frame.buffer_size()])?;
-    writer.finish()?;
+    picture.write_with_encoder(PngEncoder::new_with_quality(&mut out, CompressionType::Fast, FilterType::Up))?;
     Ok(out)
 }

@@ -22,7 +22,8 @@ pub(crate) fn from_frames(folder: &Path, frames: &[(String, Duration)], deadline
     }
     // The demuxer ignores the last duration unless a frame follows it.
     script.extend(frames.last().map(|(path, _)| format!("file {path}\n")));
-    let size = frames.first().and_then(|(path, _)| png_size(&folder.join(path))).unwrap_or((1280, 720));
+    let size =
+        frames.first().and_then(|(path, _)| image::image_dimensions(folder.join(path)).ok()).unwrap_or((1280, 720));
     let made = fs::write(&list, script).map_err(|cause| not_written(&list, cause));
     let made = made.and_then(|()| encode(folder, size, &log, deadline));
     let bytes = made.and_then(|()| fs::read(&video).map_err(|cause| not_written(&video, cause)));
@@ -30,11 +31,6 @@ pub(crate) fn from_frames(folder: &Path, frames: &[(String, Duration)], deadline
         let _ = fs::remove_file(scratch);
     }
     bytes
-}
-
-fn png_size(file: &Path) -> Option<(u32, u32)> {
-    let reader = png::Decoder::new(std::io::BufReader::new(fs::File::open(file).ok()?)).read_info().ok()?;
-    Some(reader.info().size())
 }
 
 fn encode(folder: &Path, (width, height): (u32, u32), log: &Path, deadline: Deadline) -> Result<()> {

@@ -8,15 +8,15 @@ use uiproof_core::{Area, Camera, Code, Deadline, Error, Rect, Result, Snapshot, 
 
 use crate::codec;
 use crate::comparison::Comparison;
-use crate::cover::Cover;
-use crate::naming::{name, summary};
-use crate::outline::{Element, outline, relative};
+use crate::differences::{name, summary};
+use crate::elements::{Element, elements_in, relative};
+use crate::masks::Masks;
 use crate::patch::Patch;
 use crate::raster::Raster;
 use crate::record::{Conditions, Record, Subject};
 
-/// A screen counts as restless once it has changed for this long, and over this many frames.
-const PATIENCE: (Duration, usize) = (Duration::from_secs(5), 6);
+/// A screen counts as unsettled once it has changed for this long, and over this many frames.
+const UNSETTLED_AFTER: (Duration, usize) = (Duration::from_secs(5), 6);
 
 const WHAT: &str = "the screenshot";
 
@@ -31,17 +31,17 @@ pub(crate) struct Capture {
     pub frame: Rect,
     pub whole_page: bool,
     pub tree: Arc<Snapshot>,
-    pub cover: Cover,
+    pub cover: Masks,
     pub conditions: Conditions,
 }
 
 impl Capture {
     /// The first frame that is equal to the one before it.
-    pub fn steady(look: &VisualCheck, camera: &mut dyn Camera, deadline: Deadline) -> Result<Capture> {
+    pub fn steady(check: &VisualCheck, camera: &mut dyn Camera, deadline: Deadline) -> Result<Capture> {
         let started = Instant::now();
-        let mut last = Capture::take(look, camera)?;
+        let mut last = Capture::take(check, camera)?;
         for frames in 2.. {
-            let next = Capture::take(look, camera)?;
+            let next = Capture::take(check, camera)?;
             if (&next.png, next.crop) == (&last.png, last.crop) {
                 return Ok(Capture { pixels: last.pixels, ..next });
             }
@@ -49,7 +49,7 @@ impl Capture {
             if motion.is_same() {
                 return Ok(next);
             }
-            if deadline.passed() || started.elapsed() >= PATIENCE.0 && frames >= PATIENCE.1 {
+            if deadline.passed() || started.elapsed() >= UNSETTLED_AFTER.0 && frames >= UNSETTLED_AFTER.1 {
                 let moving =
                     summary(&name(&motion, next.conditions.subject.noun(), Some(&last.elements()), &next.elements()));
                 return Err(Error::new(
@@ -64,10 +64,10 @@ impl Capture {
         unreachable!("the loop ends by returning")
     }
 
-    fn take(look: &VisualCheck, camera: &mut dyn Camera) -> Result<Capture> {
-        let (mut picture, mut frame, mut tree) = camera.shoot(&look.area)?;
-        let mut whole_page = look.area == Area::Page;
-        if let Area::Element(locator) = &look.area {
+    fn take(check: &VisualCheck, camera: &mut dyn Camera) -> Result<Capture> {
+        let (mut picture, mut frame, mut tree) = camera.shoot(&check.area)?;
+        let mut whole_page = check.area == Area::Page;
+        if let Area::Element(locator) = &check.area {
             let bounds = |tree: &Snapshot| tree.find(locator).ok()?.first().and_then(|at| tree[*at].bounds);
             let fits = |bounds: &Rect, shown: &Rect| {
                 bounds
@@ -99,7 +99,7 @@ impl Capture {
         }
         let device = camera.device();
         let conditions = Conditions {
-            subject: Subject::of(&look.area),
+            subject: Subject::of(&check.area),
             viewport: [tree.viewport.width.round(), tree.viewport.height.round()],
             density: (scale * 100.0).round() / 100.0,
             pixels: [kept.width(), kept.height()],
@@ -109,7 +109,7 @@ impl Capture {
             os: device.os.clone(),
             driver: device.driver.clone(),
         };
-        let cover = Cover::find(&look.masks, &picture.volatile, &tree, frame, scale)?;
+        let cover = Masks::find(&check.masks, &picture.volatile, &tree, frame, scale)?;
         let crop = (kept != whole).then_some(kept);
         Ok(Capture { png: picture.png, crop, pixels: OnceCell::new(), frame, whole_page, tree, cover, conditions })
     }
@@ -141,11 +141,11 @@ impl Capture {
     }
 
     pub fn elements(&self) -> Vec<Element> {
-        outline(&self.tree, self.frame, self.whole_page)
+        elements_in(&self.tree, self.frame, self.whole_page)
     }
 
     /// A strict comparison with an earlier picture, whose masks were `cover`.
-    pub fn compare(&self, earlier: Raster, cover: &Cover, tolerance: Option<f32>) -> Result<Comparison> {
+    pub fn compare(&self, earlier: Raster, cover: &Masks, tolerance: Option<f32>) -> Result<Comparison> {
         let masks = self.cover.against(cover, self.scale());
         Ok(crate::strict::compare(Comparison::begin(earlier, self.pixels()?.clone(), self.scale(), masks), tolerance))
     }

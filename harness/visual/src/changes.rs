@@ -126,7 +126,7 @@ impl Changes {
             }
             let patch = cells.iter().fold(Patch::default(), |all, cell| all.joined(self.extent(*cell)));
             let some = cells.iter().step_by(cells.len().div_ceil(128));
-            let samples = thinned(some.flat_map(|cell| self.pixels_of(*cell)).collect(), 400);
+            let samples = sampled(some.flat_map(|cell| self.pixels_of(*cell)).collect(), 400);
             regions.push(Region { patch, samples, cause: None });
         }
         regions
@@ -134,7 +134,7 @@ impl Changes {
 }
 
 /// At most `most` of `items`, evenly spread.
-pub(crate) fn thinned<T>(items: Vec<T>, most: usize) -> Vec<T> {
+pub(crate) fn sampled<T>(items: Vec<T>, most: usize) -> Vec<T> {
     // An odd step does not keep landing in the same column of a cell.
     let step = if items.len() <= most { 1 } else { items.len().div_ceil(most) | 1 };
     items.into_iter().step_by(step).collect()

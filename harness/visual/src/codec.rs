@@ -3,13 +3,16 @@
 use std::io::{Cursor, Read};
 use std::path::Path;
 
+use image::codecs::png::{CompressionType, FilterType, PngDecoder, PngEncoder};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, Limits};
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Result};
+use unicode_bom::Bom;
 
 use crate::raster::Raster;
 
 const MAX_PIXELS: u64 = 128_000_000;
-const LONGEST_SIDE: u64 = 100_000;
+const MAX_SIDE: u64 = 100_000;
 const MAX_BYTES: u64 = 256 << 20;
 
 /// A path as a message shows it.
@@ -49,17 +52,17 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
+    &bytes[Bom::from(bytes).len()..]
 }
 
 /// Reads JSON in UTF-8, or in the UTF-16 that PowerShell writes.
 pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
+    let unit = match Bom::from(bytes) {
+        Bom::Utf16Le => u16::from_le_bytes,
+        Bom::Utf16Be => u16::from_be_bytes,
         _ => return serde_json::from_slice(without_bom(bytes)),
     };
-    let units: Vec<u16> = bytes[2..].chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+    let units: Vec<u16> = without_bom(bytes).as_chunks().0.iter().copied().map(unit).collect();
     serde_json::from_str(&String::from_utf16_lossy(&units))
 }
 
@@ -70,16 +73,15 @@ pub(crate) fn digest(bytes: &[u8]) -> String {
 }
 
 pub(crate) fn is_jpeg(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\xff\xd8\xff")
+    matches!(image::guess_format(bytes), Ok(ImageFormat::Jpeg))
 }
 
 /// Decodes a PNG or JPEG file, whatever it is called. `what` names it in an error.
 pub(crate) fn decode(bytes: &[u8], what: &str) -> Result<Raster> {
-    if bytes.starts_with(b"\x89PNG") {
-        return decode_png(bytes, what);
-    }
-    if is_jpeg(bytes) {
-        return decode_jpeg(bytes, what);
+    match image::guess_format(bytes) {
+        Ok(ImageFormat::Png) => return decode_png(bytes, what),
+        Ok(ImageFormat::Jpeg) => return decode_jpeg(bytes, what),
+        _ => {}
     }
     let why = match without_bom(bytes).trim_ascii_start() {
         [] => "is empty",
@@ -103,40 +105,34 @@ fn corrupt(what: &str, kind: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 fn check_size(width: u64, height: u64, what: &str) -> Result<()> {
-    if width * height <= MAX_PIXELS && width.max(height) <= LONGEST_SIDE {
+    if width * height <= MAX_PIXELS && width.max(height) <= MAX_SIDE {
         return Ok(());
     }
-    let limit = format!("{} megapixels and {LONGEST_SIDE} px a side", MAX_PIXELS / 1_000_000);
+    let limit = format!("{} megapixels and {MAX_SIDE} px a side", MAX_PIXELS / 1_000_000);
     Err(Error::new(Code::LimitExceeded, format!("{what} is {width}×{height} px, and the limit is {limit}"))
         .hint("compare one screen or one element at a time"))
 }
 
+/// Reads a PNG file's header, and refuses a picture that is too large.
+fn open_png<'a>(bytes: &'a [u8], what: &str) -> Result<PngDecoder<Cursor<&'a [u8]>>> {
+    let decoder =
+        PngDecoder::with_limits(Cursor::new(bytes), Limits::default()).map_err(|cause| corrupt(what, "PNG", cause))?;
+    let (width, height) = decoder.dimensions();
+    check_size(width.into(), height.into(), what).map(|()| decoder)
+}
+
 /// A PNG file's width and height, without decoding it.
 pub(crate) fn png_size(bytes: &[u8], what: &str) -> Result<(i32, i32)> {
-    let mut decoder = png::Decoder::new(Cursor::new(bytes));
-    let (width, height) = decoder.read_header_info().map_err(|cause| corrupt(what, "PNG", cause))?.size();
-    check_size(width.into(), height.into(), what)?;
+    let (width, height) = open_png(bytes, what)?.dimensions();
     Ok((width as i32, height as i32))
 }
 
 fn decode_png(bytes: &[u8], what: &str) -> Result<Raster> {
-    let (width, height) = png_size(bytes, what)?;
-    let corrupt = |cause| corrupt(what, "PNG", cause);
-    let mut decoder = png::Decoder::new(Cursor::new(bytes));
-    decoder.set_transformations(png::Transformations::normalize_to_color8());
-    decoder.set_ignore_text_chunk(true);
-    decoder.set_ignore_iccp_chunk(true);
-    let mut reader = decoder.read_info().map_err(corrupt)?;
-    let channels = reader.output_color_type().0.samples();
-    let mut data = vec![0; width as usize * height as usize * channels];
-    reader.next_frame(&mut data).map_err(corrupt)?;
-    Ok(match channels {
-        1 => Raster { width, height, channels: 3, data: data.iter().flat_map(|grey| [*grey; 3]).collect() },
-        2 => {
-            let data = data.chunks_exact(2).flat_map(|grey| [grey[0], grey[0], grey[0], grey[1]]).collect();
-            Raster { width, height, channels: 4, data }
-        }
-        _ => Raster { width, height, channels, data },
+    let image = DynamicImage::from_decoder(open_png(bytes, what)?).map_err(|cause| corrupt(what, "PNG", cause))?;
+    let (width, height) = (image.width() as i32, image.height() as i32);
+    Ok(match image.color().has_alpha() {
+        true => Raster { width, height, channels: 4, data: image.into_rgba8().into_raw() },
+        false => Raster { width, height, channels: 3, data: image.into_rgb8().into_raw() },
     })
 }
 
@@ -144,7 +140,7 @@ fn decode_png(bytes: &[u8], what: &str) -> Result<Raster> {
 fn decode_jpeg(bytes: &[u8], what: &str) -> Result<Raster> {
     use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
     let corrupt = |cause| corrupt(what, "JPEG", cause);
-    // Without strict mode, the lost part of a cut-off file would be painted grey and compared.
+    // `image` has this decoder too, but never in strict mode, so it would fill the rest of a cut-off file with grey.
     let options = DecoderOptions::default().set_strict_mode(true).jpeg_set_out_colorspace(ColorSpace::RGB);
     let options = options.set_max_width(usize::MAX).set_max_height(usize::MAX);
     let mut decoder = zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(bytes), options);
@@ -167,13 +163,9 @@ fn decode_jpeg(_: &[u8], what: &str) -> Result<Raster> {
 /// The picture as a PNG file.
 pub(crate) fn encode(raster: &Raster) -> Result<Vec<u8>> {
     let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, raster.width as u32, raster.height as u32);
-    encoder.set_color(if raster.channels == 4 { png::ColorType::Rgba } else { png::ColorType::Rgb });
-    encoder.set_compression(png::Compression::Fastest);
-    let written = encoder.write_header().and_then(|mut writer| {
-        writer.write_image_data(&raster.data)?;
-        writer.finish()
-    });
+    let encoder = PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Up);
+    let colour = if raster.channels == 4 { ColorType::Rgba8 } else { ColorType::Rgb8 };
+    let written = encoder.write_image(&raster.data, raster.width as u32, raster.height as u32, colour.into());
     written.map_err(|cause| Error::new(Code::EvidenceNotWritten, format!("a picture cannot be encoded: {cause}")))?;
     Ok(file)
 }

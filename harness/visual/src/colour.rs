@@ -26,10 +26,11 @@ fn lab(colour: Colour) -> [f32; 3] {
     [116.0 * y - 16.0, 500.0 * (x - y), 200.0 * (y - z)]
 }
 
-/// `colour` as it shows over an opaque `ground`.
-pub(crate) fn over(colour: Colour, ground: Colour) -> Colour {
+/// `colour` as it shows over an opaque `background`.
+pub(crate) fn over(colour: Colour, background: Colour) -> Colour {
     let alpha = u32::from(colour[3]);
-    let mix = |at: usize| ((u32::from(colour[at]) * alpha + u32::from(ground[at]) * (255 - alpha) + 127) / 255) as u8;
+    let mix =
+        |at: usize| ((u32::from(colour[at]) * alpha + u32::from(background[at]) * (255 - alpha) + 127) / 255) as u8;
     [mix(0), mix(1), mix(2), 255]
 }
 
@@ -65,19 +66,19 @@ pub(crate) fn hex([r, g, b, alpha]: Colour) -> String {
 }
 
 /// The value that occurs most often, and how often. Of several, the greatest.
-pub(crate) fn commonest<T: Ord + Copy>(values: impl IntoIterator<Item = T>) -> Option<(T, usize)> {
+pub(crate) fn most_common<T: Ord + Copy>(values: impl IntoIterator<Item = T>) -> Option<(T, usize)> {
     let mut values: Vec<T> = values.into_iter().collect();
     values.sort_unstable();
     values.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).max_by_key(|(_, count)| *count)
 }
 
-/// [`distance`] with a memory. Screens hold few colours, so most pairs come again.
-pub(crate) struct Ruler(Box<[(u64, f32); 4096]>);
+/// [`distance`] with a cache. Screens hold few colours, so most pairs come again.
+pub(crate) struct DistanceCache(Box<[(u64, f32); 4096]>);
 
-impl Ruler {
+impl DistanceCache {
     pub fn new() -> Self {
         // The key 0 stands for two transparent pixels, whose distance is 0.
-        Ruler(Box::new([(0, 0.0); 4096]))
+        DistanceCache(Box::new([(0, 0.0); 4096]))
     }
 
     #[inline(always)]

@@ -4,17 +4,17 @@ use std::path::Path;
 
 use uiproof_core::{Code, Error, Platform, Result, VisualCheck};
 
+use crate::baseline_store::StoredPicture;
 use crate::capture::Capture;
 use crate::codec::{self, shown};
 use crate::comparison::Comparison;
+use crate::differences::{Difference, name};
+use crate::elements::overlap;
 use crate::figma::Frame;
-use crate::naming::{Difference, name};
-use crate::outline::overlap;
 use crate::patch::Patch;
 use crate::placement::Placement;
 use crate::raster::Raster;
 use crate::record::Subject;
-use crate::shelf::Kept;
 
 /// About how many density-independent pixels the short side of a phone has.
 const PHONE_WIDTH: f64 = 400.0;
@@ -28,15 +28,15 @@ pub(crate) struct Design {
 }
 
 impl Design {
-    pub fn read(root: &Path, look: &VisualCheck) -> Result<Design> {
-        let path = root.join(&look.name);
+    pub fn read(root: &Path, check: &VisualCheck) -> Result<Design> {
+        let path = root.join(&check.name);
         let file = codec::read_if_there(&path)?.ok_or_else(|| {
             Error::new(Code::BaselineMissing, format!("the design {} does not exist", shown(&path)))
                 .hint("export the frame as PNG; the path starts at the folder of uiproof.toml")
         })?;
         let export = codec::decode(&file, &shown(&path))?;
         let mut design = Design { export, nodes: None, digest: codec::digest(&file) };
-        if let Some(json) = look.design_nodes.as_ref().map(|json| root.join(json)) {
+        if let Some(json) = check.design_nodes.as_ref().map(|json| root.join(json)) {
             let frame = Frame::parse(&codec::read(&json)?, &shown(&json))?;
             let placement = Placement::from_nodes(&design.export, &frame).ok_or_else(|| {
                 let (nodes, export) = (format!("{}×{}", frame.width, frame.height), &design.export);
@@ -87,8 +87,11 @@ impl Design {
         let masks: Vec<_> = capture.cover.rects().collect();
         let comparison =
             crate::lenient::compare(placement.overlay(&self.export, actual.clone(), density, unit, &masks), tolerance);
-        let mut differences =
-            self.nodes.as_ref().map(|(frame, _)| crate::wording::compare(frame, capture, unit)).unwrap_or_default();
+        let mut differences = self
+            .nodes
+            .as_ref()
+            .map(|(frame, _)| crate::layer_checks::compare(frame, capture, unit))
+            .unwrap_or_default();
         let told = differences.len();
         for seen in name(&comparison, subject.noun(), None, &capture.elements()) {
             // The layers say it more exactly. The area is kept, since a sign-off must cover all that differs.
@@ -107,7 +110,7 @@ impl Design {
     }
 
     /// Gives its reason to each difference that was signed off, and that still looks as it did then.
-    pub fn excuse(&self, differences: &mut [Difference], signed: &Kept, capture: &Capture) -> Result<()> {
+    pub fn excuse(&self, differences: &mut [Difference], signed: &StoredPicture, capture: &Capture) -> Result<()> {
         let Some(record) = &signed.record else { return Ok(()) };
         if record.design.as_ref() != Some(&self.digest) || !capture.conditions.mismatches(&record.conditions).is_empty()
         {

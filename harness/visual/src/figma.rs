@@ -114,11 +114,11 @@ impl Frame {
         let mut layers = Vec::new();
         let inner = if root.kind == "TEXT" { std::slice::from_ref(&root) } else { &root.children };
         inner.iter().for_each(|node| node.collect(bounds, &mut layers));
-        layers.iter_mut().for_each(|layer| layer.bounds = crate::outline::relative(layer.bounds, bounds));
+        layers.iter_mut().for_each(|layer| layer.bounds = crate::elements::relative(layer.bounds, bounds));
         Ok(Frame {
             width: bounds.width,
             height: bounds.height,
-            rendered: crate::outline::relative(rendered, bounds),
+            rendered: crate::elements::relative(rendered, bounds),
             layers,
         })
     }

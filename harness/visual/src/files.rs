@@ -7,8 +7,8 @@ use uiproof_core::{Code, Error, Rect, Result};
 use crate::codec::{self, shown};
 use crate::colour::WHITE;
 use crate::comparison::{Comparison, checked_tolerance};
-use crate::cover::Cover;
-use crate::naming::{Difference, name};
+use crate::differences::{Difference, name};
+use crate::masks::Masks;
 use crate::patch::Patch;
 use crate::placement::Placement;
 use crate::{lenient, strict};
@@ -52,7 +52,7 @@ pub fn compare_files(expected: &Path, actual: &Path, options: &Options) -> Resul
             .map(|(old, new)| (Some(old), new))?,
     };
     let masks: Vec<_> = options.masks.iter().copied().map(uiproof_core::Mask::Rect).collect();
-    let cover = Cover::find(&masks, &[], &Default::default(), new.whole().to_rect(1.0), 1.0)?;
+    let cover = Masks::find(&masks, &[], &Default::default(), new.whole().to_rect(1.0), 1.0)?;
     let Some(old) = old else { return Ok(Vec::new()) };
 
     let lossy = codec::is_jpeg(&old_file) != codec::is_jpeg(&new_file) && tolerance.is_none();

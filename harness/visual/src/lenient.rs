@@ -4,16 +4,16 @@
 //! fit that closely, so each line or icon is compared as a whole, by [`crate::ink`].
 
 use crate::changes::{Region, each_unequal};
-use crate::colour::{Colour, Ruler, distance, gap};
+use crate::colour::{Colour, DistanceCache, distance, gap};
 use crate::comparison::Comparison;
 use crate::raster::{Raster, nearest_in};
-use crate::{ink, lettering};
+use crate::{glyphs, text_lines};
 
 /// The colour distance that is forgiven unless a check says otherwise. Rasterisers blur shadows differently.
 const TOLERANCE: f32 = 2.0;
 
 /// The summed colour distance at which a region counts.
-const LEAST_WEIGHT: f32 = 120.0;
+const MIN_WEIGHT: f32 = 120.0;
 
 /// Finds the regions that differ. The pictures must be opaque.
 pub(crate) fn compare(mut comparison: Comparison, tolerance: Option<f32>) -> Comparison {
@@ -21,24 +21,24 @@ pub(crate) fn compare(mut comparison: Comparison, tolerance: Option<f32>) -> Com
     comparison.lenient = true;
     let Comparison { expected, actual, changes, .. } = &mut comparison;
     let shared = expected.whole().within(actual.whole());
-    let lines = lettering::find(expected, actual);
+    let lines = text_lines::find(expected, actual);
     let mut lettered = vec![false; shared.area() as usize];
     for (x, y) in lines.iter().flat_map(|line| line.grown(2).within(shared).positions()) {
         lettered[(y * shared.right + x) as usize] = true;
     }
-    let mut ruler = Ruler::new();
+    let mut distances = DistanceCache::new();
     each_unequal(
         expected,
         actual,
         |_| true,
         |x, y| {
             let (old, new) = (expected.at(x, y), actual.at(x, y));
-            if lettered[(y * shared.right + x) as usize] || ruler.distance(old, new) <= tolerance {
+            if lettered[(y * shared.right + x) as usize] || distances.distance(old, new) <= tolerance {
                 return;
             }
             let (around_old, around_new) = (expected.range_around(x, y), actual.range_around(x, y));
-            let stray = ruler.distance(nearest_in(around_old, new), new);
-            let stray = stray.max(ruler.distance(nearest_in(around_new, old), old));
+            let stray = distances.distance(nearest_in(around_old, new), new);
+            let stray = stray.max(distances.distance(nearest_in(around_new, old), old));
             // A thin line between two pixels is drawn wider and paler, but puts down as much ink.
             let on_edge = gap(around_old.0, around_old.1).min(gap(around_new.0, around_new.1)) > 6;
             let blurred = |one: &Raster, other: &Raster| stray_when_blurred(one, other, x, y);
@@ -49,13 +49,13 @@ pub(crate) fn compare(mut comparison: Comparison, tolerance: Option<f32>) -> Com
             }
         },
     );
-    let mut regions = changes.regions(LEAST_WEIGHT);
+    let mut regions = changes.regions(MIN_WEIGHT);
     for line in lines {
-        let Some(cause) = ink::compare(expected, actual, line.grown(2).within(shared), tolerance) else { continue };
+        let Some(cause) = glyphs::compare(expected, actual, line.grown(2).within(shared), tolerance) else { continue };
         let differs = |&(x, y): &(i32, i32)| gap(expected.at(x, y), actual.at(x, y)) > 8;
         let pixels: Vec<_> = line.within(shared).positions().filter(differs).collect();
         pixels.iter().for_each(|&(x, y)| changes.mark(x, y, 0.0));
-        regions.push(Region { patch: line, samples: crate::changes::thinned(pixels, 400), cause: Some(cause) });
+        regions.push(Region { patch: line, samples: crate::changes::sampled(pixels, 400), cause: Some(cause) });
     }
     regions.sort_by_key(|region| (region.patch.top, region.patch.left));
     comparison.regions = regions;

@@ -5,34 +5,35 @@
 //! Users build it without optimisation. So equal files are never decoded in a check, equal rows are passed over by
 //! `memcmp`, and the loops that visit every pixel index slices by hand, where iterators would cost a call a step.
 
+mod baseline_store;
 mod capture;
 mod cause;
 mod changes;
 mod codec;
 mod colour;
+mod comparator;
 mod comparison;
-mod cover;
 mod design;
-mod eye;
+mod diagnosis;
+mod differences;
+mod elements;
 mod figma;
 mod files;
-mod ink;
+mod glyphs;
+mod layer_checks;
 mod lenient;
-mod lettering;
-mod naming;
-mod outline;
+mod masks;
 mod patch;
 mod placement;
 mod raster;
 mod record;
 mod review;
-mod shelf;
 mod strict;
+mod text_lines;
 mod threads;
-mod wording;
 
-pub use eye::Baselines;
+pub use comparator::Baselines;
+pub use differences::{Difference, summary};
 pub use files::{Options, compare_files};
-pub use naming::{Difference, summary};
 pub use record::State;
 pub use review::{Candidate, Review};

@@ -2,7 +2,7 @@
 
 use uiproof_core::Rect;
 
-use crate::colour::{WHITE, commonest, gap};
+use crate::colour::{WHITE, gap, most_common};
 use crate::comparison::Comparison;
 use crate::figma::Frame;
 use crate::patch::Patch;
@@ -82,7 +82,7 @@ impl Placement {
                 design.set(x - self.frame.left, y - self.frame.top, export.at(x, y));
             }
         }
-        // Where the design is clearest, the app shows its own ground.
+        // Where the design is clearest, the app shows its own background.
         let spots = || {
             Patch::new(0, 0, actual.width.min(200), actual.height.min(200)).positions().map(|(x, y)| {
                 let (x, y) = (x * actual.width / actual.width.min(200), y * actual.height / actual.height.min(200));
@@ -91,9 +91,9 @@ impl Placement {
             })
         };
         let clearest = spots().map(|(alpha, _)| alpha).min().unwrap_or(255);
-        let ground =
-            commonest(spots().filter(|(alpha, _)| *alpha == clearest && *alpha <= 8).map(|(_, colour)| colour));
-        let design = design.flattened(ground.map_or(WHITE, |(colour, _)| colour)).shrunk(self.scale / scale);
+        let background =
+            most_common(spots().filter(|(alpha, _)| *alpha == clearest && *alpha <= 8).map(|(_, colour)| colour));
+        let design = design.flattened(background.map_or(WHITE, |(colour, _)| colour)).shrunk(self.scale / scale);
         let masks = masks.iter().map(|mask| Patch::around(mask, scale).grown(1)).collect();
         Comparison::begin(design, actual, scale, masks)
     }

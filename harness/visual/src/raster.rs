@@ -107,8 +107,8 @@ impl Raster {
         Raster { channels: 4, data, ..self }
     }
 
-    /// The picture as it shows over `ground`.
-    pub fn flattened(self, ground: Colour) -> Raster {
+    /// The picture as it shows over `background`.
+    pub fn flattened(self, background: Colour) -> Raster {
         if self.channels == 3 {
             return self;
         }
@@ -117,7 +117,7 @@ impl Raster {
         let (mut read, mut write) = (0, 0);
         while read < from.len() {
             let colour = [from[read], from[read + 1], from[read + 2], from[read + 3]];
-            let colour = if colour[3] == 255 { colour } else { over(colour, ground) };
+            let colour = if colour[3] == 255 { colour } else { over(colour, background) };
             (to[write], to[write + 1], to[write + 2]) = (colour[0], colour[1], colour[2]);
             (read, write) = (read + 4, write + 3);
         }

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use uiproof_core::{Area, Platform, Result, Theme};
 
 use crate::codec::{parse_json, unusable};
-use crate::cover::Cover;
-use crate::naming::Difference;
-use crate::outline::Element;
+use crate::differences::Difference;
+use crate::elements::Element;
+use crate::masks::Masks;
 
 /// The version of both formats.
 pub(crate) const VERSION: u32 = 1;
@@ -88,7 +88,7 @@ pub(crate) struct Record {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub differences: Vec<Difference>,
     #[serde(default)]
-    pub cover: Cover,
+    pub cover: Masks,
     #[serde(default)]
     pub elements: Vec<Element>,
 }
@@ -115,7 +115,7 @@ pub enum State {
 
 /// The content of `NAME.review.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Ticket {
+pub(crate) struct ReviewFile {
     pub version: u32,
     /// The project's folder within its repository. The projects of a workspace share one evidence folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -134,7 +134,7 @@ pub(crate) struct Ticket {
     pub record: Option<Record>,
 }
 
-/// Reads a record or a ticket. `what` names the file in an error.
+/// Reads a baseline's record or a review file. `what` names the file in an error.
 pub(crate) fn parse<T: serde::de::DeserializeOwned>(bytes: &[u8], what: &str) -> Result<T> {
     #[derive(Deserialize)]
     struct Versioned {

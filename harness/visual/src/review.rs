@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use uiproof_core::text::{quote, suggest};
 use uiproof_core::{Code, Error, Result};
 
+use crate::baseline_store::{self, BaselineStore, names_in, slug};
 use crate::codec::{self, shown};
-use crate::eye::Baselines;
-use crate::naming::Difference;
-use crate::record::{self, Decision, Record, State, Ticket};
-use crate::shelf::{self, Shelf, names_in, slug};
+use crate::comparator::Baselines;
+use crate::differences::Difference;
+use crate::record::{self, Decision, Record, ReviewFile, State};
 
-const TICKET: &str = ".review.json";
+const REVIEW_FILE: &str = ".review.json";
 
-/// How deep below the given folder tickets are looked for.
-const DEEPEST: usize = 16;
+/// How deep below the given folder review files are looked for.
+const MAX_DEPTH: usize = 16;
 
 /// A picture that a person can decide on.
 #[derive(Clone, Debug)]
@@ -23,8 +23,8 @@ pub struct Candidate {
     /// Why it is up for review. `Rejected` means that it awaits nothing, but can still be accepted by name.
     pub state: State,
     /// Its `NAME.review.json` in the evidence.
-    pub ticket: PathBuf,
-    shelf: Shelf,
+    pub review_file: PathBuf,
+    store: BaselineStore,
     record: Record,
 }
 
@@ -44,12 +44,12 @@ pub struct Review {
 impl Candidate {
     /// `home/web-chromium-light`.
     pub fn id(&self) -> String {
-        format!("{}/{}", self.shelf.name, self.shelf.variant)
+        format!("{}/{}", self.store.name, self.store.variant)
     }
 
     /// Whether it was compared with a design, so that accepting it signs off a deviation.
     pub fn is_design(&self) -> bool {
-        self.shelf.is_design()
+        self.store.is_design()
     }
 
     /// What differs, without what is signed off already.
@@ -59,8 +59,8 @@ impl Candidate {
 
     /// Its `actual`, `expected` or `diff` picture. A new picture has only the first.
     pub fn picture(&self, which: &str) -> PathBuf {
-        let name = self.ticket.file_name().unwrap_or_default().to_string_lossy();
-        self.ticket.with_file_name(format!("{}.{which}.png", name.trim_end_matches(TICKET)))
+        let name = self.review_file.file_name().unwrap_or_default().to_string_lossy();
+        self.review_file.with_file_name(format!("{}.{which}.png", name.trim_end_matches(REVIEW_FILE)))
     }
 
     /// Refuses what [`accept`](Self::accept) or [`reject`](Self::reject) would, and changes nothing.
@@ -70,7 +70,7 @@ impl Candidate {
                 Code::InvalidArgs,
                 format!("{} deviates from a design, and signing that off needs a reason", self.id()),
             )
-            .hint(format!("run `uiproof review accept {} --reason WHY`", self.shelf.name)));
+            .hint(format!("run `uiproof review accept {} --reason WHY`", self.store.name)));
         }
         let path = self.picture("actual");
         let picture = codec::decode(&codec::read(&path)?, &shown(&path))?;
@@ -95,26 +95,26 @@ impl Candidate {
         for difference in &mut record.differences {
             difference.reason.get_or_insert_with(|| reason.trim().to_owned());
         }
-        shelf::store(&self.shelf.accepted_path(), &file, &record)?;
-        shelf::discard(&self.shelf.rejected_path(&codec::digest(&file)))?;
-        Ok(self.shelf.accepted_path())
+        baseline_store::store(&self.store.accepted_path(), &file, &record)?;
+        baseline_store::discard(&self.store.rejected_path(&codec::digest(&file)))?;
+        Ok(self.store.accepted_path())
     }
 
     /// Makes it fail from now on. The result is the file that was written.
     pub fn reject(&self, by: &str, reason: &str) -> Result<PathBuf> {
         let (file, record) = self.decided(false, by, reason)?;
-        let path = self.shelf.rejected_path(&codec::digest(&file));
-        shelf::store(&path, &file, &Record { elements: Vec::new(), ..record })?;
+        let path = self.store.rejected_path(&codec::digest(&file));
+        baseline_store::store(&path, &file, &Record { elements: Vec::new(), ..record })?;
         Ok(path)
     }
 }
 
-/// A ticket, and the run that it comes from.
+/// A review file, and the run that it comes from.
 struct Found {
     path: PathBuf,
     run: PathBuf,
-    shelf: Shelf,
-    ticket: Ticket,
+    store: BaselineStore,
+    review_file: ReviewFile,
 }
 
 /// What the runs of one contract share: all of `EVIDENCE/runs/BATCH/CONTRACT` but the batch, which starts with its date.
@@ -128,13 +128,13 @@ fn origin(run: &Path) -> (&Path, &Path) {
     split.unwrap_or((run, Path::new("")))
 }
 
-/// Gathers the folders and the tickets in `folder`. Links are not followed.
-fn walk(folder: &Path, depth: usize, folders: &mut Vec<PathBuf>, tickets: &mut Vec<PathBuf>) -> Result<()> {
+/// Gathers the folders and the review files in `folder`. Links are not followed.
+fn walk(folder: &Path, depth: usize, folders: &mut Vec<PathBuf>, review_files: &mut Vec<PathBuf>) -> Result<()> {
     for name in names_in(folder)? {
         let path = folder.join(&name);
         match path.symlink_metadata() {
-            Ok(found) if found.is_dir() && depth < DEEPEST => walk(&path, depth + 1, folders, tickets)?,
-            Ok(found) if found.is_file() && name.ends_with(TICKET) => tickets.push(path),
+            Ok(found) if found.is_dir() && depth < MAX_DEPTH => walk(&path, depth + 1, folders, review_files)?,
+            Ok(found) if found.is_file() && name.ends_with(REVIEW_FILE) => review_files.push(path),
             _ => {}
         }
     }
@@ -150,8 +150,8 @@ impl Baselines {
         walk(evidence, 0, &mut folders, &mut paths)?;
         let (mut found, project) = (Vec::new(), self.project());
         for path in paths {
-            match self.read_ticket(path) {
-                Ok(Found { ticket: Ticket { project: Some(other), record, .. }, .. })
+            match self.read_review_file(path) {
+                Ok(Found { review_file: ReviewFile { project: Some(other), record, .. }, .. })
                     if project.as_ref().is_some_and(|ours| *ours != other) =>
                 {
                     review.other_projects.extend(record.map(|_| other));
@@ -164,19 +164,19 @@ impl Baselines {
         folders.iter().for_each(|folder| runs.entry(origin(folder)).or_default().push(folder));
         let settled = |one: &Found| {
             let elsewhere =
-                |run: &Path| found.iter().any(|other| other.run == run && other.shelf.variant != one.shelf.variant);
+                |run: &Path| found.iter().any(|other| other.run == run && other.store.variant != one.store.variant);
             let mut later = runs.get(&origin(&one.run)).into_iter().flatten().rev().filter(|run| ***run > one.run);
             later.any(|run| passed(run) && !elsewhere(run))
         };
         let mut current: Vec<&Found> = found.iter().filter(|one| !settled(one)).collect();
-        current.sort_by_key(|one| std::cmp::Reverse((one.ticket.taken, &one.path)));
+        current.sort_by_key(|one| std::cmp::Reverse((one.review_file.taken, &one.path)));
 
         let (mut heard, mut proposed) = (BTreeSet::new(), BTreeSet::new());
-        for one in current.iter().filter(|one| one.ticket.state != State::Unjudged) {
-            if heard.insert((origin(&one.run), &one.shelf)) && !proposed.contains(&one.shelf) {
+        for one in current.iter().filter(|one| one.review_file.state != State::Unjudged) {
+            if heard.insert((origin(&one.run), &one.store)) && !proposed.contains(&one.store) {
                 match candidate(one) {
                     Ok(Some(candidate)) => {
-                        proposed.extend((candidate.state != State::Rejected).then_some(&one.shelf));
+                        proposed.extend((candidate.state != State::Rejected).then_some(&one.store));
                         review.candidates.push(candidate);
                     }
                     Ok(None) => {}
@@ -184,13 +184,13 @@ impl Baselines {
                 }
             }
         }
-        review.candidates.retain(|one| one.state != State::Rejected || !proposed.contains(&one.shelf));
+        review.candidates.retain(|one| one.state != State::Rejected || !proposed.contains(&one.store));
         review.candidates.sort_by_key(Candidate::id);
         review.candidates.dedup_by_key(|one| one.id());
 
-        let used: BTreeSet<PathBuf> = current.iter().map(|one| one.shelf.accepted_path()).collect();
-        let ran: BTreeSet<&str> = found.iter().map(|one| one.shelf.variant.as_str()).collect();
-        let all = self.root.join(shelf::FOLDER);
+        let used: BTreeSet<PathBuf> = current.iter().map(|one| one.store.accepted_path()).collect();
+        let ran: BTreeSet<&str> = found.iter().map(|one| one.store.variant.as_str()).collect();
+        let all = self.root.join(baseline_store::FOLDER);
         for name in names_in(&all)? {
             let stored = ran.iter().map(|variant| all.join(&name).join(format!("{variant}.png")));
             review.unused.extend(stored.filter(|path| path.is_file() && !used.contains(path)));
@@ -198,37 +198,37 @@ impl Baselines {
         Ok(review)
     }
 
-    fn read_ticket(&self, path: PathBuf) -> Result<Found> {
-        let ticket: Ticket = record::parse(&codec::read(&path)?, &shown(&path))?;
-        let shelf = Shelf::named(&self.root, &ticket.name, &ticket.variant)
+    fn read_review_file(&self, path: PathBuf) -> Result<Found> {
+        let review_file: ReviewFile = record::parse(&codec::read(&path)?, &shown(&path))?;
+        let store = BaselineStore::named(&self.root, &review_file.name, &review_file.variant)
             .map_err(|error| codec::unusable(&shown(&path), format_args!("is damaged: {error}")))?;
         let is_step =
             |folder: &&Path| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("step-"));
         let run = path.ancestors().skip(1).find(|folder| !is_step(folder)).unwrap_or(&path).to_owned();
-        Ok(Found { path, run, shelf, ticket })
+        Ok(Found { path, run, store, review_file })
     }
 }
 
-/// The ticket's picture, unless there is none or the baseline has changed since it was taken.
+/// The review file's picture, unless there is none or the baseline has changed since it was taken.
 fn candidate(found: &Found) -> Result<Option<Candidate>> {
-    let Found { path, shelf, ticket, .. } = found;
-    let Some(record) = ticket.record.clone() else { return Ok(None) };
-    let baseline = codec::read_if_there(&shelf.accepted_path())?;
-    if baseline.as_deref().map(codec::digest) != ticket.baseline {
+    let Found { path, store, review_file, .. } = found;
+    let Some(record) = review_file.record.clone() else { return Ok(None) };
+    let baseline = codec::read_if_there(&store.accepted_path())?;
+    if baseline.as_deref().map(codec::digest) != review_file.baseline {
         return Ok(None);
     }
-    let mut candidate = Candidate { state: ticket.state, ticket: path.clone(), shelf: shelf.clone(), record };
+    let mut candidate = Candidate { state: review_file.state, review_file: path.clone(), store: store.clone(), record };
     let actual = codec::read(&candidate.picture("actual"))?;
     // The same file can be proposed again, under other conditions or against another design.
     if baseline.as_ref() == Some(&actual) {
-        let stored = shelf.accepted()?.and_then(|kept| kept.record);
+        let stored = store.accepted()?.and_then(|kept| kept.record);
         if stored.is_some_and(|stored| {
             (&stored.conditions, &stored.design) == (&candidate.record.conditions, &candidate.record.design)
         }) {
             return Ok(None);
         }
     }
-    if shelf.rejected_path(&codec::digest(&actual)).is_file() {
+    if store.rejected_path(&codec::digest(&actual)).is_file() {
         candidate.state = State::Rejected;
     }
     Ok(Some(candidate))
@@ -237,9 +237,9 @@ fn candidate(found: &Found) -> Result<Option<Candidate>> {
 impl Review {
     /// The candidates that `wanted` stands for: a check's name for all of its variants, or one [`Candidate::id`].
     pub fn named(&self, wanted: &str) -> Result<Vec<&Candidate>> {
-        let design = shelf::design_name(Path::new(wanted));
+        let design = baseline_store::design_name(Path::new(wanted));
         let fits = |one: &&Candidate| {
-            let name = &one.shelf.name;
+            let name = &one.store.name;
             one.id() == wanted.to_lowercase()
                 || *name == wanted.to_lowercase()
                 || *name == slug(wanted)
@@ -247,7 +247,7 @@ impl Review {
         };
         let found: Vec<_> = self.candidates.iter().filter(fits).collect();
         if found.is_empty() {
-            let hint = match suggest(wanted, self.candidates.iter().map(|one| one.shelf.name.as_str())) {
+            let hint = match suggest(wanted, self.candidates.iter().map(|one| one.store.name.as_str())) {
                 Some(name) => format!("did you mean `{name}`?"),
                 None => "`uiproof review` lists the pictures that do".to_owned(),
             };

@@ -1,7 +1,7 @@
 //! Comparing two pictures from the same rasteriser. Only slight colour noise and anti-aliasing are forgiven.
 
 use crate::changes::{Changes, each_unequal};
-use crate::colour::{Ruler, gap};
+use crate::colour::{DistanceCache, gap};
 use crate::comparison::Comparison;
 use crate::raster::{Raster, nearest_in};
 
@@ -9,7 +9,7 @@ use crate::raster::{Raster, nearest_in};
 const TOLERANCE: f32 = 1.5;
 
 /// The summed colour distance at which a region counts: one clear pixel, or a dozen faint ones.
-const LEAST_WEIGHT: f32 = 20.0;
+const MIN_WEIGHT: f32 = 20.0;
 
 /// The same change over this many pixels in a line is a border or a rule, and not the smoothing of a curve.
 const LINE: i32 = 12;
@@ -19,16 +19,16 @@ pub(crate) fn compare(mut comparison: Comparison, tolerance: Option<f32>) -> Com
     let tolerance = tolerance.unwrap_or(TOLERANCE);
     let Comparison { expected, actual, changes, .. } = &mut comparison;
     let mark = |changes: &mut Changes, parity: i32| {
-        let mut ruler = Ruler::new();
+        let mut distances = DistanceCache::new();
         each_unequal(
             expected,
             actual,
             |row| row % 2 == parity,
             |x, y| {
-                let distance = ruler.distance(expected.at(x, y), actual.at(x, y));
+                let distance = distances.distance(expected.at(x, y), actual.at(x, y));
                 if distance > tolerance {
                     // Once a cell is known to count, the costly look at the neighbours adds nothing.
-                    let open = tolerance > 0.0 && changes.weight(x, y) < LEAST_WEIGHT;
+                    let open = tolerance > 0.0 && changes.weight(x, y) < MIN_WEIGHT;
                     changes.mark(x, y, if open && is_smoothing(expected, actual, x, y) { 0.0 } else { distance });
                 }
             },
@@ -37,7 +37,7 @@ pub(crate) fn compare(mut comparison: Comparison, tolerance: Option<f32>) -> Com
     let mut odd = Changes::new(expected.whole().within(actual.whole()));
     crate::threads::both(|| mark(changes, 0), || mark(&mut odd, 1));
     changes.add(&odd);
-    comparison.regions = comparison.changes.regions(if tolerance > 0.0 { LEAST_WEIGHT } else { 0.0 });
+    comparison.regions = comparison.changes.regions(if tolerance > 0.0 { MIN_WEIGHT } else { 0.0 });
     comparison
 }
 

@@ -144,7 +144,7 @@ fn decide(review: &Review, choice: &Choice, accepting: bool, here: &Path, reply:
         decided.push(json!({"id": candidate.id(), "accepted": accepting, "file": file.to_string_lossy()}));
         reply.put("decided", &decided);
         let subject = if reason.is_empty() { candidate.id() } else { format!("{} ({reason})", candidate.id()) };
-        uiproof_evidence::note_decision(&candidate.ticket, &Decision { subject, approved: accepting }).map_err(
+        uiproof_evidence::note_decision(&candidate.review_file, &Decision { subject, approved: accepting }).map_err(
             |cause| {
                 Error::new(Code::EvidenceNotWritten, format!("the decision holds, but is not journalled: {cause}"))
                     .hint("keep the whole evidence folder together, and writable")

@@ -8,7 +8,7 @@ use tempfile::tempdir;
 use uiproof_core::{Code, Verdict};
 use uiproof_evidence::{Config, Counts, Journal, Policy, Recording, Report, find_journals};
 
-use crate::stage::*;
+use crate::fake_device::*;
 
 /// The run that the other tests start as a process. On its own, it shows that such a run would have passed.
 #[test]
@@ -20,7 +20,7 @@ fn an_undisturbed_run_passes() {
     let Ok(recording) = Recording::start(evidence, &Config::default(), &Policy::default(), run("victim")) else {
         return println!("\nverdict unstarted");
     };
-    let mut engine = Stage::new().wire(recording, &Policy::default(), None);
+    let mut engine = FakeDevice::new().wire(recording, &Policy::default(), None);
     for _ in 0..clicks {
         // As an agent would, it goes on after errors.
         let mark = engine.mark();
@@ -102,18 +102,18 @@ fn running_out_of_room_at_any_size_is_never_a_pass() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_disk_that_was_full_for_a_moment_stops_the_run() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
     let recording = Recording::start(evidence.path(), &Config::default(), &Policy::default(), run("case")).unwrap();
     let trees = recording.folder().join("trees.jsonl");
     std::os::unix::fs::symlink("/dev/full", &trees).unwrap();
-    let mut engine = stage.wire(recording, &Policy::default(), None);
+    let mut engine = fake.wire(recording, &Policy::default(), None);
     // Trees are written in the background, so a few more actions may be taken before the failure is known.
     let error = (0..100).find_map(|_| play(&mut engine, "click 'label=Save'").err()).unwrap();
     assert!(error.message.contains("No space left on device"), "{error}");
     std::fs::remove_file(&trees).unwrap();
-    let inputs = stage.app().inputs;
+    let inputs = fake.app().inputs;
     let outcome = conclude(engine, "Save");
-    assert_eq!(stage.app().inputs, inputs, "no action follows lost evidence");
+    assert_eq!(fake.app().inputs, inputs, "no action follows lost evidence");
     assert_eq!(outcome.error.as_ref().unwrap().code, Code::EvidenceNotWritten);
     assert_eq!(journal(&outcome).end.verdict, Verdict::Inconclusive);
 }

@@ -9,8 +9,8 @@ use tempfile::tempdir;
 use uiproof_core::{Code, Verdict};
 use uiproof_evidence::{Audit, History, Journal, Question, Report, find_journals};
 
+use crate::fake_device::*;
 use crate::policy::{agent, next_question};
-use crate::stage::*;
 
 fn stored(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/v1").join(name)
@@ -102,7 +102,8 @@ fn a_question() {
 #[test]
 fn an_answer() {
     let evidence = tempdir().unwrap();
-    let mut engine = agent(&Stage::new(), evidence.path(), r#"{"confirm": ["label=Delete"], "confirm_time": "1m"}"#);
+    let mut engine =
+        agent(&FakeDevice::new(), evidence.path(), r#"{"confirm": ["label=Delete"], "confirm_time": "1m"}"#);
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| play(&mut engine, "click 'label=Delete'"));
         let id = serde_json::to_value(next_question(evidence.path())).unwrap()["id"].take();

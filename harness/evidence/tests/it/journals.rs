@@ -8,18 +8,18 @@ use tempfile::tempdir;
 use uiproof_core::*;
 use uiproof_evidence::*;
 
-use crate::stage::*;
+use crate::fake_device::*;
 
-fn audited(stage: &Stage, evidence: &Path, config: &str) -> Outcome {
+fn audited(fake: &FakeDevice, evidence: &Path, config: &str) -> Outcome {
     let policy = table(r#"{"evidence": "audit"}"#);
-    conclude(stage.open_as(evidence, &table(config), &policy, run("case::web")), "Save")
+    conclude(fake.open_as(evidence, &table(config), &policy, run("case::web")), "Save")
 }
 
 #[test]
 fn a_pass_leaves_its_steps_and_each_node_once() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    let engine = stage.open(evidence.path());
-    stage.log("saving");
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    let engine = fake.open(evidence.path());
+    fake.log("saving");
     let run = journal(&conclude(engine, "Save"));
     assert_eq!((run.end.verdict, run.flaws.len()), (Verdict::Pass, 0));
     assert!(run.folder.ends_with("case/web"));
@@ -31,18 +31,18 @@ fn a_pass_leaves_its_steps_and_each_node_once() {
     assert_eq!(run.end.since.effect.as_ref().unwrap().changes, [r#"~ text "0 inputs" → text "1 inputs""#]);
     assert_eq!(files(&run.folder).len(), 2, "the journal and the trees");
     let [before, last] = [&click.before, &run.end.tree].map(|tree| run.tree(tree.as_ref().unwrap()).unwrap());
-    assert_eq!((&*before[0].text, last.nodes()), ("0 inputs", &*stage.app().nodes));
+    assert_eq!((&*before[0].text, last.nodes()), ("0 inputs", &*fake.app().nodes));
     assert_eq!(text(run.folder.join("trees.jsonl")).matches("Delete").count(), 1);
 }
 
 #[test]
 fn any_other_verdict_leaves_files_to_read() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
     let recording = Recording::start(evidence.path(), &Config::default(), &Policy::default(), run("case::web"));
-    let engine = stage.wire(recording.unwrap().with_app_output(|| "listening".into()), &Policy::default(), None);
-    stage.log("saving");
+    let engine = fake.wire(recording.unwrap().with_app_output(|| "listening".into()), &Policy::default(), None);
+    fake.log("saving");
     let request = Request { method: "POST".into(), url: "/save".into(), status: Some(500), failure: None, millis: 3 };
-    stage.app().events.push(Event::Request(request));
+    fake.app().events.push(Event::Request(request));
     let run = journal(&conclude(engine, "Saved"));
     assert_eq!((run.end.verdict, run.flaws.len()), (Verdict::Fail, 0));
     for (file, part) in [
@@ -64,8 +64,8 @@ fn git_sees_no_evidence_and_still_sees_the_users_files() {
     let git = |args: &[&str]| std::process::Command::new("git").args(args).current_dir(&project).output().unwrap();
     git(&["init"]);
     fs::write(project.path().join("mine.txt"), "").unwrap();
-    conclude(Stage::new().open(&project.path().join("out")), "Saved");
-    conclude(Stage::new().open(project.path()), "Saved");
+    conclude(FakeDevice::new().open(&project.path().join("out")), "Saved");
+    conclude(FakeDevice::new().open(project.path()), "Saved");
     assert_eq!(String::from_utf8_lossy(&git(&["status", "--porcelain"]).stdout), "?? mine.txt\n");
 }
 
@@ -106,7 +106,7 @@ fn each_kind_of_damage_is_found_and_unmakes_the_pass() {
     ];
     for (flaw, damage) in cases {
         let evidence = tempdir().unwrap();
-        let folder = conclude(Stage::new().open(evidence.path()), "Save").evidence.unwrap();
+        let folder = conclude(FakeDevice::new().open(evidence.path()), "Save").evidence.unwrap();
         let audit = || Audit::of(&[evidence.path().into()]).unwrap();
         assert_eq!((audit().runs.len(), audit().damaged()), (1, 0));
         damage(&folder);
@@ -119,7 +119,7 @@ fn each_kind_of_damage_is_found_and_unmakes_the_pass() {
 #[test]
 fn the_history_shows_a_run_that_was_removed_or_swapped_for_another() {
     let evidence = tempdir().unwrap();
-    let [failed, passed] = ["Saved", "Save"].map(|name| conclude(Stage::new().open(evidence.path()), name));
+    let [failed, passed] = ["Saved", "Save"].map(|name| conclude(FakeDevice::new().open(evidence.path()), name));
     fs::remove_dir_all(failed.evidence.as_ref().unwrap()).unwrap();
     fs::rename(passed.evidence.unwrap(), failed.evidence.unwrap()).unwrap();
     let audit = Audit::of(&[evidence.path().into()]).unwrap().to_string();
@@ -129,7 +129,7 @@ fn the_history_shows_a_run_that_was_removed_or_swapped_for_another() {
 #[test]
 fn a_journal_that_travelled_through_windows_is_intact() {
     let evidence = tempdir().unwrap();
-    let outcome = conclude(Stage::new().open(evidence.path()), "Save");
+    let outcome = conclude(FakeDevice::new().open(evidence.path()), "Save");
     let file = outcome.evidence.as_ref().unwrap().join(JOURNAL);
     fs::write(&file, format!("\u{feff}{}", text(&file).replace('\n', "\r\n"))).unwrap();
     assert_eq!(journal(&outcome).end.verdict, Verdict::Pass);
@@ -140,7 +140,7 @@ fn old_batches_go_unless_in_use_and_their_history_stays() {
     let evidence = tempdir().unwrap();
     let open = || {
         let run = Run { agent: true, ..run("session") };
-        Stage::new().open_as(evidence.path(), &table(r#"{"keep": 2}"#), &Policy::default(), run)
+        FakeDevice::new().open_as(evidence.path(), &table(r#"{"keep": 2}"#), &Policy::default(), run)
     };
     let in_use = open();
     let mut kept = Vec::new();
@@ -159,8 +159,8 @@ fn old_batches_go_unless_in_use_and_their_history_stays() {
 #[test]
 fn history_counts_verdicts_flips_and_decisions() {
     let evidence = tempdir().unwrap();
-    let outcomes = ["Save", "Save", "Saved"].map(|name| conclude(Stage::new().open(evidence.path()), name));
-    drop(Stage::new().open(evidence.path()));
+    let outcomes = ["Save", "Save", "Saved"].map(|name| conclude(FakeDevice::new().open(evidence.path()), name));
+    drop(FakeDevice::new().open(evidence.path()));
     for approved in [true, true, false] {
         let file = outcomes[2].evidence.as_ref().unwrap().join("home.review.json");
         note_decision(&file, &Decision { subject: "home".into(), approved }).unwrap();
@@ -179,20 +179,20 @@ fn history_counts_verdicts_flips_and_decisions() {
 
 #[test]
 fn the_audit_level_pictures_each_action_and_keeps_the_devices_video() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    stage.app().has_recorder = true;
-    let run = journal(&audited(&stage, evidence.path(), r#"{"level": "default"}"#));
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    fake.app().has_recorder = true;
+    let run = journal(&audited(&fake, evidence.path(), r#"{"level": "default"}"#));
     assert_eq!((run.header.level, run.end.verdict, run.flaws.len()), (Level::Audit, Verdict::Pass, 0));
-    assert_eq!(run.steps[1].shot_before.as_ref().unwrap().outline, stage.app().nodes[1].bounds);
+    assert_eq!(run.steps[1].shot_before.as_ref().unwrap().outline, fake.app().nodes[1].bounds);
     assert!(run.folder.join(&run.steps[1].shot_after.as_ref().unwrap().path).is_file());
-    assert_eq!(text(run.folder.join(run.end.video.unwrap())), "the device's film");
+    assert_eq!(text(run.folder.join(run.end.video.unwrap())), "the device's video");
 }
 
 #[test]
 #[ignore = "needs ffmpeg; scripts/test runs it"]
 fn without_a_recorder_the_video_is_made_from_the_screenshots() {
     let evidence = tempdir().unwrap();
-    let run = journal(&audited(&Stage::new(), evidence.path(), "{}"));
+    let run = journal(&audited(&FakeDevice::new(), evidence.path(), "{}"));
     assert_eq!((run.end.error, run.flaws.len()), (None, 0));
     let mut probe = std::process::Command::new("ffprobe");
     probe.args(["-v", "error", "-show_entries", "stream=width,height,duration", "-of", "csv=p=0"]);
@@ -202,9 +202,9 @@ fn without_a_recorder_the_video_is_made_from_the_screenshots() {
 
 #[test]
 fn an_audit_without_its_pictures_is_inconclusive() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    stage.app().has_no_camera = true;
-    let outcome = audited(&stage, evidence.path(), r#"{"video": false}"#);
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    fake.app().has_no_camera = true;
+    let outcome = audited(&fake, evidence.path(), r#"{"video": false}"#);
     assert_eq!(outcome.error.as_ref().unwrap().code, Code::EvidenceNotWritten);
     assert_eq!(journal(&outcome).end.verdict, Verdict::Inconclusive);
 }
@@ -227,13 +227,13 @@ fn a_second_set_of_attachments_stays_together() {
         }
     }
     let evidence = tempdir().unwrap();
-    let mut engine = Stage::new().open(evidence.path()).with_comparator(Box::new(Attaches));
-    let look = Command::Check(Check {
+    let mut engine = FakeDevice::new().open(evidence.path()).with_comparator(Box::new(Attaches));
+    let check = Command::Check(Check {
         clause: Clause::Ensure,
         condition: Condition::Looks(VisualCheck::default()),
         within: None,
     });
-    (0..2).for_each(|_| drop(engine.run(&look, None).unwrap()));
+    (0..2).for_each(|_| drop(engine.run(&check, None).unwrap()));
     let run = journal(&engine.finish());
     assert_eq!(run.steps[1].attachments, ["home.actual.png", "home.review.json"]);
     assert_eq!(run.steps[2].attachments, ["step-2/home.actual.png", "step-2/home.review.json"]);

@@ -1,13 +1,13 @@
-//! The recorder, the gate and the reports under the real engine, on hand-built screens.
+//! The recorder, the policy and the reports under the real engine, on hand-built screens.
 //! `tests/audit` has the same on a real browser and a real database.
 
 #[cfg(unix)]
 mod crashes;
+mod fake_device;
 mod formats;
 mod journals;
 mod policy;
 mod pruning;
 mod reports;
 mod secrets;
-mod stage;
 mod trees;

@@ -8,10 +8,10 @@ use uiproof_core::*;
 use uiproof_engine::Engine;
 use uiproof_evidence::{Config, History, Policy, Question, Run};
 
-use crate::stage::*;
+use crate::fake_device::*;
 
-pub fn agent(stage: &Stage, evidence: &Path, policy: &str) -> Engine {
-    stage.open_as(evidence, &Config::default(), &table(policy), Run { agent: true, ..run("session") })
+pub fn agent(fake: &FakeDevice, evidence: &Path, policy: &str) -> Engine {
+    fake.open_as(evidence, &Config::default(), &table(policy), Run { agent: true, ..run("session") })
 }
 
 fn act(engine: &mut Engine, action: Action) -> Option<Code> {
@@ -29,11 +29,11 @@ pub fn next_question(evidence: &Path) -> Question {
     }
 }
 
-// The stage has no network: these addresses are only ever parsed.
+// The fake has no network: these addresses are only ever parsed.
 #[test]
 fn with_no_policy_an_agent_keeps_to_loopback_and_the_configured_apps() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    let mut engine = agent(&stage, evidence.path(), "{}");
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    let mut engine = agent(&fake, evidence.path(), "{}");
     let allowed =
         ["/a?b=http://c", "http://localhost:1/", "HTTP://127.0.0.1", "http://[::1]:8", "https://App.example.test./x"];
     for url in allowed {
@@ -62,7 +62,7 @@ fn with_no_policy_an_agent_keeps_to_loopback_and_the_configured_apps() {
             assert_eq!(act(&mut engine, Action::Device(go(url.into()))), Some(Code::PolicyDenied), "{url}");
         }
     }
-    assert_eq!(stage.app().inputs, allowed.len());
+    assert_eq!(fake.app().inputs, allowed.len());
     assert_eq!(act(&mut engine, Action::Device(Operation::SaveState("uiproof.TOML".into()))), Some(Code::PolicyDenied));
     assert_eq!(Policy::default().domains(false, &[]), None, "a contract is bounded only by a written policy");
 }
@@ -70,7 +70,7 @@ fn with_no_policy_an_agent_keeps_to_loopback_and_the_configured_apps() {
 #[test]
 fn a_list_of_domains_replaces_the_default() {
     let evidence = tempdir().unwrap();
-    let mut engine = agent(&Stage::new(), evidence.path(), r#"{"domains": ["*.Shop.test", "pay.test:8443"]}"#);
+    let mut engine = agent(&FakeDevice::new(), evidence.path(), r#"{"domains": ["*.Shop.test", "pay.test:8443"]}"#);
     let mut goes = |url: &str| act(&mut engine, Action::Device(Operation::Goto(url.into()))).is_none();
     assert!(goes("https://a.b.shop.test:1") && goes("https://pay.test:8443"));
     for url in ["https://myshop.test", "https://pay.test", "http://localhost", "https://app.example.test"] {
@@ -80,8 +80,8 @@ fn a_list_of_domains_replaces_the_default() {
 
 #[test]
 fn a_refusal_is_journalled_and_inconclusive_even_when_forgiven() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    let mut engine = agent(&stage, evidence.path(), r#"{"max_steps": 3}"#);
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    let mut engine = agent(&fake, evidence.path(), r#"{"max_steps": 3}"#);
     let mark = engine.mark();
     play(&mut engine, "click 'label=Save'").unwrap();
     play(&mut engine, "snapshot").unwrap();
@@ -89,14 +89,14 @@ fn a_refusal_is_journalled_and_inconclusive_even_when_forgiven() {
     assert_eq!(play(&mut engine, "click 'label=Save'").unwrap_err().message, "the session has used up its 3 steps");
     engine.forgive(mark);
     let run = journal(&engine.finish());
-    assert_eq!((stage.app().inputs, &*run.steps[4].status), (2, "inconclusive"));
+    assert_eq!((fake.app().inputs, &*run.steps[4].status), (2, "inconclusive"));
     assert_eq!((run.end.verdict, run.end.error.unwrap().code), (Verdict::Inconclusive, Code::PolicyDenied));
 }
 
 #[test]
 fn a_session_ends_at_its_time() {
     let evidence = tempdir().unwrap();
-    let outcome = |policy| conclude(agent(&Stage::new(), evidence.path(), policy), "Save");
+    let outcome = |policy| conclude(agent(&FakeDevice::new(), evidence.path(), policy), "Save");
     assert_eq!(outcome(r#"{"max_time": "0s"}"#).error.unwrap().code, Code::PolicyDenied);
     assert_eq!(outcome(r#"{"max_time": "1H"}"#).error, None);
 }
@@ -105,7 +105,7 @@ fn a_session_ends_at_its_time() {
 fn devices_and_apps_must_be_on_their_lists() {
     let policy: Policy = table(r#"{"devices": ["pixel 8", "web"], "apps": ["shop"], "domains": []}"#);
     let phone = |name: &str| DeviceInfo { platform: Platform::Android, name: name.into(), ..DeviceInfo::default() };
-    assert!(policy.admit_device(&phone("Pixel 8")).is_ok() && policy.admit_device(Stage::new().device()).is_ok());
+    assert!(policy.admit_device(&phone("Pixel 8")).is_ok() && policy.admit_device(FakeDevice::new().device()).is_ok());
     assert!(policy.admit_app(Some("shop")).is_ok());
     let unbounded_browser = policy.admit_device(&DeviceInfo::default());
     for refused in [
@@ -135,13 +135,13 @@ fn a_policy_that_would_not_work_is_refused_when_it_is_read() {
 
 #[test]
 fn no_way_to_a_guarded_element_goes_unasked() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
     let mut engine =
-        agent(&stage, evidence.path(), r#"{"confirm": ["role=button label=Delete"], "confirm_time": "0s"}"#);
-    let delete = stage.app().nodes[2].bounds;
-    stage.app().nodes.insert(3, Node { depth: 1, bounds: delete, ..node(5, Role::Image, "Bin") });
-    stage.app().nodes.push(Node { label_for: Some(2), ..node(6, Role::Text, "Remove") });
-    stage.app().nodes.push(Node { bounds: delete, ..node(7, Role::Group, "Card") });
+        agent(&fake, evidence.path(), r#"{"confirm": ["role=button label=Delete"], "confirm_time": "0s"}"#);
+    let delete = fake.app().nodes[2].bounds;
+    fake.app().nodes.insert(3, Node { depth: 1, bounds: delete, ..node(5, Role::Image, "Bin") });
+    fake.app().nodes.push(Node { label_for: Some(2), ..node(6, Role::Text, "Remove") });
+    fake.app().nodes.push(Node { bounds: delete, ..node(7, Role::Group, "Card") });
     let on = |name: &str, gesture| Action::Element { target: Filter::Name(name.into()).into(), gesture, waive: None };
     let key = |name: &str| name.parse::<Chord>().unwrap();
     let center = delete.unwrap().center();
@@ -162,9 +162,9 @@ fn no_way_to_a_guarded_element_goes_unasked() {
     ] {
         assert_eq!(act(&mut engine, action.clone()), Some(Code::PolicyDenied), "{action:?}");
     }
-    stage.app().nodes[2].focused = true;
+    fake.app().nodes[2].focused = true;
     assert_eq!(act(&mut engine, Action::Device(Operation::Press(key("Space")))), Some(Code::PolicyDenied));
-    assert_eq!(stage.app().inputs, 0);
+    assert_eq!(fake.app().inputs, 0);
     for harmless in
         [on("Save", Gesture::CLICK), on("Delete", Gesture::Hover), Action::Device(Operation::Press(key("Tab")))]
     {
@@ -174,22 +174,22 @@ fn no_way_to_a_guarded_element_goes_unasked() {
 
 #[test]
 fn a_person_approves_one_action_at_a_time() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    let mut engine = agent(&stage, evidence.path(), r#"{"confirm": ["label=Delete", "label=Password"]}"#);
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    let mut engine = agent(&fake, evidence.path(), r#"{"confirm": ["label=Delete", "label=Password"]}"#);
     for (line, approved) in
         [("click 'label=Delete'", true), ("click 'label=Delete'", false), ("fill 'label=Password' zq-pw", false)]
     {
-        let before = stage.app().inputs;
+        let before = fake.app().inputs;
         let result = std::thread::scope(|scope| {
             let waiting = scope.spawn(|| play(&mut engine, line));
             let question = next_question(evidence.path());
-            let inputs = stage.app().inputs;
+            let inputs = fake.app().inputs;
             question.answer(approved).unwrap();
             assert!(inputs == before && !question.action.contains("zq-pw"), "{question:?}");
             assert!(question.answer(true).is_err(), "a question is answered once");
             waiting.join().unwrap()
         });
-        assert_eq!((result.is_ok(), stage.app().inputs), (approved, 1));
+        assert_eq!((result.is_ok(), fake.app().inputs), (approved, 1));
     }
     let run = journal(&engine.finish());
     assert!(run.steps[1].notes[0].starts_with("approved by") && run.steps[2].notes[0].starts_with("refused by"));

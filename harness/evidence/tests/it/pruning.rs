@@ -6,7 +6,7 @@ use tempfile::tempdir;
 use uiproof_core::*;
 use uiproof_evidence::*;
 
-use crate::stage::*;
+use crate::fake_device::*;
 
 /// The process that [`batch`] starts, as contracts get a batch for each process. On its own, it runs one that passes.
 #[test]
@@ -22,13 +22,13 @@ fn the_contracts_of_one_batch() {
         let outcome = if verdict == "inconclusive" {
             unstarted(&evidence, &config, run, Error::new(Code::DeviceUnavailable, "no browser"))
         } else {
-            let stage = Stage::new();
+            let fake = FakeDevice::new();
             // Hashes do not shrink, however the tree is stored.
             let ballast = (0..given("BATCH_BALLAST", "0").parse().unwrap())
                 .map(|n: u64| format!("{:x} ", n.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
-            stage.app().nodes.push(node(5, Role::Text, &ballast.collect::<String>()));
+            fake.app().nodes.push(node(5, Role::Text, &ballast.collect::<String>()));
             conclude(
-                stage.open_as(&evidence, &config, &Policy::default(), run),
+                fake.open_as(&evidence, &config, &Policy::default(), run),
                 if verdict == "pass" { "Save" } else { "Saved" },
             )
         };

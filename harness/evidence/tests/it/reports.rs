@@ -4,13 +4,13 @@ use tempfile::tempdir;
 use uiproof_core::*;
 use uiproof_evidence::*;
 
-use crate::stage::*;
+use crate::fake_device::*;
 
 #[test]
 fn shards_merge_into_one_report_that_can_be_moved() {
     let [first, second, out] = [(); 3].map(|()| tempdir().unwrap());
     let open = |shard: &tempfile::TempDir, name| {
-        Stage::new().open_as(shard.path(), &Config::default(), &Policy::default(), run(name))
+        FakeDevice::new().open_as(shard.path(), &Config::default(), &Policy::default(), run(name))
     };
     conclude(open(&first, "passes"), "Save");
     conclude(open(&second, "fails"), "Saved");
@@ -48,7 +48,7 @@ fn the_latest_batch_of_each_contract_is_the_default() {
         while History::read(&[], std::time::Duration::ZERO).unwrap().since <= last {}
         let run = Run { agent: true, ..run(name) };
         last = journal(&conclude(
-            Stage::new().open_as(evidence.path(), &Config::default(), &Policy::default(), run),
+            FakeDevice::new().open_as(evidence.path(), &Config::default(), &Policy::default(), run),
             button,
         ))
         .end
@@ -61,15 +61,15 @@ fn the_latest_batch_of_each_contract_is_the_default() {
 #[test]
 fn markup_and_terminal_escapes_stay_text_in_every_file() {
     const HOSTILE: &str = "</script><!--<b a=\"x\">]]>&amp;\u{1b}[2J\u{9b}31m\u{202e}\0\u{ffff}\r";
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    stage.app().nodes.push(node(5, Role::Alert, HOSTILE));
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    fake.app().nodes.push(node(5, Role::Alert, HOSTILE));
     let run = Run { doc: HOSTILE.into(), suite: HOSTILE.into(), ..run(HOSTILE) };
     let recording = Recording::start(evidence.path(), &Config::default(), &Policy::default(), run).unwrap();
-    let engine = stage.wire(recording.with_app_output(|| HOSTILE.into()), &Policy::default(), None);
-    stage.log(HOSTILE);
+    let engine = fake.wire(recording.with_app_output(|| HOSTILE.into()), &Policy::default(), None);
+    fake.log(HOSTILE);
     let request =
         Request { method: "GET".into(), url: HOSTILE.into(), status: None, failure: Some(HOSTILE.into()), millis: 1 };
-    stage.app().events.extend([Event::Request(request), Event::PageError(HOSTILE.into())]);
+    fake.app().events.extend([Event::Request(request), Event::PageError(HOSTILE.into())]);
     conclude(engine, HOSTILE);
     let page = report_batch(&current_batch(evidence.path()).unwrap()).unwrap();
 
@@ -90,7 +90,7 @@ fn markup_and_terminal_escapes_stay_text_in_every_file() {
 #[test]
 fn a_journal_cannot_name_a_file_outside_its_folder() {
     let [evidence, out] = [(); 2].map(|()| tempdir().unwrap());
-    let folder = conclude(Stage::new().open(evidence.path()), "Saved").evidence.unwrap();
+    let folder = conclude(FakeDevice::new().open(evidence.path()), "Saved").evidence.unwrap();
     std::fs::write(folder.with_file_name("private.txt"), "not evidence").unwrap();
     std::fs::write(folder.join(JOURNAL), text(folder.join(JOURNAL)).replace("logs.txt", "../private.txt")).unwrap();
     Report::new(&[folder.join(JOURNAL)], Journal::verify).write(out.path()).unwrap();

@@ -8,7 +8,7 @@ use tempfile::tempdir;
 use uiproof_core::*;
 use uiproof_evidence::{Policy, Secrets, report_batch};
 
-use crate::stage::*;
+use crate::fake_device::*;
 
 fn knowing(secret: &str) -> Secrets {
     let mut secrets = Secrets::default();
@@ -16,11 +16,9 @@ fn knowing(secret: &str) -> Secrets {
     secrets
 }
 
-/// Which rows of the stage are painted over in a screenshot.
+/// Which rows of the fake screen are painted over in a screenshot.
 fn painted_rows(file: &Path) -> Vec<usize> {
-    let mut reader = png::Decoder::new(std::io::Cursor::new(std::fs::read(file).unwrap())).read_info().unwrap();
-    let mut pixels = vec![0; 200 * 400];
-    reader.next_frame(&mut pixels).unwrap();
+    let pixels = image::open(file).unwrap().into_luma8().into_raw();
     let is_painted =
         |row: &usize| (0..20).all(|y| pixels[(row * 40 + y) * 200..][20..180].iter().all(|grey| *grey < 99));
     (0..10).filter(is_painted).collect()
@@ -111,17 +109,17 @@ fn short_shortened_and_awkward_secrets() {
 #[test]
 fn a_password_that_is_one_of_our_words_leaves_the_journal_readable() {
     let evidence = tempdir().unwrap();
-    let mut engine = Stage::new().open(evidence.path());
+    let mut engine = FakeDevice::new().open(evidence.path());
     ["pass", "step", "trees", "pointer"].iter().for_each(|secret| engine.conceal(secret));
     assert_eq!(journal(&conclude(engine, "Save")).end.verdict, Verdict::Pass);
 }
 
 #[test]
 fn a_secret_split_over_nodes_goes_from_the_tree_and_the_picture() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
     let part = |id, words| Node { inline: true, ..node(id, Role::Text, words) };
-    stage.app().nodes.extend([part(5, "key: hun"), part(6, "ter2!"), part(7, "harmless")]);
-    let mut engine = stage.open(evidence.path());
+    fake.app().nodes.extend([part(5, "key: hun"), part(6, "ter2!"), part(7, "harmless")]);
+    let mut engine = fake.open(evidence.path());
     engine.conceal("hunter2");
     assert!(!format!("{:?}", play(&mut engine, "snapshot").unwrap()).contains("ter2"));
     let folder = conclude(engine, "Saved").evidence.unwrap();
@@ -132,9 +130,9 @@ fn a_secret_split_over_nodes_goes_from_the_tree_and_the_picture() {
 
 #[test]
 fn a_late_secret_also_goes_from_trees_too_large_to_remember() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    stage.app().nodes.extend([node(5, Role::Text, "zq-late-token"), node(6, Role::Text, &"word ".repeat(220_000))]);
-    let mut engine = stage.open(evidence.path());
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    fake.app().nodes.extend([node(5, Role::Text, "zq-late-token"), node(6, Role::Text, &"word ".repeat(220_000))]);
+    let mut engine = fake.open(evidence.path());
     (0..2).for_each(|_| drop(play(&mut engine, "click 'label=Save'").unwrap()));
     engine.conceal("zq-late-token");
     assert_eq!(journal(&conclude(engine, "Save")).end.verdict, Verdict::Pass);
@@ -144,7 +142,7 @@ fn a_late_secret_also_goes_from_trees_too_large_to_remember() {
 #[test]
 fn writing_a_journal_again_does_not_hide_an_edit() {
     let evidence = tempdir().unwrap();
-    let mut engine = Stage::new().open(evidence.path());
+    let mut engine = FakeDevice::new().open(evidence.path());
     play(&mut engine, "fill 'label=Token' zq-late-token").unwrap();
     let file = uiproof_evidence::find_journals(&[evidence.path().into()]).unwrap().remove(0);
     std::fs::write(&file, text(&file).replace("shop", "ship")).unwrap();
@@ -156,15 +154,15 @@ fn writing_a_journal_again_does_not_hide_an_edit() {
 
 #[test]
 fn a_secret_that_is_named_late_goes_from_what_was_written_before() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    stage.app().nodes.push(node(5, Role::Text, "your token is zq-late-token"));
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    fake.app().nodes.push(node(5, Role::Text, "your token is zq-late-token"));
     let config = table(r#"{"level": "audit", "video": false}"#);
-    let mut engine = stage.open_as(evidence.path(), &config, &Policy::default(), run("case::web"));
-    stage.log("issued zq-late-token");
+    let mut engine = fake.open_as(evidence.path(), &config, &Policy::default(), run("case::web"));
+    fake.log("issued zq-late-token");
     play(&mut engine, "fill 'label=Token' zq-late-token").unwrap();
     play(&mut engine, "fill 'label=Password' zq-password").unwrap();
     assert!(files(evidence.path()).iter().any(|file| text(file).contains("zq-late-token")));
-    stage.app().events.push(Event::Secret("zq-late-token".into()));
+    fake.app().events.push(Event::Secret("zq-late-token".into()));
     let run = journal(&conclude(engine, "Saved"));
     report_batch(run.folder.parent().unwrap().parent().unwrap()).unwrap();
     assert_eq!(run.flaws, [""; 0]);
@@ -178,12 +176,12 @@ fn a_secret_that_is_named_late_goes_from_what_was_written_before() {
 
 #[test]
 fn a_token_in_a_url_is_in_no_file_of_a_pass_even_where_it_is_repeated_alone() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
-    stage.app().nodes.push(Node { url: "/file?X-Amz-Signature=zq-signed".into(), ..node(5, Role::Link, "zq-token/1") });
-    let mut engine = stage.open(evidence.path());
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
+    fake.app().nodes.push(Node { url: "/file?X-Amz-Signature=zq-signed".into(), ..node(5, Role::Link, "zq-token/1") });
+    let mut engine = fake.open(evidence.path());
     play(&mut engine, "goto /start?api_key=zq-key").unwrap();
     let url = "/api?access_token=zq-token%2F1".into();
-    stage.app().events.push(Event::Request(Request {
+    fake.app().events.push(Event::Request(Request {
         method: "GET".into(),
         url,
         status: Some(200),
@@ -200,11 +198,11 @@ fn a_token_in_a_url_is_in_no_file_of_a_pass_even_where_it_is_repeated_alone() {
 
 #[test]
 fn a_common_password_is_hidden_only_as_entered_text() {
-    let (evidence, stage) = (tempdir().unwrap(), Stage::new());
+    let (evidence, fake) = (tempdir().unwrap(), FakeDevice::new());
     let link =
         Node { url: "/password/reset".into(), test_id: "password".into(), ..node(5, Role::Link, "Forgot password?") };
-    stage.app().nodes.push(link.clone());
-    let mut engine = stage.open(evidence.path());
+    fake.app().nodes.push(link.clone());
+    let mut engine = fake.open(evidence.path());
     play(&mut engine, "fill 'label=Password' password").unwrap();
     play(&mut engine, "fill 'label=Token' password").unwrap();
     play(&mut engine, "click id=password").unwrap();

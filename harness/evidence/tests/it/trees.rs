@@ -8,7 +8,7 @@ use tempfile::tempdir;
 use uiproof_core::*;
 use uiproof_evidence::*;
 
-use crate::stage::*;
+use crate::fake_device::*;
 
 struct Feed {
     recording: Recording,
@@ -40,14 +40,14 @@ impl Feed {
             requests: Vec::new(),
             attachments: Vec::new(),
         };
-        self.recording.step(&step, &mut Stage::new(), Deadline::after(Duration::from_secs(60))).unwrap();
+        self.recording.step(&step, &mut FakeDevice::new(), Deadline::after(Duration::from_secs(60))).unwrap();
         self.steps += 1;
     }
 
     fn end(mut self, mut outcome: Outcome, last: &Arc<Snapshot>) -> Journal {
         let last = Some(last.clone());
         let ending = Ending { outcome: &mut outcome, before_last_action: None, last, logs: vec![], requests: vec![] };
-        self.recording.end(ending, &mut Stage::new(), Deadline::after(Duration::from_secs(60))).unwrap();
+        self.recording.end(ending, &mut FakeDevice::new(), Deadline::after(Duration::from_secs(60))).unwrap();
         let run = journal(&outcome);
         assert_eq!(run.flaws, [""; 0]);
         run
@@ -90,7 +90,7 @@ fn eighty_clicks_on_ten_thousand_elements_write_little_even_as_the_page_scrolls(
 
 #[test]
 fn partial_trees_are_not_compared() {
-    let (evidence, nodes) = (tempdir().unwrap(), Stage::new().app().nodes.clone());
+    let (evidence, nodes) = (tempdir().unwrap(), FakeDevice::new().app().nodes.clone());
     let mut feed = Feed::new(evidence.path());
     feed.click(&tree(&nodes[..2], true), Some(&[]));
     feed.click(&tree(&nodes[1..], true), Some(&[r#"+ status "Saved""#]));
@@ -106,7 +106,7 @@ fn partial_trees_are_not_compared() {
 
 #[test]
 fn a_late_secret_goes_although_no_one_update_has_all_of_it() {
-    let (evidence, mut nodes) = (tempdir().unwrap(), Stage::new().app().nodes.clone());
+    let (evidence, mut nodes) = (tempdir().unwrap(), FakeDevice::new().app().nodes.clone());
     let mut feed = Feed::new(evidence.path());
     nodes.extend((5..99).map(|id| node(id, Role::Text, "some other words")));
     nodes.push(node(99, Role::Text, "zq-hun"));
@@ -121,7 +121,7 @@ fn a_late_secret_goes_although_no_one_update_has_all_of_it() {
 
 #[test]
 fn secrets_go_from_the_changes_of_a_step() {
-    let (evidence, nodes) = (tempdir().unwrap(), Stage::new().app().nodes.clone());
+    let (evidence, nodes) = (tempdir().unwrap(), FakeDevice::new().app().nodes.clone());
     let (mut feed, part) = (Feed::new(evidence.path()), tree(&nodes, true));
     feed.recording.conceal("zq-early");
     feed.click(&part, Some(&[r#"+ text "is zq-early""#, r#"+ text "key: zq-hun""#, r#"+ text "zq-ter2!""#]));

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use uiproof_core::{Area, Code, Locator, Platform, Role, VisualCheck};
 
-use crate::stage::*;
+use crate::project::*;
 
 fn design() -> VisualCheck {
-    VisualCheck { design: true, ..look("designs/home.png") }
+    VisualCheck { design: true, ..looks_like("designs/home.png") }
 }
 
 fn with_nodes() -> VisualCheck {
@@ -20,10 +20,10 @@ fn export(scale: usize, margin: usize, ground: Colour, fill: Colour) -> Scene {
     frame.paint(inside([20, 20, 120, 24]), GREY).paint(inside(BUTTON), BLUE)
 }
 
-fn stage_with(export: &Scene) -> Stage {
-    let stage = Stage::new();
-    stage.write("designs/home.png", export.png());
-    stage
+fn stage_with(export: &Scene) -> Project {
+    let project = Project::new();
+    project.write("designs/home.png", export.png());
+    project
 }
 
 fn layer(kind: &str, name: &str, [x, y, width, height]: [usize; 4], more: Value) -> Value {
@@ -51,31 +51,31 @@ fn every_kind_of_export_fits_and_shows_a_move() {
         export(3, 12, shadow, WHITE),
         export(2, 12, CLEAR, CLEAR),
     ] {
-        let mut stage = stage_with(&export);
-        stage.check(&design(), &sign_in(BUTTON, BLUE)).unwrap();
-        let error = stage.check(&design(), &sign_in([20, 104, 100, 40], BLUE)).unwrap_err();
+        let mut project = stage_with(&export);
+        project.check(&design(), &sign_in(BUTTON, BLUE)).unwrap();
+        let error = project.check(&design(), &sign_in([20, 104, 100, 40], BLUE)).unwrap_err();
         assert!(error.code == Code::PictureDiffers && error.message.contains("is 4 px"), "{error}");
     }
 }
 
 #[test]
 fn a_clear_ground_takes_the_colour_of_the_app_but_hides_nothing() {
-    let mut stage = stage_with(&export(2, 0, CLEAR, CLEAR));
+    let mut project = stage_with(&export(2, 0, CLEAR, CLEAR));
     let app = Scene::new(320, 240, 1, [255, 240, 200, 255]).paint([20, 20, 120, 24], GREY).paint(BUTTON, BLUE);
-    stage.check(&design(), &app).unwrap();
-    let error = stage.check(&design(), &app.with(Role::Image, "Ad", [200, 100, 60, 60], GREY)).unwrap_err();
+    project.check(&design(), &app).unwrap();
+    let error = project.check(&design(), &app.with(Role::Image, "Ad", [200, 100, 60, 60], GREY)).unwrap_err();
     assert_eq!(error.message, r#"image "Ad" is new"#);
 }
 
 #[test]
 fn phones_are_compared_in_the_units_of_the_design() {
-    let mut stage = stage_with(&export(2, 0, WHITE, WHITE));
-    stage.check(&design(), &export(3, 0, WHITE, WHITE)).unwrap();
+    let mut project = stage_with(&export(2, 0, WHITE, WHITE));
+    project.check(&design(), &export(3, 0, WHITE, WHITE)).unwrap();
     // Android reports pixels, here 2.5 to the dp.
-    stage.device.platform = Platform::Android;
+    project.device.platform = Platform::Android;
     let android = |top| Scene::new(800, 600, 1, WHITE).paint([50, 50, 300, 60], GREY).paint([50, top, 250, 100], BLUE);
-    stage.check(&design(), &android(250)).unwrap();
-    assert_eq!(stage.check(&design(), &android(260)).unwrap_err().code, Code::PictureDiffers);
+    project.check(&design(), &android(250)).unwrap();
+    assert_eq!(project.check(&design(), &android(260)).unwrap_err().code, Code::PictureDiffers);
 }
 
 #[test]
@@ -86,22 +86,26 @@ fn a_frame_of_another_size_is_a_condition_for_a_screen_and_a_difference_for_an_e
         (Code::CaptureMismatch, "the screen is 320×240, and the design's frame is 360×240")
     );
 
-    let look = VisualCheck { area: Area::Element(Locator::named(Role::Button, "Sign in")), ..design() };
-    let mut stage = stage_with(&Scene::new(120, 60, 2, [0, 0, 0, 30]).paint([10, 6, 100, 40], BLUE));
-    stage.check(&look, &sign_in(BUTTON, BLUE)).unwrap();
+    let check = VisualCheck { area: Area::Element(Locator::named(Role::Button, "Sign in")), ..design() };
+    let mut project = stage_with(&Scene::new(120, 60, 2, [0, 0, 0, 30]).paint([10, 6, 100, 40], BLUE));
+    project.check(&check, &sign_in(BUTTON, BLUE)).unwrap();
     assert_eq!(
-        stage.check(&look, &sign_in([20, 100, 108, 40], BLUE)).unwrap_err().message,
+        project.check(&check, &sign_in([20, 100, 108, 40], BLUE)).unwrap_err().message,
         "the element is 8 px wider"
     );
-    assert_eq!(Stage::new().check(&design(), &Scene::blank()).unwrap_err().code, Code::BaselineMissing);
+    assert_eq!(Project::new().check(&design(), &Scene::blank()).unwrap_err().code, Code::BaselineMissing);
 }
 
 #[test]
 fn the_nodes_add_wording_and_geometry() {
-    let mut stage = stage_with(&export(1, 0, WHITE, WHITE));
+    let mut project = stage_with(&export(1, 0, WHITE, WHITE));
     let mut found = |children: Value| {
-        stage.write("designs/home.json", reply(children));
-        stage.check(&with_nodes(), &sign_in(BUTTON, BLUE)).err().map(|error| error.message.clone()).unwrap_or_default()
+        project.write("designs/home.json", reply(children));
+        project
+            .check(&with_nodes(), &sign_in(BUTTON, BLUE))
+            .err()
+            .map(|error| error.message.clone())
+            .unwrap_or_default()
     };
     let label = [40, 110, 60, 20];
     let button =
@@ -127,13 +131,13 @@ fn the_nodes_add_wording_and_geometry() {
 
 #[test]
 fn node_json_is_read_however_it_was_saved_and_refused_with_its_cause() {
-    let mut stage = stage_with(&export(1, 0, WHITE, WHITE));
+    let mut project = stage_with(&export(1, 0, WHITE, WHITE));
     let good = reply(json!([text("Home", [20, 20, 60, 24])]));
     let utf16: Vec<u8> = format!("\u{feff}{good}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let bare = layer("FRAME", "Home", [0, 0, 320, 240], json!({})).to_string();
     for file in [format!("\u{feff}{good}\r\n").into_bytes(), utf16, bare.into_bytes()] {
-        stage.write("designs/home.json", file);
-        stage.check(&with_nodes(), &sign_in(BUTTON, BLUE)).unwrap();
+        project.write("designs/home.json", file);
+        project.check(&with_nodes(), &sign_in(BUTTON, BLUE)).unwrap();
     }
     for (file, wanted) in [
         (r#"{"status": 403, "err": "Invalid token"}"#.to_owned(), "an error from Figma: Invalid token"),
@@ -143,32 +147,32 @@ fn node_json_is_read_however_it_was_saved_and_refused_with_its_cause() {
         (r#"{"document":"#.to_owned() + &r#"{"children":["#.repeat(5000), "recursion limit"),
         (layer("FRAME", "Other", [0, 0, 320, 480], json!({})).to_string(), "describes a 320×480 frame"),
     ] {
-        stage.write("designs/home.json", file);
-        let error = stage.check(&with_nodes(), &sign_in(BUTTON, BLUE)).unwrap_err();
+        project.write("designs/home.json", file);
+        let error = project.check(&with_nodes(), &sign_in(BUTTON, BLUE)).unwrap_err();
         assert!(error.code == Code::InvalidConfig && error.message.contains(wanted), "{error}");
     }
 }
 
 #[test]
 fn a_sign_off_needs_a_reason_and_covers_only_that_deviation_from_that_design() {
-    let mut stage = stage_with(&export(2, 0, WHITE, WHITE));
+    let mut project = stage_with(&export(2, 0, WHITE, WHITE));
     let darker = sign_in(BUTTON, [0x1d, 0x4e, 0xd8, 255]);
-    stage.check(&design(), &darker).unwrap_err();
-    let review = stage.review();
+    project.check(&design(), &darker).unwrap_err();
+    let review = project.review();
     assert_eq!(review.named("designs/home.png").unwrap()[0].accept("tester", " ").unwrap_err().code, Code::InvalidArgs);
-    stage.accept("contrast");
-    stage.check(&design(), &darker).unwrap();
-    stage.check(&design(), &sign_in(BUTTON, BLUE)).unwrap();
-    assert_eq!(stage.check(&design(), &sign_in(BUTTON, GREY)).unwrap_err().code, Code::PictureDiffers);
+    project.accept("contrast");
+    project.check(&design(), &darker).unwrap();
+    project.check(&design(), &sign_in(BUTTON, BLUE)).unwrap();
+    assert_eq!(project.check(&design(), &sign_in(BUTTON, GREY)).unwrap_err().code, Code::PictureDiffers);
 
     let with_ad = darker.clone().with(Role::Image, "Ad", [200, 100, 60, 60], GREY);
-    assert_eq!(stage.check(&design(), &with_ad).unwrap_err().message, r#"image "Ad" is new"#);
-    stage.accept("sponsor");
-    stage.check(&design(), &with_ad).unwrap();
+    assert_eq!(project.check(&design(), &with_ad).unwrap_err().message, r#"image "Ad" is new"#);
+    project.accept("sponsor");
+    project.check(&design(), &with_ad).unwrap();
     let record =
-        std::fs::read_to_string(stage.root().join("baselines/design.home/web-test-browser-light.json")).unwrap();
+        std::fs::read_to_string(project.root().join("baselines/design.home/web-test-browser-light.json")).unwrap();
     assert!(record.contains("contrast") && record.contains("sponsor"));
 
-    stage.write("designs/home.png", export(1, 0, WHITE, WHITE).png());
-    assert_eq!(stage.check(&design(), &with_ad).unwrap_err().code, Code::PictureDiffers);
+    project.write("designs/home.png", export(1, 0, WHITE, WHITE).png());
+    assert_eq!(project.check(&design(), &with_ad).unwrap_err().code, Code::PictureDiffers);
 }

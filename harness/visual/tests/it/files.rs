@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use uiproof_core::{Code, Result};
 use uiproof_visual::{Options, compare_files, summary};
 
-use crate::stage::*;
+use crate::project::*;
 
 /// One small picture in many encodings, written by ImageMagick.
 fn pictures() -> PathBuf {
@@ -13,8 +13,8 @@ fn pictures() -> PathBuf {
 }
 
 fn compare(expected: &[u8], actual: &[u8]) -> Result<String> {
-    let stage = Stage::new();
-    let (expected, actual) = (stage.write("expected.png", expected), stage.write("actual.png", actual));
+    let project = Project::new();
+    let (expected, actual) = (project.write("expected.png", expected), project.write("actual.png", actual));
     Ok(summary(&compare_files(&expected, &actual, &Options::default())?))
 }
 
@@ -55,7 +55,8 @@ fn a_file_that_is_no_picture_says_what_it_is_even_beside_its_copy() {
 #[test]
 fn a_picture_past_the_limit_is_refused_by_its_header() {
     let mut header = Vec::new();
-    drop(png::Encoder::new(&mut header, 20_000, 20_000).write_header());
+    let writer = png::Encoder::new(&mut header, 20_000, 20_000).write_header();
+    writer.unwrap().write_chunk(png::chunk::IDAT, b"no pixels").unwrap();
     let error = compare(&header, &Scene::blank().png()).unwrap_err();
     assert!(error.code == Code::LimitExceeded && error.message.contains("20000×20000"), "{error}");
 }
@@ -111,13 +112,13 @@ fn alpha_counts_and_what_it_hides_does_not() {
 
 #[test]
 fn pictures_of_any_size_can_be_compared() {
-    let (stage, sizes) = (Stage::new(), [(1, 1), (1, 40), (40, 1), (9, 17), (130, 70)]);
+    let (project, sizes) = (Project::new(), [(1, 1), (1, 40), (40, 1), (9, 17), (130, 70)]);
     for (at, (width, height)) in sizes.into_iter().enumerate() {
-        stage.write(&format!("{at}.png"), Scene::new(width, height, 1, CLEAR).paint([0, 0, 1, 1], BLUE).png());
+        project.write(&format!("{at}.png"), Scene::new(width, height, 1, CLEAR).paint([0, 0, 1, 1], BLUE).png());
     }
     for (a, b, design) in (0..50).map(|at| (at % 5, at / 5 % 5, at >= 25)) {
-        let options = Options { design, diff: Some(stage.root().join("diff.png")), ..Options::default() };
-        let [expected, actual] = [a, b].map(|at| stage.root().join(format!("{at}.png")));
+        let options = Options { design, diff: Some(project.root().join("diff.png")), ..Options::default() };
+        let [expected, actual] = [a, b].map(|at| project.root().join(format!("{at}.png")));
         let differences = compare_files(&expected, &actual, &options).unwrap();
         assert!(design && a != b || differences.is_empty() == (a == b), "{a} and {b}");
     }

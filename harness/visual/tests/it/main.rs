@@ -4,6 +4,6 @@ mod baselines;
 mod designs;
 mod files;
 mod masks;
+mod project;
 mod review;
-mod stage;
 mod stored;

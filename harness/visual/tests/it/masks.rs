@@ -2,10 +2,10 @@
 
 use uiproof_core::{Code, Locator, Mask, Role, VisualCheck};
 
-use crate::stage::*;
+use crate::project::*;
 
 fn masking(mask: Mask) -> VisualCheck {
-    VisualCheck { masks: vec![mask], ..look("home") }
+    VisualCheck { masks: vec![mask], ..looks_like("home") }
 }
 
 fn masking_the_clock() -> VisualCheck {
@@ -18,20 +18,20 @@ fn with_clock(width: usize, colour: Colour) -> Scene {
 
 #[test]
 fn a_masked_element_may_change_and_the_rest_may_not() {
-    let mut stage = Stage::accepting(&masking_the_clock(), &with_clock(120, GREY));
-    stage.check(&masking_the_clock(), &with_clock(100, BLUE)).unwrap();
-    stage.check(&masking_the_clock(), &with_clock(140, BLUE)).unwrap();
+    let mut project = Project::accepting(&masking_the_clock(), &with_clock(120, GREY));
+    project.check(&masking_the_clock(), &with_clock(100, BLUE)).unwrap();
+    project.check(&masking_the_clock(), &with_clock(140, BLUE)).unwrap();
     let touched = with_clock(120, BLUE).paint([280, 60, 1, 120], GREY);
-    assert_eq!(stage.check(&masking_the_clock(), &touched).unwrap_err().code, Code::PictureDiffers);
+    assert_eq!(project.check(&masking_the_clock(), &touched).unwrap_err().code, Code::PictureDiffers);
     // A mask that is taken out of the check hides nothing any more.
-    assert_eq!(stage.check(&look("home"), &with_clock(120, BLUE)).unwrap_err().code, Code::PictureDiffers);
+    assert_eq!(project.check(&looks_like("home"), &with_clock(120, BLUE)).unwrap_err().code, Code::PictureDiffers);
 }
 
 #[test]
 fn what_never_rests_under_a_mask_is_steady_enough() {
-    let mut stage = Stage::accepting(&masking_the_clock(), &with_clock(120, GREY));
+    let mut project = Project::accepting(&masking_the_clock(), &with_clock(120, GREY));
     let mut shades = (0..=255).step_by(16).cycle();
-    stage.film(&masking_the_clock(), &mut || with_clock(120, [shades.next().unwrap(), 0, 0, 255])).unwrap();
+    project.check_frames(&masking_the_clock(), &mut || with_clock(120, [shades.next().unwrap(), 0, 0, 255])).unwrap();
 }
 
 #[test]
@@ -41,33 +41,33 @@ fn a_rectangle_and_the_status_bar_are_masked_in_logical_units() {
         scene.volatile.push(rect([0, 0, 200, 24]));
         scene
     };
-    let look = masking(Mask::Rect(rect([50, 100, 40, 40])));
-    let mut stage = Stage::accepting(&look, &phone(GREY));
-    stage.check(&look, &phone(BLUE)).unwrap();
-    let error = stage.check(&masking(Mask::Rect(rect([50, 100, 40, 30]))), &phone(BLUE)).unwrap_err();
+    let check = masking(Mask::Rect(rect([50, 100, 40, 40])));
+    let mut project = Project::accepting(&check, &phone(GREY));
+    project.check(&check, &phone(BLUE)).unwrap();
+    let error = project.check(&masking(Mask::Rect(rect([50, 100, 40, 30]))), &phone(BLUE)).unwrap_err();
     assert!(error.message.starts_with("the area at 50,"), "{error}");
 }
 
 #[test]
 fn a_mask_that_hides_nothing_or_everything_is_an_error() {
-    let mut stage = Stage::accepting(&look("home"), &sign_in(BUTTON, BLUE));
-    for (look, wanted) in [
+    let mut project = Project::accepting(&looks_like("home"), &sign_in(BUTTON, BLUE));
+    for (check, wanted) in [
         (masking_the_clock(), "matches nothing"),
         (masking(Mask::Rect(rect([400, 0, 10, 10]))), "covers nothing"),
         (masking(Mask::Rect(rect([10, 10, 0, 10]))), "covers nothing"),
         (masking(Mask::Rect(rect([0, 0, 999, 999]))), "cover the whole picture"),
     ] {
-        let error = stage.check(&look, &sign_in(BUTTON, BLUE)).unwrap_err();
+        let error = project.check(&check, &sign_in(BUTTON, BLUE)).unwrap_err();
         assert!(error.code == Code::InvalidArgs && error.message.contains(wanted), "{error}");
     }
 }
 
 #[test]
 fn a_mask_does_not_hide_a_dialog_that_comes_or_goes_over_its_element() {
-    let (plain, look) = (with_clock(120, GREY), masking_the_clock());
+    let (plain, check) = (with_clock(120, GREY), masking_the_clock());
     let mut covered = plain.clone().with(Role::Dialog, "Error", [180, 80, 60, 40], BLUE);
     covered.nodes[2].inert = true;
-    let found = |from, to| Stage::accepting(&look, from).check(&look, to).unwrap_err().message.clone();
+    let found = |from, to| Project::accepting(&check, from).check(&check, to).unwrap_err().message.clone();
     assert_eq!(found(&plain, &covered), r#"dialog "Error" is new"#);
     assert_eq!(found(&covered, &plain), r#"dialog "Error" is missing"#);
 }
@@ -80,5 +80,5 @@ fn a_mask_works_inside_a_dialog() {
         scene.nodes[1].depth = 1;
         scene
     };
-    Stage::accepting(&masking_the_clock(), &scene(BLUE)).check(&masking_the_clock(), &scene(WHITE)).unwrap();
+    Project::accepting(&masking_the_clock(), &scene(BLUE)).check(&masking_the_clock(), &scene(WHITE)).unwrap();
 }

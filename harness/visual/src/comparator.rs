@@ -1,4 +1,4 @@
-//! Judging a visual condition. Nothing here writes a file: what is to be reviewed goes into the evidence.
+//! Runs a visual check against a baseline or a design. It writes no file: what needs a review goes into the evidence.
 
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -6,15 +6,15 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use uiproof_core::text::{printable, quote};
 use uiproof_core::{Attachment, Camera, Code, Deadline, Error, Result, Theme, VisualCheck, VisualComparator};
 
+use crate::baseline_store::{BaselineStore, StoredPicture, slug};
 use crate::capture::Capture;
 use crate::codec::{self, shown};
 use crate::comparison::{Comparison, checked_tolerance};
-use crate::cover::Cover;
 use crate::design::Design;
-use crate::naming::{Difference, name, summary};
+use crate::differences::{Difference, name, summary};
+use crate::masks::Masks;
 use crate::patch::Patch;
-use crate::record::{self, Record, State, Ticket};
-use crate::shelf::{Kept, Shelf, slug};
+use crate::record::{self, Record, ReviewFile, State};
 
 /// The baselines and designs of one project.
 #[derive(Clone, Debug)]
@@ -39,8 +39,8 @@ impl Baselines {
     }
 }
 
-/// Why a look does not hold.
-struct Objection {
+/// Why a check does not hold.
+struct Mismatch {
     state: State,
     /// What was found, for the error.
     found: String,
@@ -52,75 +52,75 @@ struct Objection {
     design: Option<String>,
 }
 
-impl Objection {
+impl Mismatch {
     fn without_comparison(state: State, found: String, expected: Option<Vec<u8>>) -> Option<Self> {
-        Some(Objection { state, found, differences: Vec::new(), expected, comparison: None, design: None })
+        Some(Mismatch { state, found, differences: Vec::new(), expected, comparison: None, design: None })
     }
 }
 
 /// One check in progress.
-struct Judgement<'a> {
-    look: &'a VisualCheck,
-    shelf: Shelf,
-    ticket: Ticket,
+struct RunningCheck<'a> {
+    check: &'a VisualCheck,
+    store: BaselineStore,
+    review_file: ReviewFile,
     attachments: &'a mut Vec<Attachment>,
 }
 
 impl VisualComparator for Baselines {
     fn judge(
         &mut self,
-        look: &VisualCheck,
+        check: &VisualCheck,
         camera: &mut dyn Camera,
         attachments: &mut Vec<Attachment>,
         deadline: Deadline,
     ) -> Result<()> {
-        let shelf = Shelf::of(&self.root, look, camera.device())?;
-        let ticket = Ticket {
+        let store = BaselineStore::of(&self.root, check, camera.device())?;
+        let review_file = ReviewFile {
             version: record::VERSION,
             project: self.project(),
-            name: shelf.name.clone(),
-            variant: shelf.variant.clone(),
+            name: store.name.clone(),
+            variant: store.variant.clone(),
             state: State::Unjudged,
             taken: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64),
             baseline: None,
             record: None,
         };
-        let mut judgement = Judgement { look, shelf, ticket, attachments };
-        let result = judgement.run(self, camera, deadline);
-        // Also when the look holds: that is how a review knows which baselines are in use.
-        judgement.attach("review.json", record::to_json(&judgement.ticket));
+        let mut running = RunningCheck { check, store, review_file, attachments };
+        let result = running.run(self, camera, deadline);
+        // Also when the check holds: that is how a review knows which baselines are in use.
+        running.attach("review.json", record::to_json(&running.review_file));
         result
     }
 }
 
-impl Judgement<'_> {
+impl RunningCheck<'_> {
     fn attach(&mut self, ending: &str, bytes: Vec<u8>) {
-        self.attachments.push(Attachment { name: format!("{}.{ending}", self.shelf.name), bytes });
+        self.attachments.push(Attachment { name: format!("{}.{ending}", self.store.name), bytes });
     }
 
     fn run(&mut self, project: &Baselines, camera: &mut dyn Camera, deadline: Deadline) -> Result<()> {
-        let look = self.look;
-        let tolerance = checked_tolerance(look.tolerance)?;
-        if look.design_nodes.is_some() && !look.design {
+        let check = self.check;
+        let tolerance = checked_tolerance(check.tolerance)?;
+        if check.design_nodes.is_some() && !check.design {
             return Err(Error::new(Code::InvalidArgs, "node JSON belongs to a design, and this check has a baseline")
                 .hint("use `matches_design`"));
         }
-        let design = look.design.then(|| Design::read(&project.root, look)).transpose()?;
-        let accepted = self.shelf.accepted()?;
-        let capture = Capture::steady(look, camera, deadline)?;
-        let objection = match (&design, &accepted) {
+        let design = check.design.then(|| Design::read(&project.root, check)).transpose()?;
+        let accepted = self.store.accepted()?;
+        let capture = Capture::steady(check, camera, deadline)?;
+        let mismatch = match (&design, &accepted) {
             (Some(design), signed) => against_design(design, signed.as_ref(), &capture, tolerance),
             (None, Some(baseline)) => against_baseline(baseline, &capture, tolerance),
             (None, None) => self.without_baseline(&capture),
         };
-        if !matches!(objection, Ok(None)) {
+        if !matches!(mismatch, Ok(None)) {
             self.attach("actual.png", capture.file()?);
         }
-        let Some(objection) = objection? else {
-            self.ticket.state = State::Same;
+        let Some(mismatch) = mismatch? else {
+            self.review_file.state = State::Same;
             return Ok(());
         };
-        let Objection { state, found, differences, expected, comparison, design } = objection;
+        let Mismatch { state, found, differences, expected, comparison, design } = mismatch;
         if let Some(expected) = expected {
             self.attach("expected.png", expected);
         }
@@ -130,11 +130,11 @@ impl Judgement<'_> {
             self.attach("diff.png", codec::encode(&comparison.diff(frames))?);
         }
         let rejection = self.rejection(&capture, design.as_ref(), tolerance)?;
-        self.ticket.state = if rejection.is_some() { State::Rejected } else { state };
-        self.ticket.baseline = accepted.map(|baseline| codec::digest(&baseline.file));
-        self.ticket.record = Some(Record { design, differences, ..capture.record() });
+        self.review_file.state = if rejection.is_some() { State::Rejected } else { state };
+        self.review_file.baseline = accepted.map(|baseline| codec::digest(&baseline.file));
+        self.review_file.record = Some(Record { design, differences, ..capture.record() });
 
-        let name = &self.shelf.name;
+        let name = &self.store.name;
         let error = match (rejection, state) {
             (Some(rejection), _) => Error::new(Code::PictureRejected, format!("{rejection}\n{found}"))
                 .hint(format!("change the app, or take the decision back with `uiproof review accept {name}`")),
@@ -149,28 +149,28 @@ impl Judgement<'_> {
             (None, _) => Error::new(Code::PictureDiffers, found)
                 .hint(format!("look at the diff in the evidence, then run `uiproof review accept {name}` or `reject`")),
         };
-        let verb = if look.design { "match the design" } else { "look like" };
-        Err(error.expected(format!("{} to {verb} {}", capture.conditions.subject.noun(), quote(&look.name))))
+        let verb = if check.design { "match the design" } else { "look like" };
+        Err(error.expected(format!("{} to {verb} {}", capture.conditions.subject.noun(), quote(&check.name))))
     }
 
-    fn without_baseline(&self, capture: &Capture) -> Result<Option<Objection>> {
-        let (variants, now) = (self.shelf.variants()?, &capture.conditions);
+    fn without_baseline(&self, capture: &Capture) -> Result<Option<Mismatch>> {
+        let (variants, now) = (self.store.variants()?, &capture.conditions);
         let device = slug(&format!("{} {}", now.platform.as_str(), now.device));
         let themed = |theme: &Theme| variants.contains(&format!("{device}-{}", theme.as_str()));
         if let Some(theme) = [Theme::Light, Theme::Dark].into_iter().find(themed) {
             let now = now.theme.map_or("unknown", Theme::as_str);
             let found =
                 format!("other conditions: the theme is {now}, and there is a baseline only for {}", theme.as_str());
-            return Ok(Objection::without_comparison(State::OtherConditions, found, None));
+            return Ok(Mismatch::without_comparison(State::OtherConditions, found, None));
         }
         let others = if variants.is_empty() { String::new() } else { format!(", only for {}", variants.join(", ")) };
-        let found = format!("no baseline for {}{}", self.shelf.variant, printable(&others));
-        Ok(Objection::without_comparison(State::New, found, None))
+        let found = format!("no baseline for {}{}", self.store.variant, printable(&others));
+        Ok(Mismatch::without_comparison(State::New, found, None))
     }
 
     /// Who rejected a picture like this one, and why.
     fn rejection(&self, capture: &Capture, design: Option<&String>, tolerance: Option<f32>) -> Result<Option<String>> {
-        for rejected in self.shelf.rejected()? {
+        for rejected in self.store.rejected()? {
             let Some(record) = &rejected.record else { continue };
             let comparable =
                 capture.conditions.mismatches(&record.conditions).is_empty() && record.design.as_ref() == design;
@@ -189,10 +189,10 @@ impl Judgement<'_> {
     }
 }
 
-fn against_baseline(baseline: &Kept, capture: &Capture, tolerance: Option<f32>) -> Result<Option<Objection>> {
+fn against_baseline(baseline: &StoredPicture, capture: &Capture, tolerance: Option<f32>) -> Result<Option<Mismatch>> {
     let (now, record) = (&capture.conditions, baseline.record.as_ref());
-    let mismatch = |what: String| {
-        Ok(Objection::without_comparison(
+    let other_conditions = |what: String| {
+        Ok(Mismatch::without_comparison(
             State::OtherConditions,
             format!("other conditions: {what}"),
             Some(baseline.file.clone()),
@@ -200,7 +200,7 @@ fn against_baseline(baseline: &Kept, capture: &Capture, tolerance: Option<f32>) 
     };
     let mismatches = record.map(|record| now.mismatches(&record.conditions)).unwrap_or_default();
     if !mismatches.is_empty() {
-        return mismatch(mismatches.join("; "));
+        return other_conditions(mismatches.join("; "));
     }
     if capture.is_file(&baseline.file) {
         return Ok(None);
@@ -209,12 +209,12 @@ fn against_baseline(baseline: &Kept, capture: &Capture, tolerance: Option<f32>) 
     let expected = decoded.and(expected)?;
     if record.is_none() && [expected.width, expected.height] != now.pixels {
         let ([width, height], path) = (now.pixels, shown(&baseline.path));
-        return mismatch(format!(
+        return other_conditions(format!(
             "the size is {width}×{height} px, and {path} has {}×{}",
             expected.width, expected.height
         ));
     }
-    let comparison = capture.compare(expected, record.map_or(&Cover::default(), |record| &record.cover), tolerance)?;
+    let comparison = capture.compare(expected, record.map_or(&Masks::default(), |record| &record.cover), tolerance)?;
     if comparison.is_same() {
         return Ok(None);
     }
@@ -230,7 +230,7 @@ fn against_baseline(baseline: &Kept, capture: &Capture, tolerance: Option<f32>) 
         found = format!("{found}\n{}", printable(&note));
     }
     let expected = Some(baseline.file.clone());
-    Ok(Some(Objection {
+    Ok(Some(Mismatch {
         state: State::Differs,
         found,
         differences,
@@ -242,10 +242,10 @@ fn against_baseline(baseline: &Kept, capture: &Capture, tolerance: Option<f32>) 
 
 fn against_design(
     design: &Design,
-    signed: Option<&Kept>,
+    signed: Option<&StoredPicture>,
     capture: &Capture,
     tolerance: Option<f32>,
-) -> Result<Option<Objection>> {
+) -> Result<Option<Mismatch>> {
     let (comparison, mut differences) = design.compare(capture, tolerance)?;
     if let Some(signed) = signed.filter(|_| !differences.is_empty()) {
         design.excuse(&mut differences, signed, capture)?;
@@ -255,7 +255,7 @@ fn against_design(
         return Ok(None);
     }
     let (expected, design) = (Some(codec::encode(&comparison.expected)?), Some(design.digest.clone()));
-    Ok(Some(Objection {
+    Ok(Some(Mismatch {
         state: State::Deviates,
         found: summary(&open),
         differences,

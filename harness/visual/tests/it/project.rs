@@ -74,7 +74,7 @@ pub fn sign_in(button: [usize; 4], colour: Colour) -> Scene {
 
 pub const BUTTON: [usize; 4] = [20, 100, 100, 40];
 
-pub fn look(name: &str) -> VisualCheck {
+pub fn looks_like(name: &str) -> VisualCheck {
     VisualCheck { name: name.to_owned(), ..VisualCheck::default() }
 }
 
@@ -100,7 +100,7 @@ impl Camera for Film<'_> {
     }
 }
 
-pub struct Stage {
+pub struct Project {
     folder: tempfile::TempDir,
     pub device: DeviceInfo,
     /// The contract that the next checks belong to.
@@ -109,10 +109,10 @@ pub struct Stage {
     runs: Vec<(PathBuf, bool)>,
 }
 
-impl Stage {
-    pub fn new() -> Stage {
+impl Project {
+    pub fn new() -> Project {
         let device = DeviceInfo { name: "Test Browser".to_owned(), theme: Some(Theme::Light), ..DeviceInfo::default() };
-        Stage {
+        Project {
             folder: tempfile::tempdir().unwrap(),
             device,
             contract: "contract",
@@ -121,12 +121,12 @@ impl Stage {
         }
     }
 
-    /// A stage on which `scene` is the accepted baseline of `look`.
-    pub fn accepting(look: &VisualCheck, scene: &Scene) -> Stage {
-        let mut stage = Stage::new();
-        stage.check(look, scene).unwrap_err();
-        stage.accept("");
-        stage
+    /// A project on which `scene` is the accepted baseline of `check`.
+    pub fn accepting(check: &VisualCheck, scene: &Scene) -> Project {
+        let mut project = Project::new();
+        project.check(check, scene).unwrap_err();
+        project.accept("");
+        project
     }
 
     pub fn root(&self) -> &Path {
@@ -140,14 +140,15 @@ impl Stage {
         path
     }
 
-    pub fn check(&mut self, look: &VisualCheck, scene: &Scene) -> Result<()> {
-        self.film(look, &mut || scene.clone())
+    pub fn check(&mut self, check: &VisualCheck, scene: &Scene) -> Result<()> {
+        self.check_frames(check, &mut || scene.clone())
     }
 
     /// Makes a check as a run of its own, and keeps its evidence.
-    pub fn film(&mut self, look: &VisualCheck, frames: &mut dyn FnMut() -> Scene) -> Result<()> {
+    pub fn check_frames(&mut self, check: &VisualCheck, frames: &mut dyn FnMut() -> Scene) -> Result<()> {
         let (mut attachments, mut camera) = (Vec::new(), Film { device: &self.device, frames });
-        let result = Baselines::new(self.root()).judge(look, &mut camera, &mut attachments, Deadline::after(self.time));
+        let result =
+            Baselines::new(self.root()).judge(check, &mut camera, &mut attachments, Deadline::after(self.time));
         let run = format!("evidence/runs/{:04}/{}/web", self.runs.len(), self.contract);
         attachments.iter().for_each(|file| drop(self.write(&format!("{run}/{}", file.name), &file.bytes)));
         self.runs.push((self.root().join(run), result.is_ok()));

@@ -1,62 +1,63 @@
 //! Comparing one line of text, or one icon, as two rasterisers drew it.
 //!
-//! Rasterisers differ in weight, in hinting and in the advance of each letter, so a line drifts by a few pixels
-//! over its length. What they keep is where it stands, its size, its colour and the sequence of its shapes.
+//! "Ink" is the typographer's word for the pixels that glyphs cover. Rasterisers differ in weight, in hinting and in the
+//! advance of each letter, so a line drifts by a few pixels over its length. What they keep is its position, its size,
+//! its colour and the sequence of its shapes.
 
 use crate::cause::Cause;
-use crate::colour::{Colour, commonest, distance, gap};
+use crate::colour::{Colour, distance, gap, most_common};
 use crate::patch::{Patch, without};
 use crate::raster::Raster;
 
 /// How far an edge of the ink may be off, in pixels.
-const PLAY: f32 = 1.5;
+const MAX_EDGE_SHIFT: f32 = 1.5;
 
 /// By how much of its length a line may be longer or shorter.
-const DRIFT: f32 = 0.04;
+const MAX_LENGTH_CHANGE: f32 = 0.04;
 
 /// How many times more ink one rasteriser may put down than another.
-const WEIGHT: f32 = 1.25;
+const MAX_WEIGHT_RATIO: f32 = 1.25;
 
 /// The part of a letter's ink that may find no counterpart.
-const MISFIT: f32 = 0.24;
+const MAX_MISFIT: f32 = 0.24;
 
-/// What is drawn on the ground of a patch.
-struct Ink {
-    ground: Colour,
-    /// How far each pixel is from the ground, column by column.
+/// What is drawn on the background of a patch.
+struct Glyphs {
+    background: Colour,
+    /// How far each pixel is from the background, column by column.
     columns: Vec<Vec<f32>>,
     /// The sum of those distances in each channel, with their signs.
     total: [f32; 3],
-    /// The colour furthest from the ground.
+    /// The colour furthest from the background.
     deepest: Colour,
     /// Whether many pixels have that colour, as they do once strokes are thick enough to show it unblended.
     saturated: bool,
 }
 
-impl Ink {
-    fn of(picture: &Raster, patch: Patch) -> Ink {
+impl Glyphs {
+    fn of(picture: &Raster, patch: Patch) -> Glyphs {
         let rim = without(vec![patch], &[patch.grown(-1)]).into_iter().flat_map(Patch::positions);
         let rim: Vec<Colour> = rim.map(|(x, y)| picture.at(x, y)).collect();
-        let ground: Colour = std::array::from_fn(|channel| median(rim.iter().map(|colour| colour[channel])));
-        // The grain of a textured or shaded ground is not ink.
-        let grain = 2 + 3 * median(rim.iter().map(|colour| gap(*colour, ground)));
+        let background: Colour = std::array::from_fn(|channel| median(rim.iter().map(|colour| colour[channel])));
+        // The grain of a textured or shaded background is not ink.
+        let grain = 2 + 3 * median(rim.iter().map(|colour| gap(*colour, background)));
         let mut columns = vec![vec![0.0; patch.height() as usize]; patch.width() as usize];
-        let (mut total, mut deepest) = ([0.0; 3], ground);
+        let (mut total, mut deepest) = ([0.0; 3], background);
         for (x, y) in patch.positions() {
             let colour = picture.at(x, y);
-            let depth = gap(colour, ground);
+            let depth = gap(colour, background);
             if depth <= grain {
                 continue;
             }
             columns[(x - patch.left) as usize][(y - patch.top) as usize] = depth as f32;
-            (0..3).for_each(|channel| total[channel] += f32::from(colour[channel]) - f32::from(ground[channel]));
-            if depth > gap(deepest, ground) {
+            (0..3).for_each(|channel| total[channel] += f32::from(colour[channel]) - f32::from(background[channel]));
+            if depth > gap(deepest, background) {
                 deepest = colour;
             }
         }
         let deeper_than = |least: i32| columns.iter().flatten().filter(|depth| **depth > least as f32).count();
-        let saturated = deeper_than(gap(deepest, ground) - 4) >= (deeper_than(0) / 25).max(6);
-        Ink { ground, columns, total, deepest, saturated }
+        let saturated = deeper_than(gap(deepest, background) - 4) >= (deeper_than(0) / 25).max(6);
+        Glyphs { background, columns, total, deepest, saturated }
     }
 
     fn amount(&self) -> f32 {
@@ -64,7 +65,7 @@ impl Ink {
     }
 
     fn depth(&self) -> f32 {
-        gap(self.deepest, self.ground) as f32
+        gap(self.deepest, self.background) as f32
     }
 
     /// Where the ink starts and ends from left to right.
@@ -127,9 +128,9 @@ pub(crate) fn compare(expected: &Raster, actual: &Raster, patch: Patch, toleranc
     if patch.is_empty() || (patch.top..patch.bottom).all(equal) {
         return None;
     }
-    let (old, new) = (Ink::of(expected, patch), Ink::of(actual, patch));
-    if distance(old.ground, new.ground) > tolerance {
-        return Some(Cause::Recoloured(Some((old.ground, new.ground))));
+    let (old, new) = (Glyphs::of(expected, patch), Glyphs::of(actual, patch));
+    if distance(old.background, new.background) > tolerance {
+        return Some(Cause::Recoloured(Some((old.background, new.background))));
     }
     let (had, has) = (old.amount(), new.amount());
     if had.max(has) < 200.0 {
@@ -143,33 +144,36 @@ pub(crate) fn compare(expected: &Raster, actual: &Raster, patch: Patch, toleranc
     let ((old_left, old_right), (new_left, new_right)) = (old.across(), new.across());
     let ((old_middle, old_spread), (new_middle, new_spread)) = (old.down(), new.down());
     let (left, right, lower) = (new_left - old_left, new_right - old_right, new_middle - old_middle);
-    // Ink that is spread evenly over a height deviates from its centre by that height over √12.
+    // Glyphs that is spread evenly over a height deviates from its centre by that height over √12.
     let (wider, taller) = (right - left, (new_spread - old_spread) * 12f32.sqrt());
-    if wider.abs() > PLAY + DRIFT * (old_right - old_left) || taller.abs() > PLAY {
-        return Some(Cause::Resized(wider.round() as i32, if taller.abs() > PLAY { taller.round() as i32 } else { 0 }));
+    if wider.abs() > MAX_EDGE_SHIFT + MAX_LENGTH_CHANGE * (old_right - old_left) || taller.abs() > MAX_EDGE_SHIFT {
+        return Some(Cause::Resized(
+            wider.round() as i32,
+            if taller.abs() > MAX_EDGE_SHIFT { taller.round() as i32 } else { 0 },
+        ));
     }
     // A line that drifts stays put at its left end, its right end or its middle, by how it is aligned.
     let further = [left, right, (left + right) / 2.0].into_iter().min_by(|a, b| a.abs().total_cmp(&b.abs()))?;
-    if further.abs() > PLAY || lower.abs() > PLAY {
-        let whole = |by: f32| if by.abs() > PLAY { by.round() as i32 } else { 0 };
-        return Some(Cause::Moved(whole(if further.abs() > PLAY { left } else { 0.0 }), whole(lower)));
+    if further.abs() > MAX_EDGE_SHIFT || lower.abs() > MAX_EDGE_SHIFT {
+        let whole = |by: f32| if by.abs() > MAX_EDGE_SHIFT { by.round() as i32 } else { 0 };
+        return Some(Cause::Moved(whole(if further.abs() > MAX_EDGE_SHIFT { left } else { 0.0 }), whole(lower)));
     }
     let misfit = misfit(&old.softened(0.0), &new.softened(lower), left.abs().max(right.abs()) as usize + 4);
-    if misfit > MISFIT {
+    if misfit > MAX_MISFIT {
         return Some(Cause::Other);
     }
-    if let Some(colours) = repainted(expected, actual, patch, old.ground, tolerance) {
+    if let Some(colours) = repainted(expected, actual, patch, old.background, tolerance) {
         return Some(Cause::Recoloured(Some(colours)));
     }
     // A rasteriser can draw a thin stroke paler than its colour, but never deeper.
-    let paler = |one: &Ink, other: &Ink| {
+    let paler = |one: &Glyphs, other: &Glyphs| {
         let apart = distance(one.deepest, other.deepest) > 3.0 * tolerance;
         apart && one.saturated && one.depth() * 1.1 < other.depth() && one.amount() * 1.1 < other.amount()
     };
     if paler(&old, &new) || paler(&new, &old) || tint(&old, &new) > 3.0 * tolerance.max(1.0) {
         return Some(Cause::Recoloured(None));
     }
-    (has.max(had) > has.min(had) * WEIGHT).then_some(Cause::Heavier(has > had))
+    (has.max(had) > has.min(had) * MAX_WEIGHT_RATIO).then_some(Cause::Heavier(has > had))
 }
 
 /// The old and the new colour of strokes or shapes that are thick enough to show their colour unblended.
@@ -177,25 +181,25 @@ fn repainted(
     expected: &Raster,
     actual: &Raster,
     patch: Patch,
-    ground: Colour,
+    background: Colour,
     tolerance: f32,
 ) -> Option<(Colour, Colour)> {
     let solid = |picture: &Raster, x: i32, y: i32| {
         let colour = picture.at(x, y);
         let even = || [(1, 0), (0, 1), (1, 1)].iter().all(|(right, down)| picture.at(x + right, y + down) == colour);
-        (gap(colour, ground) > 24 && even()).then_some(colour)
+        (gap(colour, background) > 24 && even()).then_some(colour)
     };
     let pairs: Vec<_> =
         patch.positions().filter_map(|(x, y)| Some((solid(expected, x, y)?, solid(actual, x, y)?))).collect();
-    let (colours, count) = commonest(pairs.iter().copied().filter(|(old, new)| distance(*old, *new) > tolerance))?;
+    let (colours, count) = most_common(pairs.iter().copied().filter(|(old, new)| distance(*old, *new) > tolerance))?;
     (count >= 8 && count * 4 >= pairs.iter().filter(|(old, _)| *old == colours.0).count() * 3).then_some(colours)
 }
 
 /// The distance between the colours of two inks, were they equally deep.
-fn tint(old: &Ink, new: &Ink) -> f32 {
+fn tint(old: &Glyphs, new: &Glyphs) -> f32 {
     let depth = old.depth().min(new.depth());
-    let colour = |ink: &Ink| {
-        let level = |at: usize| (f32::from(old.ground[at]) + ink.total[at] / ink.amount() * depth).round() as u8;
+    let colour = |ink: &Glyphs| {
+        let level = |at: usize| (f32::from(old.background[at]) + ink.total[at] / ink.amount() * depth).round() as u8;
         [level(0), level(1), level(2), 255]
     };
     distance(colour(old), colour(new))

@@ -1,18 +1,19 @@
-//! Saying what differs: `button "Sign in" is 4 px lower`. The pixels decide that there is a difference, and the
+//! Describes what differs: `button "Sign in" is 4 px lower`. The pixels decide that there is a difference, and the
 //! trees only help to name it.
 
 use serde::{Deserialize, Serialize};
 use uiproof_core::Rect;
 use uiproof_core::text::{printable, quote};
 
-use crate::cause::{Cause, moved, recolouring, resized};
+use crate::cause::{Cause, moved, resized};
 use crate::changes::Region;
 use crate::comparison::Comparison;
-use crate::outline::{Element, ancestors, counterparts};
+use crate::diagnosis::{likeliest_cause, recolouring};
+use crate::elements::{Element, ancestors, counterparts};
 use crate::patch::Patch;
 
 /// How many places are looked at closely. Any more are only said to look different.
-const MAX_STUDIED: usize = 24;
+const MAX_DIAGNOSED: usize = 24;
 
 /// An element of up to this many square units is a precise enough place by itself.
 const SMALL: f64 = 20_000.0;
@@ -51,7 +52,7 @@ pub fn summary(differences: &[Difference]) -> String {
 
 /// What became of an element. The order is that of the report: causes before their likely effects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
+enum ChangeKind {
     Missing,
     New,
     Reworded,
@@ -60,7 +61,7 @@ enum Fate {
 }
 
 struct Change<'a> {
-    fate: Fate,
+    kind: ChangeKind,
     element: &'a Element,
     /// What follows "is", or the new words.
     how: String,
@@ -80,7 +81,8 @@ pub(crate) fn name(comparison: &Comparison, whole: &str, old: Option<&[Element]>
         // A container that grew says nothing about what happened to the things inside it.
         let explains = |change: &Change| {
             let inside = owner.is_some_and(|owner| owner.area() < change.element.area() / 2.0);
-            change.patch.grown((6.0 * scale) as i32).touches(region.patch) && !(change.fate == Fate::Resized && inside)
+            change.patch.grown((6.0 * scale) as i32).touches(region.patch)
+                && !(change.kind == ChangeKind::Resized && inside)
         };
         if changes.iter().any(explains) {
             continue;
@@ -98,8 +100,8 @@ pub(crate) fn name(comparison: &Comparison, whole: &str, old: Option<&[Element]>
     differences.extend(crate::threads::map(&groups, |nth, (owner, regions)| {
         let patch = regions.iter().fold(Patch::default(), |all, region| all.joined(region.patch));
         let subject = owner.map_or_else(|| place(new, patch, scale), Element::describe);
-        let text = match nth < MAX_STUDIED {
-            true => study(
+        let text = match nth < MAX_DIAGNOSED {
+            true => diagnose(
                 comparison,
                 &subject,
                 owner.map(|owner| Patch::around(&owner.bounds, scale)),
@@ -127,21 +129,21 @@ fn tree_changes<'a>(comparison: &Comparison, old: &'a [Element], new: &'a [Eleme
     let was = counterparts(old, new);
     let mut lost = vec![true; old.len()];
     was.iter().flatten().for_each(|from| lost[*from] = false);
-    let fate = |to: usize| {
-        let Some(before) = was[to].map(|from| &old[from]) else { return Some((Fate::New, "new".to_owned())) };
+    let kind = |to: usize| {
+        let Some(before) = was[to].map(|from| &old[from]) else { return Some((ChangeKind::New, "new".to_owned())) };
         let (from, now) = (before.bounds, new[to].bounds);
         let options = [
-            (Fate::Reworded, if before.label == new[to].label { String::new() } else { quote(&new[to].label) }),
-            (Fate::Resized, resized(now.width - from.width, now.height - from.height)),
-            (Fate::Moved, moved(now.x - from.x, now.y - from.y)),
+            (ChangeKind::Reworded, if before.label == new[to].label { String::new() } else { quote(&new[to].label) }),
+            (ChangeKind::Resized, resized(now.width - from.width, now.height - from.height)),
+            (ChangeKind::Moved, moved(now.x - from.x, now.y - from.y)),
         ];
         options.into_iter().find(|(_, how)| !how.is_empty())
     };
-    let fates: Vec<_> = (0..new.len()).map(fate).collect();
+    let fates: Vec<_> = (0..new.len()).map(kind).collect();
 
     // A container's words change with those of its parts, which say it better.
     let mut echoes = vec![false; new.len()];
-    for to in (0..new.len()).filter(|to| matches!(fates[*to], Some((Fate::Reworded | Fate::New, _)))) {
+    for to in (0..new.len()).filter(|to| matches!(fates[*to], Some((ChangeKind::Reworded | ChangeKind::New, _)))) {
         ancestors(new, to).for_each(|outer| echoes[outer] = true);
     }
     let mut changes = Vec::new();
@@ -149,19 +151,24 @@ fn tree_changes<'a>(comparison: &Comparison, old: &'a [Element], new: &'a [Eleme
         let outer: Vec<usize> = ancestors(old, from).collect();
         (0..new.len()).filter(|to| was[*to].is_some_and(|from| outer.contains(&from))).for_each(|to| echoes[to] = true);
         if !outer.iter().any(|outer| lost[*outer] && !old[*outer].label.is_empty()) {
-            changes.push(Change { fate: Fate::Missing, element, how: "missing".to_owned(), patch: patch(element) });
+            changes.push(Change {
+                kind: ChangeKind::Missing,
+                element,
+                how: "missing".to_owned(),
+                patch: patch(element),
+            });
         }
     }
     for (to, now) in new.iter().enumerate() {
-        let Some((fate, how)) = fates[to].clone() else { continue };
+        let Some((kind, how)) = fates[to].clone() else { continue };
         let element = was[to].map_or(now, |from| &old[from]);
         let carried = || ancestors(new, to).any(|outer| fates[outer] == fates[to] && !new[outer].label.is_empty());
-        if !(now.hidden && element.hidden || if fate == Fate::Reworded { echoes[to] } else { carried() }) {
-            changes.push(Change { fate, element, how, patch: patch(element).joined(patch(now)) });
+        if !(now.hidden && element.hidden || if kind == ChangeKind::Reworded { echoes[to] } else { carried() }) {
+            changes.push(Change { kind, element, how, patch: patch(element).joined(patch(now)) });
         }
     }
     changes.retain(|change| comparison.changes.any_in(change.patch));
-    changes.sort_by_key(|change| (change.fate, change.element.label.is_empty()));
+    changes.sort_by_key(|change| (change.kind, change.element.label.is_empty()));
     changes
 }
 
@@ -169,16 +176,16 @@ fn tree_changes<'a>(comparison: &Comparison, old: &'a [Element], new: &'a [Eleme
 fn tell(changes: &[Change], scale: f64) -> Vec<Difference> {
     let mut groups: Vec<(&Change, usize, Patch)> = Vec::new();
     for change in changes {
-        let alike = |first: &Change| change.fate >= Fate::Resized && first.how == change.how;
+        let alike = |first: &Change| change.kind >= ChangeKind::Resized && first.how == change.how;
         match groups.iter_mut().find(|group| alike(group.0)) {
             Some(group) => *group = (group.0, group.1 + 1, group.2.joined(change.patch)),
             None => groups.push((change, 0, change.patch)),
         }
     }
-    let sentence = |(Change { fate, element, how, .. }, more, patch): (&Change, usize, Patch)| {
-        let text = match (fate, more) {
-            (Fate::Reworded, _) if how == r#""""# => format!("{} has lost its words", element.describe()),
-            (Fate::Reworded, _) => format!("{} now reads {how}", element.describe()),
+    let sentence = |(Change { kind, element, how, .. }, more, patch): (&Change, usize, Patch)| {
+        let text = match (kind, more) {
+            (ChangeKind::Reworded, _) if how == r#""""# => format!("{} has lost its words", element.describe()),
+            (ChangeKind::Reworded, _) => format!("{} now reads {how}", element.describe()),
             (_, 0) => format!("{} is {how}", element.describe()),
             _ => format!("{} and {more} more are {how}", element.describe()),
         };
@@ -191,7 +198,7 @@ fn tell(changes: &[Change], scale: f64) -> Vec<Difference> {
 fn owner<'a>(comparison: &Comparison, elements: &'a [Element], region: &Region) -> Option<&'a Element> {
     // Against a design there is no earlier tree, and what moved leaves a trace just outside its element.
     let slack = (comparison.scale * if comparison.lenient { 9.0 } else { 4.0 }) as i32;
-    // A line of lettering may take in the icon beside it.
+    // A line of text may take in the icon beside it.
     let (percent, region) = (if region.cause.is_some() { 55 } else { 90 }, region.patch);
     let owns = |(at, element): &(usize, &Element)| {
         let patch = Patch::around(&element.bounds, comparison.scale);
@@ -228,7 +235,7 @@ fn place(elements: &[Element], patch: Patch, scale: f64) -> String {
 }
 
 /// What the pixels tell about the regions of one subject, which fills `bounds` if it is an element.
-fn study(
+fn diagnose(
     comparison: &Comparison,
     subject: &str,
     bounds: Option<Patch>,
@@ -239,10 +246,12 @@ fn study(
     let patch = plain.clone().fold(Patch::default(), |all, region| all.joined(region.patch));
     let samples: Vec<_> = plain.flat_map(|region| region.samples.iter().copied()).collect();
     let known = regions.iter().find_map(|region| region.cause);
-    let (cause, whole) = match (!samples.is_empty()).then(|| Cause::of(comparison, &samples, bounds.unwrap_or(patch))) {
+    let (cause, whole) = match (!samples.is_empty())
+        .then(|| likeliest_cause(comparison, &samples, bounds.unwrap_or(patch)))
+    {
         // The box and the words on it moved together.
         Some(Cause::PartMoved(right, down)) if known == Some(Cause::Moved(right, down)) => (known, true),
-        Some(Cause::PartMoved(..)) if bounds.is_some() => (Some(Cause::of(comparison, &samples, patch)), false),
+        Some(Cause::PartMoved(..)) if bounds.is_some() => (Some(likeliest_cause(comparison, &samples, patch)), false),
         None | Some(Cause::Other) => (known, true),
         cause => (cause, true),
     };

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use uiproof_core::{Code, Error, Locator, Mask, Node, Rect, Result, Role, Snapshot, Unseen};
 
-use crate::outline::relative;
+use crate::elements::relative;
 use crate::patch::{Patch, without};
 
 /// The masks of one picture, in logical units from its top left.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Cover {
+pub(crate) struct Masks {
     /// What each mask hides, by the mask's description.
     masks: BTreeMap<String, Vec<Rect>>,
     /// Where a dialog lies over a masked element, and is compared all the same.
@@ -19,9 +19,9 @@ pub(crate) struct Cover {
     dialogs: Vec<Rect>,
 }
 
-impl Cover {
+impl Masks {
     /// Finds `masks` in `tree`, for a picture of `frame` that has `scale` pixels to the unit.
-    pub fn find(masks: &[Mask], volatile: &[Rect], tree: &Snapshot, frame: Rect, scale: f64) -> Result<Cover> {
+    pub fn find(masks: &[Mask], volatile: &[Rect], tree: &Snapshot, frame: Rect, scale: f64) -> Result<Masks> {
         let patch = |rect: &Rect| Patch::around(&relative(*rect, frame), scale);
         let whole = Patch::nearest(&relative(frame, frame), scale);
         let mut found = BTreeMap::from([("system".to_owned(), volatile.iter().map(patch).collect::<Vec<_>>())]);
@@ -70,7 +70,7 @@ impl Cover {
         };
         found.retain(|name, patches| name != "system" || !patches.is_empty());
         let masks = found.into_iter().map(|(name, patches)| (name, rects(patches))).collect();
-        Ok(Cover { masks, dialogs: rects(without(dialogs, &all)) })
+        Ok(Masks { masks, dialogs: rects(without(dialogs, &all)) })
     }
 
     /// Everything that is hidden.
@@ -79,7 +79,7 @@ impl Cover {
     }
 
     /// What to leave out against an `earlier` picture: each of today's masks, where it is and where it was.
-    pub fn against(&self, earlier: &Cover, scale: f64) -> Vec<Patch> {
+    pub fn against(&self, earlier: &Masks, scale: f64) -> Vec<Patch> {
         let patch = |rect: &Rect| Patch::around(rect, scale);
         let hidden =
             self.masks.iter().flat_map(|(name, now)| now.iter().chain(earlier.masks.get(name).into_iter().flatten()));

@@ -51,7 +51,7 @@ pub(crate) fn overlap(a: &Rect, b: &Rect) -> f64 {
 }
 
 /// The elements of `tree` in and near `frame`. Only a picture of the whole page shows what is scrolled out.
-pub(crate) fn outline(tree: &Snapshot, frame: Rect, whole_page: bool) -> Vec<Element> {
+pub(crate) fn elements_in(tree: &Snapshot, frame: Rect, whole_page: bool) -> Vec<Element> {
     let near = Rect::new(frame.x - MARGIN, frame.y - MARGIN, frame.width + 2.0 * MARGIN, frame.height + 2.0 * MARGIN);
     let element = |(at, node): (usize, &uiproof_core::Node)| {
         let bounds = node.bounds.filter(|bounds| bounds.intersection(&near).is_some())?;

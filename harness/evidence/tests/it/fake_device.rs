@@ -21,7 +21,7 @@ pub struct App {
 }
 
 #[derive(Clone)]
-pub struct Stage {
+pub struct FakeDevice {
     app: Arc<Mutex<App>>,
     device: DeviceInfo,
 }
@@ -33,9 +33,9 @@ pub fn node(id: u64, role: Role, words: &str) -> Node {
     Node { id, role, name: name.into(), text: text.into(), editable: role == Role::Textbox, bounds, ..Node::default() }
 }
 
-impl Stage {
+impl FakeDevice {
     /// A status line that counts inputs, two buttons and two fields.
-    pub fn new() -> Stage {
+    pub fn new() -> FakeDevice {
         let nodes = vec![
             node(0, Role::Text, "0 inputs"),
             node(1, Role::Button, "Save"),
@@ -45,7 +45,7 @@ impl Stage {
         ];
         let capabilities = vec![Capability::Logs, Capability::Requests, Capability::Domains];
         let device = DeviceInfo { name: "stage".into(), capabilities, ..DeviceInfo::default() };
-        Stage { app: Arc::new(Mutex::new(App { nodes, ..App::default() })), device }
+        FakeDevice { app: Arc::new(Mutex::new(App { nodes, ..App::default() })), device }
     }
 
     pub fn app(&self) -> MutexGuard<'_, App> {
@@ -87,7 +87,7 @@ impl Stage {
     }
 }
 
-impl Adapter for Stage {
+impl Adapter for FakeDevice {
     fn device(&self) -> &DeviceInfo {
         &self.device
     }
@@ -131,9 +131,8 @@ impl Adapter for Stage {
             return Err(Error::unsupported("screenshots"));
         }
         let mut png = Vec::new();
-        let mut encoder = png::Encoder::new(&mut png, 200, 400);
-        encoder.set_compression(png::Compression::Fastest);
-        encoder.write_header().unwrap().write_image_data(&[255; 200 * 400]).unwrap();
+        let white = image::GrayImage::from_raw(200, 400, vec![255; 200 * 400]).unwrap();
+        white.write_to(&mut std::io::Cursor::new(&mut png), image::ImageFormat::Png).unwrap();
         Ok(Picture { png, area: SCREEN, volatile: Vec::new() })
     }
 
@@ -142,7 +141,7 @@ impl Adapter for Stage {
     }
 
     fn stop_video(&mut self, file: &Path, _: Deadline) -> Result<()> {
-        std::fs::write(file, "the device's film").unwrap();
+        std::fs::write(file, "the device's video").unwrap();
         Ok(())
     }
 }

@@ -5,9 +5,9 @@ use uiproof_core::{Rect, Role, Snapshot};
 
 use crate::capture::Capture;
 use crate::cause::{moved, resized};
+use crate::differences::Difference;
+use crate::elements::{overlap, relative};
 use crate::figma::{Frame, Kind, Layer};
-use crate::naming::Difference;
-use crate::outline::{overlap, relative};
 
 /// A node with more descendants than this is a container, and is not read as one text.
 const MAX_NODES_IN_A_TEXT: usize = 40;

@@ -15,30 +15,30 @@ pub(crate) const FOLDER: &str = "baselines";
 /// What the name of a design's folder starts with. A baseline's name never has a dot.
 const DESIGN: &str = "design.";
 
-const LONGEST_NAME: usize = 120;
+const MAX_NAME_LENGTH: usize = 120;
 
 /// The pictures of one check on one kind of device.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Shelf {
+pub(crate) struct BaselineStore {
     root: PathBuf,
     pub name: String,
     pub variant: String,
 }
 
 /// A stored picture.
-pub(crate) struct Kept {
+pub(crate) struct StoredPicture {
     pub path: PathBuf,
     pub file: Vec<u8>,
     /// Missing when the picture was put there by hand.
     pub record: Option<Record>,
 }
 
-impl Kept {
-    fn read(path: PathBuf) -> Result<Option<Kept>> {
+impl StoredPicture {
+    fn read(path: PathBuf) -> Result<Option<StoredPicture>> {
         let Some(file) = codec::read_if_there(&path)? else { return Ok(None) };
         let beside = path.with_extension("json");
         let record = codec::read_if_there(&beside)?.map(|json| record::parse(&json, &shown(&beside))).transpose()?;
-        Ok(Some(Kept { path, file, record }))
+        Ok(Some(StoredPicture { path, file, record }))
     }
 
     pub fn pixels(&self) -> Result<Raster> {
@@ -57,7 +57,7 @@ pub(crate) fn slug(text: &str) -> String {
 pub(crate) fn design_name(path: &Path) -> String {
     let all = slug(&path.with_extension("").to_string_lossy());
     let mut name = ["design-", "designs-"].iter().find_map(|folder| all.strip_prefix(folder)).unwrap_or(&all);
-    while let Some((_, rest)) = name.split_once('-').filter(|_| name.len() > LONGEST_NAME) {
+    while let Some((_, rest)) = name.split_once('-').filter(|_| name.len() > MAX_NAME_LENGTH) {
         name = rest;
     }
     format!("{DESIGN}{name}")
@@ -76,34 +76,33 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
-impl Shelf {
-    /// The shelf of a check in the project at `root`.
-    pub fn of(root: &Path, look: &VisualCheck, device: &DeviceInfo) -> Result<Shelf> {
-        let name = if look.design {
-            let path = Path::new(&look.name);
+impl BaselineStore {
+    /// The store of a check in the project at `root`.
+    pub fn of(root: &Path, check: &VisualCheck, device: &DeviceInfo) -> Result<BaselineStore> {
+        let name = if check.design {
+            let path = Path::new(&check.name);
             design_name(path.strip_prefix(root).unwrap_or(path))
         } else {
-            slug(&look.name)
+            slug(&check.name)
         };
         let theme = device.theme.map_or("", Theme::as_str);
-        Shelf::named(root, &name, &slug(&format!("{} {} {theme}", device.platform.as_str(), device.name))).map_err(
-            |_| {
-                Error::new(Code::InvalidArgs, format!("{} cannot name a picture", quote(&look.name)))
-                    .hint(format!("use letters or digits, and at most {LONGEST_NAME} bytes"))
-            },
-        )
+        BaselineStore::named(root, &name, &slug(&format!("{} {} {theme}", device.platform.as_str(), device.name)))
+            .map_err(|_| {
+                Error::new(Code::InvalidArgs, format!("{} cannot name a picture", quote(&check.name)))
+                    .hint(format!("use letters or digits, and at most {MAX_NAME_LENGTH} bytes"))
+            })
     }
 
-    /// The shelf with these names. They may come from another machine, and must not lead out of the folder.
-    pub fn named(root: &Path, name: &str, variant: &str) -> Result<Shelf> {
-        let plain = |part: &str| !part.is_empty() && part.len() <= LONGEST_NAME && slug(part) == part;
+    /// The store with these names. They may come from another machine, and must not lead out of the folder.
+    pub fn named(root: &Path, name: &str, variant: &str) -> Result<BaselineStore> {
+        let plain = |part: &str| !part.is_empty() && part.len() <= MAX_NAME_LENGTH && slug(part) == part;
         if !plain(name.strip_prefix(DESIGN).unwrap_or(name)) || !plain(variant) {
             return Err(Error::new(
                 Code::InvalidConfig,
                 format!("{} is not the name of a baseline", quote(&format!("{name}/{variant}"))),
             ));
         }
-        Ok(Shelf { root: root.to_owned(), name: name.to_owned(), variant: variant.to_owned() })
+        Ok(BaselineStore { root: root.to_owned(), name: name.to_owned(), variant: variant.to_owned() })
     }
 
     pub fn is_design(&self) -> bool {
@@ -123,15 +122,15 @@ impl Shelf {
         self.folder().join(format!("{}.rejected-{digest}.png", self.variant))
     }
 
-    pub fn accepted(&self) -> Result<Option<Kept>> {
-        Kept::read(self.accepted_path())
+    pub fn accepted(&self) -> Result<Option<StoredPicture>> {
+        StoredPicture::read(self.accepted_path())
     }
 
-    pub fn rejected(&self) -> Result<Vec<Kept>> {
+    pub fn rejected(&self) -> Result<Vec<StoredPicture>> {
         let start = format!("{}.rejected-", self.variant);
         let names =
             names_in(&self.folder())?.into_iter().filter(|name| name.starts_with(&start) && name.ends_with(".png"));
-        names.filter_map(|name| Kept::read(self.folder().join(name)).transpose()).collect()
+        names.filter_map(|name| StoredPicture::read(self.folder().join(name)).transpose()).collect()
     }
 
     /// The variants of this check that have a baseline.

@@ -7,8 +7,8 @@ use crate::raster::Raster;
 /// The step between neighbouring pixels that makes an edge.
 const EDGE: i32 = 28;
 
-/// Nothing taller is lettering.
-const TALLEST: i32 = 120;
+/// Nothing taller is text.
+const MAX_HEIGHT: i32 = 120;
 
 /// The boxes of the lines and icons that either picture has. One that both have gets a box around both.
 pub(crate) fn find(expected: &Raster, actual: &Raster) -> Vec<Patch> {
@@ -28,7 +28,7 @@ pub(crate) fn find(expected: &Raster, actual: &Raster) -> Vec<Patch> {
         marks.sort_by_key(|mark| (mark.top, mark.left));
         let mut lines: Vec<Patch> = Vec::new();
         for mark in marks {
-            let mut near = lines.iter_mut().rev().take_while(|line| line.top >= mark.top - 2 * TALLEST);
+            let mut near = lines.iter_mut().rev().take_while(|line| line.top >= mark.top - 2 * MAX_HEIGHT);
             match near.find(|line| on_one_line(**line, mark)) {
                 Some(line) => *line = line.joined(mark),
                 None => lines.push(mark),
@@ -94,10 +94,10 @@ fn marks(picture: &Raster) -> Vec<Patch> {
             width >= 24 && width * 5 > height * 6 && rows.clone().take(2).any(ruled) && rows.rev().take(2).any(ruled)
         };
         let bare_inside = || patch.grown(-5).positions().all(|(x, y)| edges[index(x, y)] == 0);
-        let hollow = width > TALLEST && count * 8 < patch.area()
-            || width.min(height) >= 28 && height <= TALLEST && bare_inside();
+        let hollow = width > MAX_HEIGHT && count * 8 < patch.area()
+            || width.min(height) >= 28 && height <= MAX_HEIGHT && bare_inside();
         let upright_rule = height >= 32 && width <= 3;
-        if height <= TALLEST && !hollow && !upright_rule && !boxed() {
+        if height <= MAX_HEIGHT && !hollow && !upright_rule && !boxed() {
             marks.push(patch);
         }
     }
