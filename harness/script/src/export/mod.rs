@@ -53,5 +53,7 @@ pub fn convert(script: &Script, name: Option<&str>, config: &Config) -> Result<S
         return Err(script.problems.clone());
     }
     let stem = script.file.file_stem().unwrap_or_default().to_string_lossy();
-    rust::write(script, name.unwrap_or(&stem), &[]).map(|code| rust::formatted(code, &config.root))
+    let mut clean = script.clone();
+    let variables = secrets::keep_variables(&mut clean);
+    rust::write(&clean, name.unwrap_or(&stem), &variables).map(|code| rust::formatted(code, &config.root))
 }

@@ -1,11 +1,11 @@
-//! Takes secrets out of URLs, scripts and locators before a session is exported. Each becomes a variable.
+//! Takes secrets out of URLs, scripts and locators before a session or a script is exported. Each becomes a variable.
 //!
 //! The variable's name stands between two noncharacters until a writer spells it in its own language.
 
 use serde_json::Value;
-use uiproof_core::Command;
+use uiproof_core::{Command, Source};
 
-use crate::script::{Op, Script};
+use crate::script::{Op, Script, Step};
 use crate::variables::sounds_secret;
 
 const REDACTED: &str = "[redacted]";
@@ -30,6 +30,15 @@ pub(super) fn fill_in(text: &str, mut spell: impl FnMut(&str) -> String) -> Stri
     out
 }
 
+/// Puts a script's secret variables back where their values were filled in, and gives the names of those in use.
+pub(super) fn keep_variables(script: &mut Script) -> Vec<String> {
+    let mut secrets = script.secrets.0.clone();
+    // A short value or a plain word is as likely to be a part of a label.
+    secrets.retain(|(_, value)| value.len() >= if value.chars().all(char::is_alphabetic) { 16 } else { 6 });
+    let mark = |text: String, (name, value): &(String, String)| text.replace(value, &format!("{OPEN}{name}{CLOSE}"));
+    replace_by_variables(script, &|text| secrets.iter().fold(text.to_owned(), mark))
+}
+
 /// Replaces every secret in `script` by a variable, and gives the variables' names.
 pub(super) fn replace_by_variables(script: &mut Script, redact: &dyn Fn(&str) -> String) -> Vec<String> {
     let mut variables = Variables { redact, names: Vec::new(), by_text: Vec::new() };
@@ -46,22 +55,7 @@ pub(super) fn replace_by_variables(script: &mut Script, redact: &dyn Fn(&str) ->
     }
     script.start.iter_mut().for_each(|start| variables.replace(start));
     let mut left_out = Vec::new();
-    for step in &mut script.steps {
-        if let Op::Recorded(command, identity) = &step.op
-            && redact(&identity.comment()) != identity.comment()
-        {
-            step.op = Op::Run(command.clone());
-        }
-        match &mut step.op {
-            Op::Open { target, .. } => target.iter_mut().for_each(|target| variables.replace(target)),
-            Op::Run(command) | Op::Recorded(command, _) => match variables.replace_in(command) {
-                Some(clean) => *command = clean,
-                None => left_out.push(step.source.clone()),
-            },
-            _ => {}
-        }
-    }
-    script.steps.retain(|step| !left_out.contains(&step.source));
+    variables.replace_in_steps(&mut script.steps, &mut left_out);
     left_out.iter().for_each(|source| script.note(source, "left out, as it cannot be written without a secret"));
     variables.names
 }
@@ -74,12 +68,43 @@ struct Variables<'a> {
 }
 
 impl Variables<'_> {
+    fn replace_in_steps(&mut self, steps: &mut Vec<Step>, left_out: &mut Vec<Source>) {
+        steps.retain_mut(|step| {
+            if let Op::Recorded(command, identity) = &step.op
+                && (self.redact)(&identity.comment()) != identity.comment()
+            {
+                step.op = Op::Run(command.clone());
+            }
+            match &mut step.op {
+                Op::Open { target, .. } => target.iter_mut().for_each(|target| self.replace(target)),
+                Op::When(_, inner) | Op::Repeat(_, _, inner) | Op::Optional(inner) => {
+                    self.replace_in_steps(inner, left_out)
+                }
+                Op::Run(command) | Op::Recorded(command, _) => {
+                    let Some(clean) = self.replace_in(command) else {
+                        left_out.push(step.source.clone());
+                        return false;
+                    };
+                    *command = clean;
+                }
+                _ => {}
+            }
+            true
+        });
+    }
+
     fn replace(&mut self, text: &mut String) {
         if let Some((_, replaced)) = self.by_text.iter().find(|(known, _)| known == text) {
             return text.clone_from(replaced);
         }
         // An app's own text must not be taken for a variable.
-        let clean = (self.redact)(text).replace(OPEN, "\u{fffd}");
+        let clean = (self.redact)(&text.replace(OPEN, "\u{fffd}"));
+        fill_in(&clean, |name| {
+            if !self.names.iter().any(|known| known == name) {
+                self.names.push(name.to_owned());
+            }
+            String::new()
+        });
         let mut parts = clean.split(REDACTED);
         let mut replaced = parts.next().unwrap_or_default().to_owned();
         for part in parts {

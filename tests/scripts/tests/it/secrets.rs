@@ -35,3 +35,13 @@ fn secrets_outside_entered_text_become_variables() {
     project.run(project.compile("kept.rs"), &[]).is(0, &["1 passed"]);
     project.uiproof(&["replay", "kept.ad"]).is(0, &[]);
 }
+
+#[test]
+fn a_converted_script_reads_its_secret_variables_from_the_environment() {
+    let project = Project::new("[apps.site.web]\ndir = 'site'").with("API_TOKEN", "zq-7-token");
+    project.write("site/index.html", "<h1>Account</h1><script>document.title = location.search.length</script>");
+    project.write("a.ad", "open\ngoto '/?t=${API_TOKEN}'\nensure title 13\n");
+    project.uiproof(&["convert", "a.ad", "-o", "a.rs", "-e", "API_TOKEN=zq-7-token"]).is(0, &[]);
+    assert!(!project.read("a.rs").contains("zq-"), "{}", project.read("a.rs"));
+    project.run(project.compile("a.rs"), &[]).is(0, &["1 passed"]);
+}
