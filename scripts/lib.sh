@@ -39,3 +39,29 @@ need_browser() {
   done
   apt_install chromium-headless-shell fonts-dejavu-core
 }
+
+# Installs every program that a test needs, and exports what tells the tests where those are.
+install_test_tools() {
+  local setup
+  need_rust
+  for setup in scripts/setup.d/*.sh; do
+    # shellcheck source=/dev/null
+    source "$setup"
+  done
+}
+
+# check NAME COMMAND...: runs one step and says how long it took. If it fails, so does `finish`.
+failed=()
+check() {
+  local name=$1 started=$SECONDS
+  shift
+  echo "== $name"
+  "$@" || failed+=("$name")
+  echo "== $name took $((SECONDS - started)) s"
+}
+
+finish() {
+  ((${#failed[@]})) || return 0
+  printf 'failed: %s\n' "${failed[@]}" >&2
+  exit 1
+}

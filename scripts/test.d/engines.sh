@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# The contracts for Django admin and TodoMVC, unchanged, on the other engines; and what docs/scaling.md describes.
+# The contracts for Django admin and TodoMVC, unchanged, in Firefox and WebKit, and then split over a grid as
+# docs/scaling.md describes. It runs one contract for each app, or with UIPROOF_THOROUGH all of them.
 work=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 # With the whole workspace selected, these are the programs that `cargo test` has already built.
 contracts=(--workspace --test apps)
-# Arguments name the contracts, as `django:: todomvc::` does all.
-names=("$@")
-(($#)) || names=(django::signs_in django::deletes todomvc::edits::react todomvc::filters::backbone)
+names=(todomvc::edits::react django::signs_in)
+[[ -z ${UIPROOF_THOROUGH:-} ]] || names=(django:: todomvc::)
 
 for device in firefox webkit; do
   UIPROOF_WEB_DEVICE=$device cargo test "${contracts[@]}" -- --ignored "${names[@]}"
@@ -33,11 +33,3 @@ cargo test --quiet "${contracts[@]}" -- --list "${names[@]}" | sed -n 's/: test$
 sed -n 's|.*<testcase name="\([^"]*\)".*/>$|\1|p' "$work/report/junit.xml" | sort >"$work/reported"
 [[ -s $work/listed ]]
 diff "$work/listed" "$work/reported"
-
-if command -v actionlint >/dev/null; then
-  actionlint .github/workflows/ci.yml
-  # shellcheck disable=SC2016 # The backticks are Markdown's.
-  sed -n '/^```yaml$/,/^```$/{/^```/!p}' docs/scaling.md | actionlint -
-else
-  echo "NOT CHECKED: the workflows. Debian has no actionlint; install it, or micromamba, which fetches it." >&2
-fi

@@ -23,8 +23,8 @@ pub fn run(open: &mut dyn FnMut() -> Result<Engine>) -> Report {
     run_where(open, |_| true)
 }
 
-/// Runs the cases whose names `wanted` accepts.
-pub fn run_where(open: &mut dyn FnMut() -> Result<Engine>, wanted: impl Fn(&str) -> bool) -> Report {
+/// Runs the cases whose positions `wanted` accepts.
+pub fn run_where(open: &mut dyn FnMut() -> Result<Engine>, wanted: impl Fn(usize) -> bool) -> Report {
     run_holding(open, |engine| engine, wanted)
 }
 
@@ -32,13 +32,14 @@ pub fn run_where(open: &mut dyn FnMut() -> Result<Engine>, wanted: impl Fn(&str)
 pub fn run_holding<T>(
     open: &mut dyn FnMut() -> Result<T>,
     engine: fn(&mut T) -> &mut Engine,
-    wanted: impl Fn(&str) -> bool,
+    wanted: impl Fn(usize) -> bool,
 ) -> Report {
     let mut try_case = |case| {
         let tried = open().and_then(|mut held| departure(case, engine(&mut held)));
         tried.unwrap_or_else(|error| Some(format!("the screen did not open: {error} ({})", error.hint)))
     };
-    Report { cases: CASES.iter().filter(|case| wanted(case.name)).map(|case| (case.name, try_case(case))).collect() }
+    let cases = CASES.iter().enumerate().filter(|(at, _)| wanted(*at));
+    Report { cases: cases.map(|(_, case)| (case.name, try_case(case))).collect() }
 }
 
 /// How a case departs from what it must do. The error is that the screen did not open.

@@ -1,5 +1,8 @@
 //! One test for each run of the gauntlet in each browser, such as `gauntlet::chromium::rollback::broken`.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use libtest_mimic::{Arguments, Trial};
 use uiproof_tests_web::{Run, runs};
 
@@ -24,13 +27,21 @@ const SAMPLE: [&str; 7] = [
     "rollback-lazy-script",
 ];
 
-/// Most of a run is spent waiting, so more run at once than there are cores.
-const THREADS: usize = 4;
+/// A run in Chromium waits for nine tenths of its time, so this many keep less than one core busy.
+const THREADS: usize = 8;
+
+/// Held during a run in Firefox or WebKit. Each of their sessions is a whole browser, so fewer run at once.
+fn browser_slot() -> MutexGuard<'static, ()> {
+    static SLOTS: [Mutex<()>; 3] = [const { Mutex::new(()) }; 3];
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    SLOTS[NEXT.fetch_add(1, Ordering::Relaxed) % SLOTS.len()].lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn trial(run: Run, (device, browser, read_whole): Setup) -> Trial {
     let tier = if (device.is_none() && !read_whole) || SAMPLE.contains(&run.case.as_str()) { "" } else { "thorough::" };
     let name = format!("{tier}gauntlet::{}::{}", if read_whole { "whole" } else { browser }.to_lowercase(), run.name());
     let test = move || {
+        let _slot = device.map(|_| browser_slot());
         if let Some(difference) = run.check(device, browser, read_whole)? {
             println!("{browser} differs as docs/browsers.md lists: {difference}");
         }

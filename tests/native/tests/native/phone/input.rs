@@ -24,11 +24,11 @@ on_every_route!(
     a_condition_that_cannot_be_met_is_refused,
 );
 
-/// Three phones share the cases, by the length of their names.
+/// Three phones share the cases.
 fn conforms(rig: &Rig) {
     let share = |rig: &Rig, third: usize| {
         let mut open = || Ok(Engine::new(rig.open_under(REFERENCE, &Launch::default())?, Settings::default()));
-        uiproof_tests_native::run_where(&mut open, |name| name.len() % 3 == third).assert_conforms();
+        uiproof_tests_native::run_where(&mut open, |at| at % 3 == third).assert_conforms();
     };
     let route = rig.route;
     std::thread::scope(|scope| {

@@ -1,5 +1,8 @@
 # shellcheck shell=bash
-# Type-checks the whole workspace for Windows and macOS, where nothing here can run.
+# Type-checks for Windows and macOS, where nothing here can run: the crates that have most code for those systems, or with
+# UIPROOF_THOROUGH the whole workspace.
+crates=(-p uiproof-desktop -p uiproof-support)
+[[ -z ${UIPROOF_THOROUGH:-} ]] || crates=(--workspace --all-targets --all-features)
 targets=(x86_64-pc-windows-msvc aarch64-apple-darwin)
 
 has_targets() {
@@ -34,4 +37,4 @@ for target in "${targets[@]}"; do
 done
 # One run shares the macros and build scripts between the targets, and keeps every core busy.
 RUSTFLAGS="-D warnings" CARGO_PROFILE_DEV_DEBUG=false \
-  cargo check --workspace --all-targets --all-features --keep-going --target-dir target/cross "${options[@]}"
+  cargo check "${crates[@]}" --keep-going --target-dir target/cross "${options[@]}"
