@@ -74,7 +74,7 @@ impl Scripts {
     }
 
     /// The source of the page script. `post` is an expression for the function that sends a message to the adapter.
-    pub fn agent(&self, post: &str) -> String {
+    pub fn page_script(&self, post: &str) -> String {
         static CODE: LazyLock<String> = LazyLock::new(|| bundle(PAGE_SCRIPT));
         let (channel, test_id) = (json!(self.channel), json!(self.app.test_id_attribute));
         format!("(() => {{'use strict';{}\ninstallPageScript({channel}, {test_id}, {post});}})()", *CODE)

@@ -92,7 +92,7 @@ impl Session {
         let leaving = standard_call("watchLeaving", &format!("url => post('{LEAVING}' + url)"));
         let post = standard_call("messenger", &format!("'{}', channel", self.scripts.channel));
         json!({
-            "functionDeclaration": format!("channel => {{const post = {post};{};{leaving}}}", self.scripts.agent("post")),
+            "functionDeclaration": format!("channel => {{const post = {post};{};{leaving}}}", self.scripts.page_script("post")),
             "arguments": [{ "type": "channel", "value": { "channel": SANDBOX } }],
             "sandbox": SANDBOX,
         })

@@ -231,7 +231,7 @@ impl Context {
         ];
         if matches!(kind, "page" | "iframe") {
             let script = |source: &str| json!({ "source": source, "runImmediately": true });
-            let mut page_script = script(&self.scripts.agent(&format!("message => {POST}(message)")));
+            let mut page_script = script(&self.scripts.page_script(&format!("message => {POST}(message)")));
             page_script["worldName"] = WORLD.into();
             commands.extend([
                 ("Page.enable", json!({})),

@@ -9,7 +9,8 @@ const BUILT_INS: &str =
 /// A script that starts the page script and the hooks. With `late`, the page's own scripts have run before it.
 pub(super) fn embedding(scripts: &Scripts, late: bool) -> String {
     let code = [include_str!("../../js/standard.js"), include_str!("../../js/embed.js")].concat();
-    let (name, agent, hooks) = (&scripts.channel, scripts.agent("post"), scripts.hooks());
-    let parts = format!("agent: (post, {BUILT_INS}) => {agent}, hooks: () => {hooks}, watchLeaving, possibleHosts");
+    let (name, page_script, hooks) = (&scripts.channel, scripts.page_script("post"), scripts.hooks());
+    let parts =
+        format!("agent: (post, {BUILT_INS}) => {page_script}, hooks: () => {hooks}, watchLeaving, possibleHosts");
     format!("(() => {{{}\nembed('{name}', {late}, {{{parts}}});}})()", code.replace("export function", "function"))
 }

@@ -158,6 +158,15 @@ fn dropped_logs_are_reported_and_cost_no_page_error(device: &str) {
     assert!(events.iter().any(|event| matches!(event, Event::PageError(_))));
 }
 
+/// The forbidden line is among the oldest, which are dropped.
+#[test]
+fn a_watch_cannot_hold_past_dropped_logs() {
+    let flood = "eval 'console.log(`boom`); for (let line = 0; line < 21000; line++) console.log(line)'";
+    let outcome = Browser::open("chromium", "/kitchen.html").play(["never log boom", flood, "ensure title Kitchen"]);
+    assert_eq!(outcome.verdict, Verdict::Inconclusive, "{:?}", outcome.error);
+    assert!(outcome.error.unwrap().message.contains("more than 20000"));
+}
+
 const POINTER: &str = "['hover: hover', 'any-hover: hover', 'pointer: fine', 'any-pointer: fine', 'pointer: coarse']\
     .map(feature => matchMedia(`(${feature})`).matches)";
 
