@@ -39,11 +39,27 @@ function disclosure(summary, content, open = false) {
 }
 
 /**
+ * What a step changed on the screen. An action returns before the app has settled, so where the trees were partial, most
+ * of its changes are recorded with the checks that follow it.
+ * @param {Run} run
+ * @param {Step} step
+ */
+function changesOf(run, step) {
+  const effect = [...run.steps, run.end].find((line) => line.effect?.step === step.index)?.effect;
+  if (effect) return section("What it changed", treeDiff(effect.changes));
+  const later = step.route ? run.steps.slice(run.steps.indexOf(step) + 1) : [];
+  const nextAction = later.findIndex((other) => other.route);
+  const steps = [step, ...(nextAction < 0 ? later : later.slice(0, nextAction))];
+  const changes = steps.flatMap((one) => one.changes ?? []);
+  const title = step.route ? "What changed until the next action" : "What changed since the previous step";
+  return changes.length > 0 && section(title, treeDiff(changes));
+}
+
+/**
  * @param {Run} run
  * @param {Step} step
  */
 function stepContent(run, step) {
-  const effect = [...run.steps, run.end].find((line) => line.effect?.step === step.index)?.effect;
   const shots = [
     step.shot_before && picture(run, step.shot_before, "Before"),
     step.shot_after && picture(run, step.shot_after, "After"),
@@ -61,8 +77,7 @@ function stepContent(run, step) {
     ]),
     shots.length && el("div", "pictures", shots),
     ...comparisons(run, step),
-    effect && section("What it changed", treeDiff(effect.changes)),
-    !effect && step.changes?.length && section("What changed since the previous step", treeDiff(step.changes)),
+    changesOf(run, step),
     step.logs && section("Logs", logLines(step.logs)),
     step.requests && section("Requests", requestLines(step.requests)),
   ];
