@@ -13,7 +13,7 @@ import { peer } from './programs.mjs';
 function addPanel() {
   const panel = document.body.appendChild(document.createElement('div'));
   panel.style.cssText = 'position:fixed;right:0;bottom:0;z-index:2147483647;padding:8px;background:#fff;color:#000';
-  panel.innerHTML = '<button>Bench button</button><input aria-label="Bench field"><p>0</p><div></div>';
+  panel.innerHTML = '<button>Bench button</button><input aria-label="Bench field"><p data-testid="count">0</p><div></div>';
   const [button, field, count, late] = panel.children;
   button.onclick = () => count.textContent++;
   window.bench = {
@@ -50,6 +50,49 @@ export function uiproof(probe, url) {
   };
 }
 
+/**
+ * An agent's session through `uiproof mcp`. It is timed from outside, so the protocol is counted too.
+ * @returns {Promise<Contender>}
+ */
+export async function agent(program, url, cwd) {
+  const child = spawn(program, ['mcp'], { cwd, stdio: ['pipe', 'pipe', 'inherit'] });
+  const lines = readline.createInterface(child.stdout)[Symbol.asyncIterator]();
+  let id = 0;
+  const request = async (method, params) => {
+    child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: ++id, method, params })}\n`);
+    return JSON.parse((await lines.next()).value).result;
+  };
+  const tool = async (name, given) => {
+    const { isError, content: [{ text }] } = await request('tools/call', { name, arguments: given });
+    if (isError) throw new Error(`uiproof mcp refused ${name} on ${url}:\n${text}`);
+    return text;
+  };
+  await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } });
+  await tool('open', { target: url });
+  const line = (...words) => tool('batch', { commands: [words.map(word => JSON.stringify(word)).join(' ')] });
+  const verbs = {
+    await: (role, name) => line('ensure', 'visible', `role=${role} label*=${JSON.stringify(name)} nth=0`, '--within', '120s'),
+    evaluate: async script => JSON.parse(/^= (.*)$/m.exec(await line('eval', script))[1]),
+    snapshot: () => tool('snapshot', {}),
+  };
+  return timed(verbs, () => {
+    child.stdin.end();
+    return once(child, 'close');
+  });
+}
+
+/** @returns {Contender} */
+function timed(verbs, close) {
+  return {
+    async ask(verb, ...given) {
+      const began = performance.now();
+      const value = await verbs[verb](...given);
+      return [performance.now() - began, value];
+    },
+    close,
+  };
+}
+
 /** @returns {Promise<Contender>} */
 export async function playwright(url) {
   const { chromium, expect } = peer('@playwright/test');
@@ -72,12 +115,5 @@ export async function playwright(url) {
       return Date.now();
     },
   };
-  return {
-    async ask(verb, ...given) {
-      const began = performance.now();
-      const value = await verbs[verb](...given);
-      return [performance.now() - began, value];
-    },
-    close: () => browser.close(),
-  };
+  return timed(verbs, () => browser.close());
 }

@@ -8,9 +8,9 @@ import { root, serve } from '../pages.mjs';
 import { chart } from './chart.mjs';
 import { isMet, rounded, spread, table } from './figures.mjs';
 import { cli, page } from './page.mjs';
-import { firstBuild, scale, suite } from './project.mjs';
+import { firstBuild, large, scale, suite } from './project.mjs';
 
-const PARTS = { page, cli, suite, scale, build: firstBuild };
+const PARTS = { page, cli, suite, large, scale, build: firstBuild };
 const text = { type: 'string' };
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { rounds: text, pages: text, chart: text } });
 

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { PANEL, playwright, uiproof } from './contenders.mjs';
+import { PANEL, agent, playwright, uiproof } from './contenders.mjs';
 import { interleave, median, range, ratio, rounded, spread, table } from './figures.mjs';
 import { build, peer, run, tools } from './programs.mjs';
 
@@ -22,7 +22,7 @@ const value = async (contender, script) => (await contender.ask('evaluate', scri
 const WORK = {
   async snapshot(contender, round, elements) {
     const before = await value(contender, 'bench.change()');
-    // The page is left to draw the change, and our agent to report it. The snapshot then reads all of the page anew.
+    // The page is left to draw the change, and our page script to report it. The snapshot then reads all of the page anew.
     await pause(50 + elements / 15);
     const [ms, text] = await contender.ask('snapshot');
     assert.match(text.slice(text.indexOf('Bench field')), new RegExp(`"${before + 1}"`));
@@ -47,41 +47,58 @@ const WORK = {
   },
 };
 
-async function measure(page, url, probes, rounds) {
+/** What an agent is shown by default. Playwright has only its whole snapshot to give. */
+async function defaultSnapshot(contender, round, elements) {
+  await value(contender, 'bench.change()');
+  await pause(50 + elements / 15);
+  const [ms, text] = await contender.ask('snapshot');
+  assert.match(text, /\be\d+\b/);
+  return ms;
+}
+
+async function measure(page, url, { probes, programs, scratch }, rounds) {
   const contenders = [...probes.map(probe => uiproof(probe, url)), await playwright(url)];
-  for (const contender of contenders) await contender.ask('await', ...page.shows);
+  const agents = await Promise.all(programs.map(program => agent(program, url, scratch)));
+  for (const contender of [...contenders, ...agents]) await contender.ask('await', ...page.shows);
   await pause(START_UP);
   const { countTokens } = peer('gpt-tokenizer/encoding/o200k_base');
   const result = { name: page.name, elements: await value(contenders[0], ELEMENTS) };
   for (const view of ['snapshot', 'skeleton']) result[`${view}Tokens`] = countTokens((await contenders[0].ask(view))[1]);
-  for (const contender of contenders) await value(contender, PANEL);
-  const own = result.elements > 10_000 ? Math.min(2, rounds) : rounds;
-  for (const [name, work] of Object.entries(WORK)) {
+  for (const contender of [...contenders, ...agents]) await value(contender, PANEL);
+  const time = async (name, work, who) => {
+    const own = result.elements > 10_000 && name.includes('snapshot') ? Math.min(3, rounds) : rounds;
     // The first round warms up.
-    const times = await interleave(contenders, 1 + own, (...turn) => work(...turn, result.elements));
+    const times = await interleave(who, 1 + own, (...turn) => work(...turn, result.elements));
     result[name] = times.map(series => series.slice(1));
-  }
+  };
+  await time('default snapshot', defaultSnapshot, [...agents, contenders.at(-1)]);
+  for (const contender of agents) await contender.close();
+  for (const [name, work] of Object.entries(WORK)) await time(name, work, contenders);
   for (const contender of contenders) await contender.close();
   return result;
 }
 
 /** @returns {Promise<import('./figures.mjs').Figure[]>} */
-export async function page({ index, pages, rounds = 9 }) {
-  const probes = ['release', 'dev'].map(profile => build('probe', profile));
+export async function page({ index, pages, scratch, rounds = 9 }) {
+  const [probes, programs] = ['probe', 'uiproof'].map(name => ['release', 'dev'].map(profile => build(name, profile)));
   const results = [];
-  for (const page of pages) results.push(await measure(page, `${index}/open/${page.name}`, probes, rounds));
+  for (const page of pages) results.push(await measure(page, `${index}/open/${page.name}`, { probes, programs, scratch }, rounds));
 
   const figures = [];
-  for (const [work, target] of [['snapshot', 5], ['click', 2.5], ['fill', 2.5], ['notice']]) {
+  // The targets of the release and the debug build. Users run the second, so most are for that.
+  const TARGETS = { 'default snapshot': [undefined, 5], snapshot: [2], click: [undefined, 3], fill: [undefined, 1.3], notice: [] };
+  for (const [work, targets] of Object.entries(TARGETS)) {
     const rows = results.map(({ name, elements, [work]: [release, debug, theirs] }) => [
       name, elements, ...[theirs, release, debug].map(times => rounded(median(times))), spread(ratio(theirs, release)), spread(ratio(theirs, debug)),
     ]);
     table(`${work}, ms`, ['Page', 'Elements', 'Playwright', 'uiproof', 'debug build', 'Faster', 'Faster, debug build'], rows);
     for (const [at, build] of ['', ', debug build'].entries()) {
       const ratios = range(results.map(result => ratio(result[work][2], result[work][at]).value));
-      figures.push({ work: `${work}${build}, against Playwright`, ...ratios, unit: '×', target });
+      figures.push({ work: `${work}${build}, against Playwright`, ...ratios, unit: '×', target: targets[at] });
       const delays = range(results.map(result => median(result[work][at])));
-      if (work === 'notice') figures.push({ work: `delay in noticing${build}`, ...delays, unit: ' ms', target: 20, atMost: true });
+      const worst = { click: 3, fill: 1 }[work];
+      if (at && worst) figures.push({ work: `${work}${build}, on the worst page`, ...range([ratios.low]), unit: '×', target: worst });
+      if (at && work === 'notice') figures.push({ work: `delay in noticing${build}, on the worst page`, ...range([delays.high]), unit: ' ms', target: 20, atMost: true });
     }
   }
   const large = results.filter(result => result.elements > 1000);

@@ -9,10 +9,10 @@ import { root } from '../pages.mjs';
 export const tools = path.join(root, 'target/tools/peers');
 export const peer = createRequire(path.join(tools, 'package.json'));
 
-/** Builds `probe` or `uiproof`, and gives its path. Both are optimised together, so that what they share is built once. */
+/** Builds `probe` or `uiproof`, and gives its path. Both are built together, so that what they share is built once. */
 export function build(name, profile) {
   if (profile === 'release' && process.env.BUILT) return path.resolve(process.env.BUILT, name);
-  const crates = ['-p', 'uiproof-peers-bench', ...(profile === 'release' ? ['-p', 'uiproof-cli'] : [])];
+  const crates = ['-p', 'uiproof-peers-bench', '-p', 'uiproof-cli'];
   const words = ['build', '--quiet', '--message-format=json-render-diagnostics', '--profile', profile, ...crates, '--bin', name];
   const said = execFileSync('cargo', words, { cwd: root, encoding: 'utf8', maxBuffer: 1 << 26, stdio: ['ignore', 'pipe', 'inherit'] });
   return said.trim().split('\n').map(line => JSON.parse(line)).findLast(message => message.executable).executable;

@@ -1,6 +1,8 @@
 // What a project meets as it grows: a suite's time and memory, larger pages and longer runs, and the first build.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { root } from '../pages.mjs';
 import { PANEL, uiproof } from './contenders.mjs';
@@ -71,6 +73,36 @@ export async function scale({ index, rounds = 3 }) {
   }
   table('growth: one snapshot of a table, and all clicks of a session', ['Size', 'ms', 'MB, our process', 'MB, with the browser'], rows);
   return figures;
+}
+
+/** @returns {Promise<Figure[]>} */
+export async function large({ index, scratch, rounds = 3 }) {
+  const probe = build('probe', 'dev');
+  /** A session on a table, from its start to its verdict, which must be a pass. */
+  const session = async (elements, clicks) => {
+    const began = performance.now();
+    const contender = uiproof(probe, `${index}/table/${elements}`);
+    await contender.ask('evaluate', PANEL);
+    await contender.ask('click', 'Bench button', clicks);
+    await contender.ask('check', 'Orders', String(clicks));
+    await contender.close();
+    return (performance.now() - began) / 1000;
+  };
+  const spinners = Array.from({ length: os.availableParallelism() }, () => spawn(process.execPath, ['-e', 'for (;;);']));
+  let times;
+  try {
+    [times] = await interleave([99_000], rounds, elements => session(elements, 1));
+  } finally {
+    for (const spinner of spinners) spinner.kill();
+  }
+  const evidence = path.join(scratch, 'evidence');
+  fs.rmSync(evidence, { recursive: true, force: true });
+  await session(10_000, 80);
+  const bytes = fs.readdirSync(evidence, { recursive: true }).reduce((sum, file) => sum + fs.lstatSync(path.join(evidence, file)).size, 0);
+  return [
+    { work: 'open, click and two checks on 99,000 elements, all cores busy', ...range(times), unit: ' s' },
+    { work: 'evidence of 80 clicks on 10,000 elements', ...range([bytes / 1e6]), unit: ' MB', target: 5, atMost: true },
+  ];
 }
 
 /** @returns {Promise<Figure[]>} */

@@ -24,6 +24,10 @@ fn carry_out(app: &mut Session<Web>, request: &Value) -> Result<Value, Failure> 
         "skeleton" => return Ok(app.snapshot().view(View::Skeleton).into()),
         "click" => (0..times).for_each(|_| app.click(button(word(1)))),
         "fill" => (0..times).for_each(|round| app.fill(textbox(word(1)), format!("Ada Lovelace {round}"))),
+        "check" => {
+            app.ensure(heading(word(1)).visible());
+            app.ensure(id("count").text(word(2)));
+        }
         "notice" => {
             app.expect(button(word(1)).visible().within(secs(30)));
             return Ok((SystemTime::UNIX_EPOCH.elapsed()?.as_secs_f64() * 1e3).into());

@@ -128,6 +128,8 @@ sparse! {
         pub unread_for_now: bool,
         /// In a [partial](Snapshot::partial) tree: not all of its content is there.
         pub incomplete: bool,
+        /// For a document that was read only in the viewport: about how many controls lie outside that.
+        pub controls_left_out: usize,
         /// Which of the CSS selectors that a [scope](crate::Scope::css) has named match it.
         pub css: Vec<String>,
     }

@@ -189,6 +189,15 @@ export class Layout {
     return item.children = this.itemsOf(item, nodes);
   }
 
+  /** @param {Item} top An item to measure all inside of. */
+  measureAll(top) {
+    const queue = [top];
+    for (let item; (item = queue.pop()); ) {
+      const children = this.childrenOf(item);
+      for (let at = children.length - 1; at >= 0; at--) if (children[at].role) queue.push(children[at]);
+    }
+  }
+
   /**
    * The items of some of the nodes directly inside an item.
    * @param {Item} parent

@@ -6,7 +6,7 @@ import { addRoot, ask, focused, isSmall, link, nextFrame, parentOf } from './dom
 import { surfaceOf } from './fields.js';
 import { inventory } from './inventory.js';
 import { choose, focus, holdStill, letGo, moveCaretToEnd, prepareFill, scrollBy } from './perform.js';
-import { readTreeAndProof, select } from './read.js';
+import { countControlsLeftOut, readTreeAndProof, select } from './read.js';
 import { Screen } from './screen.js';
 import { SMALL, Selection } from './selection.js';
 import { forget, send, sendTree, session } from './session.js';
@@ -202,6 +202,8 @@ async function observe(wanted) {
     const selection = new Selection(screenNow().layout);
     select(screenNow(), selection, wanted);
     session.observed = readTreeAndProof(screenNow(), selection);
+    const root = session.observed[0]?.fields;
+    if (wanted.extent === 'viewport' && root?.incomplete) root.controls_left_out = countControlsLeftOut(screenNow());
   }
   sendTree(session.observed, null);
   return { work, sequence: session.sequence, closed_roots: link.closed };

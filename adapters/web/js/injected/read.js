@@ -1,7 +1,7 @@
 // Reading a scope: its candidates, and what the engine's rules need around them.
 
 import { CONTROLS, nameOf, roleOf } from './aria.js';
-import { closest, focused, parentOf } from './dom.js';
+import { closest, focused, isSmall, parentOf } from './dom.js';
 import { inventory } from './inventory.js';
 import { textItem } from './layout.js';
 import { candidatesFor } from './prefilter.js';
@@ -12,6 +12,9 @@ import { buildTree } from './tree.js';
 /** @typedef {import('./screen.js').Screen} Screen */
 /** @typedef {import('./selection.js').Selection} Selection */
 /** @typedef {import('./tree.js').Row} Row */
+
+/** A page of up to this many elements is read whole in place of its viewport, as that costs hardly more. */
+const SMALL_PAGE = 300;
 
 /**
  * The fields of a frame's node: the token of its document, or why it will never have one.
@@ -27,11 +30,7 @@ function frameOf(element) {
 
 /** @type {(screen: Screen, selection: Selection) => void} */
 function selectAll({ layout, occluders }, selection) {
-  const queue = layout.root ? [layout.root] : [];
-  for (let item; (item = queue.pop()); ) {
-    const children = layout.childrenOf(item);
-    for (let at = children.length - 1; at >= 0; at--) if (children[at].role) queue.push(children[at]);
-  }
+  if (layout.root) layout.measureAll(layout.root);
   occluders.useMeasured();
   selection.subtrees.add(document.documentElement);
 }
@@ -43,7 +42,7 @@ function selectAll({ layout, occluders }, selection) {
  * @param {import('./session.js').Scope} scope
  */
 export function select(screen, selection, { extent, prefilters }) {
-  if (extent === 'whole') return selectAll(screen, selection);
+  if (extent === 'whole' || (extent === 'viewport' && isSmall(document.documentElement, SMALL_PAGE))) return selectAll(screen, selection);
   const lookup = { testId: session.testId, sourceOf: (/** @type {number} */ number) => session.sent.get(number)?.source };
   for (const filter of prefilters) {
     const candidates = candidatesFor(filter, lookup);
@@ -74,6 +73,18 @@ export function readTree(screen, selection) {
   for (const element of [...around, ...inventory.frames, focused() ?? document.documentElement]) selection.addElement(element);
   for (const field of /** @type {Set<HTMLInputElement>} */ (inventory.fields)) if (field.type === 'password') reportPassword(field);
   return buildTree(screen, selection, { selectors: session.selectors, testId: session.testId, frameOf });
+}
+
+/**
+ * About how many controls a reading of the viewport has left out. It is not asked whether a person could see them.
+ * @param {Screen} screen
+ */
+export function countControlsLeftOut({ layout }) {
+  let count = 0;
+  for (const control of inventory.withRole(role => CONTROLS.has(role))) {
+    if (!layout.items.has(control) && control.checkVisibility({ visibilityProperty: true })) count++;
+  }
+  return count;
 }
 
 /** @type {(row: Row) => boolean} */

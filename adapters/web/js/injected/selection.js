@@ -1,11 +1,12 @@
 // The part of a document that one reading covers: some subtrees in full, and the ancestors that lead to them.
 
-import { boxOf, childrenOf, isSmall, meet, parentOf } from './dom.js';
+import { boxOf, childrenOf, isSmall, meet, parentOf, shadowOf } from './dom.js';
 
 /** @typedef {import('./layout.js').Item} Item */
 
 /** An element with fewer elements in it than this is read in full when part of it is wanted. */
 export const SMALL = 100;
+const TINY = 8;
 const ROWS = new Set(['row', 'listitem', 'article']);
 
 /** @type {(item: Item) => boolean} Whether an item's words may be joined with those beside it into one node. */
@@ -63,6 +64,11 @@ export class Selection {
     };
     /** @type {(item: Item) => boolean} Whether all of the item was added. */
     const add = item => {
+      // A ref is known by its row and its words, so these must be as in a reading of the whole page.
+      if (isSmall(item.element, ROWS.has(item.role) ? SMALL : TINY) && !shadowOf(item.element)) {
+        this.layout.measureAll(item);
+        return Boolean(this.subtrees.add(item.element));
+      }
       const nodes = item.leaf ? [] : childrenOf(item.element);
       const hasText = nodes.some(node => node instanceof Text && /\S/.test(node.data));
       const taken = nodes.filter(node => !(node instanceof Element) || mayShow(node) || (hasText && this.layout.itemOf(node)?.inline));

@@ -25,8 +25,8 @@ const MAX_UNINSTRUCTED = 3000;
 const IDLE_AFTER = 30_000;
 /** @type {Scope} */
 const WHOLE = { extent: 'whole', prefilters: [] };
-/** @type {Scope} */
-const VIEWPORT = { extent: 'viewport', prefilters: [] };
+/** @type {(scope?: Scope | null) => Scope} */
+const withViewport = scope => (scope?.extent === 'whole' ? WHOLE : { extent: 'viewport', prefilters: scope?.prefilters ?? [] });
 
 /** @type {Set<Node>} The tops of the subtrees that have changed since the last update. */
 let changed = new Set();
@@ -196,8 +196,8 @@ export function flush(screenNow) {
       const holder = closest(node instanceof Element ? node : parentOf(node), up => screen.layout.itemOf(up));
       selection.addSubtree(holder && screen.layout.itemOf(holder)?.leaf ? holder : node, speaksForItsContent);
     }
-    if (watch) select(screen, selection, watch);
-    if (catchesUp && watch?.extent !== 'whole') select(screen, selection, isSmall(document.documentElement, MAX_CHANGED) ? WHOLE : VIEWPORT);
+    if (catchesUp) select(screen, selection, withViewport(watch));
+    else if (watch) select(screen, selection, watch);
     const rows = (watch ? readTreeAndProof : readTree)(screen, selection);
     const gone = dropFromModel([...removed, ...tops, ...selection.subtrees], rows);
     if (selection.subtrees.has(document.documentElement)) [modelled, overflowed] = [new WeakSet(), false];
@@ -223,8 +223,7 @@ export function sendBaseline() {
   flush(screenNow);
   if (modelled || !session.drawn || !document.documentElement) return;
   const selection = new Selection(screenNow().layout);
-  select(screenNow(), selection, isSmall(document.documentElement, MAX_BASELINE) ? WHOLE : VIEWPORT);
-  if (session.watch) select(screenNow(), selection, session.watch);
+  select(screenNow(), selection, isSmall(document.documentElement, MAX_BASELINE) ? WHOLE : withViewport(session.watch));
   const rows = readTree(screenNow(), selection);
   modelled = new WeakSet(rows.map(row => row.source));
   [modal, overflowed] = [modalOf(screenNow()), false];

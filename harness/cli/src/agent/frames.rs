@@ -48,11 +48,13 @@ pub(crate) struct Frames {
 }
 
 /// What makes an element the same one to a person: its role, its name and the words of its row.
-fn identity(tree: &Snapshot, at: usize) -> (String, String) {
+/// A large row may have been read only in part, and then says nothing.
+fn identity(tree: &Snapshot, at: usize) -> (String, Option<String>) {
     let node = &tree[at];
     let holds_more = node.editable || node.value.is_some() || (!node.is_control() && tree.descendants(at).len() > 8);
     let name = if holds_more { tidy(&node.name) } else { tree.label(at) };
-    (format!("{} {}", node.role, quote(&name)), tree.row_of(at).map(|row| tree.text(row)).unwrap_or_default())
+    let row = tree.row_of(at).map_or(Some(String::new()), |row| (!tree[row].incomplete).then(|| tree.text(row)));
+    (format!("{} {}", node.role, quote(&name)), row)
 }
 
 impl Frames {
@@ -72,7 +74,7 @@ impl Frames {
         if self.live.len() == MAX_LIVE_FRAMES {
             self.ended.push(self.live.remove(0).0);
         }
-        if self.live.is_empty() {
+        if self.live.is_empty() && !tree.partial {
             // What has gone is forgotten, or a long session would keep every page that it has seen.
             let present: HashSet<NodeId> = tree.nodes().iter().map(|node| node.id).collect();
             self.last_shown_in.retain(|id, _| present.contains(id));
@@ -137,15 +139,15 @@ impl Frames {
         for tree in self.admit(reference)? {
             let was = tree.position(id).ok_or_else(|| self.stale(format!("e{id} is not in s{}", reference.frame)))?;
             let (old_name, old_row) = identity(tree, was);
-            if old_name != name {
+            if old_name != name && !(tree[was].incomplete && tree[was].name == now[at].name) {
                 return Err(self.stale(format!(
                     "e{id} was {}, and is now {}",
                     shorten(&old_name, 80),
                     shorten(&name, 80)
                 )));
             }
-            if old_row != row {
-                let [old, new] = [old_row, row].map(|row| quote(&shorten(&row, 80)));
+            if let Some((old, new)) = old_row.as_ref().zip(row.as_ref()).filter(|(old, new)| old != new) {
+                let [old, new] = [old, new].map(|row| quote(&shorten(row, 80)));
                 return Err(self.stale(format!("e{id} was in the row {old}, and is now in {new}")));
             }
         }

@@ -191,7 +191,10 @@ impl Session {
                 self.step(&Command::Read(Read::All(root)))?;
             }
         }
-        let tree = self.observe()?;
+        let needs_whole = call.verb.name == "diff"
+            || ["all", "skeleton"].iter().any(|flag| call.has(flag))
+            || ["root", "after"].iter().any(|option| call.get(option).is_some());
+        let tree = self.observe_with(if needs_whole { Read::Snapshot } else { Read::Viewport })?;
         if call.verb.name == "diff" {
             self.show_change(&tree, budget, reply);
             return Ok(());

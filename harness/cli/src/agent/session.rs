@@ -99,7 +99,9 @@ impl Session {
         if !matches!(command, Command::Check(_)) {
             self.opened.engine.forgive_shown(mark);
         }
-        if let Ok(Output::Snapshot { snapshot, .. } | Output::Elements { snapshot, .. }) = &result {
+        if let Ok(Output::Snapshot { snapshot, .. } | Output::Elements { snapshot, .. }) = &result
+            && !snapshot.partial
+        {
             self.transcript.saw(snapshot);
         }
         result
@@ -133,9 +135,14 @@ impl Session {
 
     /// The settled screen.
     pub fn observe(&mut self) -> Result<Arc<Snapshot>> {
+        self.observe_with(Read::Snapshot)
+    }
+
+    /// As much of the settled screen as `read` asks for.
+    pub fn observe_with(&mut self, read: Read) -> Result<Arc<Snapshot>> {
         // Half a page is of no use to an agent, but one that never finishes is waited for only once.
         let mut pauses = if self.is_loading() { &[] } else { PAUSES }.iter();
-        while let Output::Snapshot { snapshot, busy } = self.step(&Command::Read(Read::Snapshot))? {
+        while let Output::Snapshot { snapshot, busy } = self.step(&Command::Read(read.clone()))? {
             (self.latest, self.busy) = (snapshot, busy);
             let Some(pause) = pauses.next().filter(|_| self.is_loading()) else { break };
             std::thread::sleep(Duration::from_millis(*pause));
@@ -226,6 +233,9 @@ impl Session {
         if call.verb.group == Group::Read {
             return self.read(call, &command, limits, reply);
         }
+        if call.verb.group != Group::Check && self.baseline.partial {
+            self.complete_baseline()?;
+        }
         let mut sent = if call.verb.group == Group::Check { command.clone() } else { self.aimed(call)? };
         limits.admit(&mut sent, request)?;
         let result = self.step(&sent);
@@ -257,6 +267,16 @@ impl Session {
         if let Output::Json(value) = output {
             reply.say(format!("= {}", quote_json(&value)));
             reply.put("value", value);
+        }
+        Ok(())
+    }
+
+    /// Reads all of the screen that the agent has seen the viewport of, so that changes out of view can be told too.
+    fn complete_baseline(&mut self) -> Result<()> {
+        let whole = self.observe()?;
+        if view::change(&self.baseline, &whole, &Options::screen(0)).text == view::NO_CHANGE {
+            self.frames.carry_over(&self.baseline, &whole);
+            self.baseline = whole;
         }
         Ok(())
     }

@@ -13,6 +13,9 @@ use super::{FOOTER, Options, View, count, snapshot, tokens};
 /// Lines that went, that changed out of view or that came under a cover are only counted when there are more than this.
 const MAX_ASIDES: usize = 4;
 
+/// The text of a change in which nothing differs.
+pub const NO_CHANGE: &str = "no change";
+
 struct Side<'a> {
     tree: &'a Snapshot,
     lines: Vec<Line>,
@@ -78,6 +81,8 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
     }
     for (index, line) in new.lines.iter().enumerate().filter(|(index, _)| overlaid.binary_search(index).is_err()) {
         let mark = match partners[index] {
+            // What was out of view may not have been read.
+            None if before.partial && !new.on_screen(index) => continue,
             None => '+',
             Some(was) if old.keys[was] != new.keys[index] => '~',
             Some(was) if new.on_screen(index) && !old.on_screen(was) => '+',
@@ -126,7 +131,7 @@ pub fn change(before: &Snapshot, after: &Snapshot, options: &Options) -> View {
         }
     }
     if view.text.is_empty() {
-        view.add(0, "no change");
+        view.add(0, NO_CHANGE);
     }
 
     let on_screen = (0..new.lines.len()).filter(|index| new.on_screen(*index)).count();

@@ -8,7 +8,7 @@ use crate::text::{quote, shorten};
 use crate::{Node, Role, Snapshot, Unseen};
 use serde::Serialize;
 
-pub use change::change;
+pub use change::{NO_CHANGE, change};
 use outline::{Line, Style, outline};
 pub use tokens::tokens;
 
@@ -143,7 +143,17 @@ pub fn snapshot(tree: &Snapshot, options: &Options) -> View {
     }
     let others = tree.nodes()[range.clone()].iter().filter(|node| is_drawn(node) && !admit(node));
     let (covered, off_screen): (Vec<&Node>, Vec<&Node>) = others.partition(|node| is_covered(node));
-    view.left_out.off_screen = view.tally(&off_screen, "off screen", "scroll, find, --root, --all");
+    let remedy = "scroll, find, --root, --all";
+    if tree.partial {
+        let unread: usize = tree.nodes().iter().map(|node| node.controls_left_out).sum();
+        view.left_out.off_screen = unread + off_screen.iter().filter(|node| node.is_control()).count();
+        view.add(
+            0,
+            &format!("… off screen: about {}, and more ({remedy})", count(view.left_out.off_screen, "control")),
+        );
+    } else {
+        view.left_out.off_screen = view.tally(&off_screen, "off screen", remedy);
+    }
     let place = covered.iter().find_map(|node| cover(node)).filter(|_| !covered.iter().any(|node| node.inert));
     let place = place.map_or("shut off".to_owned(), |cover| format!("behind {}", quote(&shorten(cover, 30))));
     view.left_out.covered = view.tally(&covered, &place, "--all");
