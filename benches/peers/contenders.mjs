@@ -69,10 +69,10 @@ export async function agent(program, url, cwd) {
   };
   await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } });
   await tool('open', { target: url });
-  const line = (...words) => tool('batch', { commands: [words.map(word => JSON.stringify(word)).join(' ')] });
+  const line = text => tool('batch', { lines: [text] });
   const verbs = {
-    await: (role, name) => line('ensure', 'visible', `role=${role} label*=${JSON.stringify(name)} nth=0`, '--within', '120s'),
-    evaluate: async script => JSON.parse(/^= (.*)$/m.exec(await line('eval', script))[1]),
+    await: (role, name) => line(`ensure visible 'role=${role} label*="${name}" nth=0' --within 120s`),
+    evaluate: async script => JSON.parse(/^= (.*)$/m.exec(await line(`eval ${JSON.stringify(script.replaceAll('\n', ' '))}`))[1]),
     snapshot: () => tool('snapshot', {}),
   };
   return timed(verbs, () => {
