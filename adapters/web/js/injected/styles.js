@@ -22,6 +22,9 @@ let lastSheetNumber = 0;
 /** @type {(root: Document | ShadowRoot) => CSSStyleSheet[]} */
 const sheetsOf = root => [...root.styleSheets, ...root.adoptedStyleSheets];
 
+/** @type {(selector: string) => string} A selector for the elements whose pseudo-elements another one matches. */
+const hostsOf = selector => selector.replace(/(^|[ >+~,])?(?<!\\)::?(?:before|after)\b/g, (_, combinator) => (combinator === undefined ? '' : `${combinator}*`));
+
 /** A text that differs whenever other rules may apply to the document. */
 export function styleVersion() {
   const sheets = sheetsOf(document).map(sheet => {
@@ -46,8 +49,8 @@ function generatorsIn(rules, nested) {
     if (!content) continue;
     const words = /attr\(|var\(|\\/.test(content) ? null : (content.match(/"[^"]*"/g) ?? []).map(text => fold(text.slice(1, -1))).filter(Boolean);
     if (words?.length === 0) continue;
-    const listable = selectorText !== undefined && !nested && !/&|:host|:scope|::part|::slotted/.test(selectorText);
-    found.push({ selector: listable ? selectorText.replace(/::?(before|after)/g, ':is(*)') : null, words });
+    const listable = selectorText !== undefined && !nested && !/[&|]|:host|:scope|::part|::slotted/.test(selectorText);
+    found.push({ selector: listable ? hostsOf(selectorText) : null, words });
   }
   return found;
 }
@@ -79,7 +82,7 @@ export function generatingElements(fits) {
   for (const root of inventory.roots()) {
     const generators = sheetsOf(root).flatMap(generatorsOf).filter(({ words }) => !words || words.some(fits));
     if (generators.some(({ selector }) => selector === null)) return null;
-    if (generators.length) elements.push(...root.querySelectorAll(`:is(${generators.map(({ selector }) => selector).join()})`));
+    if (generators.length) elements.push(...root.querySelectorAll(generators.map(({ selector }) => selector).join()));
   }
   return elements;
 }

@@ -60,7 +60,9 @@ const FLAGS: &[&str] = &[
     "--disable-popup-blocking",
     "--allow-pre-commit-input",
     "--disable-back-forward-cache",
-    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,Prerender2,HttpsUpgrades",
+    // The last holds a page's tasks back from each input until the next frame, which settling would have to wait for.
+    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,Prerender2,\
+     HttpsUpgrades,DeferRendererTasksAfterInput",
     // A headless browser reports no mouse, so `(hover: hover)` would be false. Touch emulation overrides this.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     // Pictures are the same from run to run.
