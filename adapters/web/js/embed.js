@@ -6,17 +6,18 @@
  * @param {string} channel The page script's name there. With `Post` after it, it is the name of the messages.
  * @param {boolean} late Whether the page's scripts have run already.
  * @param {object} parts
- * @param {(post: (message: string) => void, builtIns: object) => void} parts.agent
+ * @param {(post: (message: string) => void, builtIns: object) => void} parts.pageScript
  * @param {() => void} parts.hooks
  * @param {(tell: (url: string) => void) => void} parts.watchLeaving
  * @param {(roots: never[]) => Element[]} parts.possibleHosts
  */
-export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts }) {
+export function embed(channel, late, { pageScript, hooks, watchLeaving, possibleHosts }) {
   const name = `${channel}Post`;
   // The page must find its markup as it was written.
   if (!late) document.currentScript?.remove();
   if (Reflect.get(window, name)?.document === document) return;
   const MAX_MESSAGES = 5000;
+  const MAX_STORED = 2e6;
   const MAX_ERRORS = 100;
   const LONGEST_REQUEST_TO_NAVIGATE = 1500;
   /** What began before a late start cannot be seen. It gets the time that the longest awaited timer would. */
@@ -37,7 +38,10 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
       queue = sessionStorage.getItem(name)?.split('\n') ?? [];
       sessionStorage.removeItem(name);
       addEventListener('pagehide', reportErrors);
-      addEventListener('pagehide', () => queue.length && sessionStorage.setItem(name, queue.join('\n').slice(0, 2e6).replace(/\n[^\n]*[^}]$/, '')));
+      addEventListener('pagehide', () => {
+        if (queue.join('').length > MAX_STORED) dropTrees();
+        if (queue.length) sessionStorage.setItem(name, queue.join('\n'));
+      });
     } catch {
       // A document with no origin has no storage.
     }
@@ -57,6 +61,11 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
     }
   }
 
+  /** Makes room, and says so. A lost tree is noticed by its number, and asked for again. */
+  function dropTrees() {
+    queue = [...queue.filter(old => /^\{"type":"(hello|input|error|late|secret)"/.test(old)), '{"type":"gap"}'];
+  }
+
   /** @param {string} message */
   function post(message) {
     if (message.startsWith('{"type":"mark"')) actedAt = changedAt = now();
@@ -68,8 +77,7 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
         message = stringify(tree);
       }
     }
-    // A lost tree is noticed by its number, and asked for again.
-    if (queue.length >= MAX_MESSAGES) queue = [...queue.filter(old => /^\{"type":"(hello|input|error|late|secret)"/.test(old)), '{"type":"gap"}'];
+    if (queue.length >= MAX_MESSAGES) dropTrees();
     queue.push(message);
   }
 
@@ -77,7 +85,7 @@ export function embed(channel, late, { agent, hooks, watchLeaving, possibleHosts
   const { MessageChannel: Channel, Map, Set, WeakMap, WeakSet, Promise, MutationObserver } = window;
   const { postMessage } = MessagePort.prototype;
   // In a frame that may run no script, no timer or listener is ever called. It gets no page script, and so counts as unread.
-  if (listenersRun()) agent(post, {
+  if (listenersRun()) pageScript(post, {
     Map, Set, WeakMap, WeakSet, Promise, MutationObserver,
     JSON: { stringify, parse },
     setTimeout: setTimeout.bind(window),

@@ -337,6 +337,6 @@ export function installHooks(channel, background) {
   }]);
 
   const offerBus = () => apply(dispatchEvent, window, [new FocusEvent(`${channel}-bus`, { relatedTarget: bus })]);
-  apply(addEventListener, window, [`${channel}-agent`, offerBus]);
+  apply(addEventListener, window, [`${channel}-script`, offerBus]);
   offerBus();
 }

@@ -287,7 +287,8 @@ impl Mirror {
             out.push(node);
         }
         if document.head.loading || document.sequence.is_none() {
-            (out[start].unread, out[start].unread_for_now) = (Some("it is still loading".into()), true);
+            let why = if document.sequence.is_some() { "it is still loading" } else { "a report of it was lost" };
+            (out[start].unread, out[start].unread_for_now) = (Some(why.into()), document.sequence.is_some());
         }
     }
 

@@ -97,7 +97,7 @@ impl Page {
                     Message::Mark => self.events.push(Event::Input),
                     Message::Gap => self.events.push(Event::Missed {
                         what: Stream::Screen,
-                        why: "a page kept changing before it could be told what to watch".into(),
+                        why: "the page changed more than could be reported".into(),
                     }),
                     Message::Error { text } => self.events.push(Event::PageError(text)),
                     Message::Late { scripted } => {

@@ -188,7 +188,8 @@ impl Engine {
             confirmed: draft.confirmed,
             duration: began.elapsed(),
             error: result.as_ref().err().cloned(),
-            changes: draft.before.iter().chain(&after).any(|tree| tree.partial).then_some(changes),
+            changes: (!changes.is_empty() || draft.before.iter().chain(&after).any(|tree| tree.partial))
+                .then_some(changes),
             before: draft.before,
             after,
             logs: self.observer.events.logs_since(self.recorded_until),

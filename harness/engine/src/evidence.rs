@@ -11,12 +11,11 @@ pub(crate) struct Evidence {
     pub recorder: Option<Box<dyn Recorder>>,
     /// How long one call to the recorder may take. It is allowed after the contract's deadline too.
     pub time: Duration,
-    has_secrets: bool,
 }
 
 impl Evidence {
     pub fn new() -> Self {
-        Evidence { recorder: None, time: Duration::from_secs(10), has_secrets: false }
+        Evidence { recorder: None, time: Duration::from_secs(10) }
     }
 
     /// Calls the recorder, if there is one, once it knows the secrets that the adapter has reported.
@@ -36,7 +35,6 @@ impl Evidence {
 
     pub fn conceal(&mut self, secret: &str) {
         if let (Some(recorder), false) = (&mut self.recorder, secret.is_empty()) {
-            self.has_secrets = true;
             recorder.conceal(secret);
         }
     }
@@ -57,12 +55,7 @@ impl Evidence {
     }
 
     pub fn redact_tree(&self, tree: Arc<Snapshot>) -> Arc<Snapshot> {
-        match &self.recorder {
-            Some(recorder) if self.has_secrets || recorder.redact(&tree.url).is_some() => {
-                recorder.redact_tree(&tree).map_or(tree, Arc::new)
-            }
-            _ => tree,
-        }
+        self.recorder.as_ref().and_then(|recorder| recorder.redact_tree(&tree)).map_or(tree, Arc::new)
     }
 
     pub fn redact_output(&self, mut output: Output) -> Output {

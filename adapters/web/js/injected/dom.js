@@ -93,7 +93,7 @@ export const isSourceCode = node => node instanceof Element && SOURCE_CODE.has(n
  * @param {(ancestor: Node) => unknown} test
  */
 export function isInside(node, test) {
-  for (let up = /** @type {Node | null} */ (node); (up = up instanceof ShadowRoot ? up.host : parentNode.call(up)); ) if (test(up)) return true;
+  for (let up = node; (up = up instanceof ShadowRoot ? up.host : parentNode.call(up)); ) if (test(up)) return true;
   return false;
 }
 

@@ -20,6 +20,7 @@ const CHANGES_THE_SCREEN = ('input change focusin toggle scroll resize hashchang
 const PART_OF_A_GESTURE = new Set(['focusin', 'input', 'change']);
 /** How long an update waits for the end of a gesture, if nothing is watched. */
 const GESTURE_TIME = 50;
+const GREETING_TIME = 200;
 
 let listening = new AbortController();
 /** @type {Element | null} */
@@ -80,9 +81,13 @@ function hearFrame(event) {
 /** @param {Event} event */
 function hearLoad({ target }) {
   if (!(target instanceof Element) || !/^(iframe|frame|object|embed)$/.test(target.localName)) return;
-  session.loadedFrames.add(target);
-  invalidate(target);
-  schedule();
+  if (!target.matches('[src], [srcdoc], [data]')) return;
+  // The greeting of its page script may still be on its way.
+  setTimeout(() => {
+    session.loadedFrames.add(target);
+    invalidate(target);
+    schedule();
+  }, GREETING_TIME);
 }
 
 /** @param {ShadowRoot} root */
@@ -162,7 +167,7 @@ function start() {
   listening.abort();
   listening = new AbortController();
   listen();
-  dispatchEvent(new CustomEvent(`${link.channel}-agent`));
+  dispatchEvent(new CustomEvent(`${link.channel}-script`));
   observeMutations(document);
   greet();
   requestAnimationFrame(beginDrawing);

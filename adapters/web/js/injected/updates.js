@@ -17,6 +17,8 @@ import { knownNumber } from './tree.js';
 
 /** When more elements than this have changed at once, the viewport is read in their place. */
 const MAX_CHANGED = 500;
+/** More mutations than this in one task are not looked at one by one. */
+const MAX_RECORDS = 5000;
 /** Before an action, the engine is told of all of a document up to this size, and of a larger one's viewport. */
 const MAX_BASELINE = 20_000;
 /** A document that has not been told what is watched reports all of itself, for this many milliseconds of reading. */
@@ -45,10 +47,7 @@ let uninstructed = 0;
 /** @type {Element | undefined} */
 let modal;
 
-const observer = new MutationObserver(records => {
-  records.forEach(note);
-  schedule();
-});
+const observer = new MutationObserver(noteAll);
 
 /** @param {Node} root */
 export function observeMutations(root) {
@@ -95,11 +94,20 @@ function note({ type, target, addedNodes, removedNodes }) {
   if (removed.length > MAX_CHANGED) invalidateAll();
 }
 
+/** @param {MutationRecord[]} records */
+function noteAll(records) {
+  if (records.length > MAX_RECORDS) {
+    inventory.reset();
+    invalidateAll();
+  } else {
+    records.forEach(note);
+  }
+  if (records.length) schedule();
+}
+
 /** Takes in the mutations that the observer has not delivered yet. */
 export function takeMutations() {
-  const records = observer.takeRecords();
-  records.forEach(note);
-  if (records.length) schedule();
+  noteAll(observer.takeRecords());
 }
 
 /** @type {(item: import('./layout.js').Item) => boolean} Whether a change inside an item is a change of the item. */

@@ -11,6 +11,6 @@ pub(super) fn embedding(scripts: &Scripts, late: bool) -> String {
     let code = [include_str!("../../js/standard.js"), include_str!("../../js/embed.js")].concat();
     let (name, page_script, hooks) = (&scripts.channel, scripts.page_script("post"), scripts.hooks());
     let parts =
-        format!("agent: (post, {BUILT_INS}) => {page_script}, hooks: () => {hooks}, watchLeaving, possibleHosts");
+        format!("pageScript: (post, {BUILT_INS}) => {page_script}, hooks: () => {hooks}, watchLeaving, possibleHosts");
     format!("(() => {{{}\nembed('{name}', {late}, {{{parts}}});}})()", code.replace("export function", "function"))
 }

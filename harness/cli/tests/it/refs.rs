@@ -35,3 +35,29 @@ fn bad_refs_are_refused_and_nothing_is_clicked() {
     project.ok("ensure text role=status '2 clicks'");
     project.ok("ensure text role=status '0 clicks' --session other");
 }
+
+#[test]
+fn a_large_page_is_shown_by_its_viewport_and_its_refs_and_diffs_still_hold() {
+    let project = Project::with_config("[apps.desk.web]\ndir = \"site\"\n");
+    let row =
+        |at| format!("<tr><td>Order {at}<td width=3000>far<td><button onclick='end.append({at})'>Ship {at}</button>");
+    let rows: String = (0..300).map(row).collect();
+    let link = "<a href='/export?access_token=k9Zq81LmXw40Tr7v'>Export</a>";
+    project.write("site/index.html", &format!("{link}<table width=3400>{rows}</table><p id=end>Shipped </p>"));
+    project.ok("open");
+    let shown = project.text("snapshot");
+    assert!(
+        shown.contains("Order 3") && !shown.contains("Order 200") && shown.contains("off screen: about 300 controls"),
+        "{shown}"
+    );
+    assert!(!project.text("get role=link").contains("k9Zq81"));
+
+    let export = ref_of(&project.ok("snapshot"), "Export");
+    assert!(project.text(&format!("hover {export}")).contains("no change"));
+    project.ok("snapshot");
+    let changed = project.text("eval \"end.append('today')\"");
+    assert!(
+        changed.contains("Shipped today") && changed.contains("out of view") && !changed.contains("Order"),
+        "{changed}"
+    );
+}

@@ -8,6 +8,8 @@ use uiproof_core::{
 };
 use uiproof_web::{App, Device};
 
+use crate::kit::Browser;
+
 const PHRASES: [&str; 7] = ["Save", "Save draft", "2 items left", "Straße", "Café au lait", "Order 12", "Saved"];
 
 /// The rules that the generated markup uses. `#on:checked` and `.later` change what is drawn with no mutation.
@@ -195,4 +197,53 @@ fn a_prefilter_never_drops_a_match() {
     }
     assert!(mistakes.is_empty(), "the pages are in {}\n{}", folder.keep().display(), mistakes.join("\n"));
     assert!(matches as u64 > seeds * 40 && partial > seeds * 40, "only {matches} matches, {partial} partial trees");
+}
+
+/// The lines of change that a failure lists, after some clicks on a table of `rows` rows.
+fn changes_after_a_click(rows: usize) -> Vec<String> {
+    let mut page = Browser::hasty("/kitchen.html");
+    page.evaluate(&format!(
+        "document.body.innerHTML = '<button>Next</button><ul></ul>';
+        const list = document.querySelector('ul');
+        list.innerHTML = Array.from({{ length: {rows} }}, (_, at) => `<li>Order ${{at}}</li>`).join('');
+        let clicks = 0;
+        document.querySelector('button').onclick = () => {{
+            list.children[3].textContent += '!';
+            list.children[5].remove();
+            list.children[9].after(Object.assign(document.createElement('li'), {{ textContent: `New ${{++clicks}}` }}));
+            list.prepend(list.children[20]);
+        }}; 0"
+    ));
+    page.run("click role=button\nclick role=button");
+    page.refuse("ensure visible role=alert --within 0ms");
+    page.0.finish().changed.unwrap()
+}
+
+#[test]
+fn a_failure_lists_what_the_last_action_changed_and_nothing_from_before() {
+    let lines = [
+        "> listitem \"Order 19\" moved",
+        "~ listitem \"Order 2\" → listitem \"Order 2!\"",
+        "+ listitem \"New 2\"",
+        "- listitem \"Order 4\"",
+    ];
+    for rows in [30, 2000] {
+        assert_eq!(changes_after_a_click(rows), lines, "{rows} rows");
+    }
+}
+
+#[test]
+fn a_transition_is_finished_with_its_event_and_not_waited_out() {
+    let mut page = Browser::open("/kitchen.html");
+    page.evaluate(
+        "document.body.innerHTML = '<button style=\"transition: color 900ms\">Fade</button><p role=status></p>';
+        const [button, status] = document.body.children;
+        button.onclick = () => {
+            button.style.color = 'red';
+            // Left to itself, it would end in a minute.
+            button.getAnimations()[0].currentTime = -60000;
+        };
+        button.ontransitionend = () => status.append('Faded'); 0",
+    );
+    page.run("click role=button\nensure text role=status Faded");
 }
