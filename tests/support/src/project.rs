@@ -11,7 +11,8 @@ use crate::programs::program;
 use crate::wait::secs;
 
 /// The variables by which the test's own environment could change what a project's programs do.
-const NOT_INHERITED: [&str; 9] = [
+const NOT_INHERITED: [&str; 10] = [
+    "CLICOLOR_FORCE",
     "NEXTEST_RUN_ID",
     "UIPROOF_CONFIG",
     "UIPROOF_IDLE",

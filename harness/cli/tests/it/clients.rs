@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::project::{Project, UIPROOF, fixture, said};
+use uiproof_test_support::Project;
+
+use crate::kit::{CliProject, UIPROOF, fixture, said};
 
 fn tools() -> PathBuf {
     std::env::var_os("UIPROOF_AGENT_TOOLS").expect("scripts/setup.d/agent.sh sets UIPROOF_AGENT_TOOLS").into()
@@ -10,7 +12,7 @@ fn tools() -> PathBuf {
 
 fn django() -> Project {
     let apps = fixture("../../../scripts/apps");
-    Project::with_config(&format!("[apps.admin.web]\nrun = \"'{}' django {{port}}\"\n", apps.display()))
+    Project::new(&format!("[apps.admin.web]\nrun = \"'{}' django {{port}}\"\n", apps.display()))
 }
 
 #[test]
@@ -32,7 +34,7 @@ fn the_official_mcp_client_signs_in_and_the_tools_are_cheap() {
 fn curl_signs_in() {
     let mut project = django();
     let (_server, port, token) = project.serve();
-    project.set("UIPROOF_REMOTE", &format!("http://127.0.0.1:{port}"));
+    project.set("UIPROOF_REMOTE", format!("http://127.0.0.1:{port}"));
     project.set("UIPROOF_TOKEN", &token);
     let output = project.program("bash").arg(fixture("clients/curl.sh")).output().unwrap();
     let replies = said(&output);

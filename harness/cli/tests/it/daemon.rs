@@ -4,7 +4,9 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
-use crate::project::{Project, exchange, ref_of, said, wait_until};
+use uiproof_test_support::{Project, wait_until};
+
+use crate::kit::{CliProject, exchange, ref_of, said};
 
 fn has_ended(project: &Project) -> bool {
     std::fs::File::open(project.path("home/daemon.lock")).unwrap().try_lock_shared().is_ok()
@@ -56,7 +58,7 @@ fn after_it_is_killed_its_address_and_refs_are_not_trusted() {
     squatter.set_nonblocking(true).unwrap();
     let mut left_behind = killed.clone();
     left_behind["port"] = squatter.local_addr().unwrap().port().into();
-    project.write("home/daemon.json", &left_behind.to_string());
+    project.write("home/daemon.json", left_behind.to_string());
 
     project.refused("snapshot", "NO_SESSION", 3);
     project.ok("open");
@@ -98,7 +100,7 @@ fn a_config_cannot_redirect_the_token() {
     elsewhere.set_nonblocking(true).unwrap();
     let url = format!("http://{}", elsewhere.local_addr().unwrap());
     for config in [format!("remote = \"{url}\""), format!("[daemon]\nendpoint = \"{url}\""), "token = \"t\"".into()] {
-        let mut project = Project::with_config(&config);
+        let mut project = Project::new(&config);
         project.set("UIPROOF_TOKEN", "a-token-that-must-stay-here");
         project.refused("open", "INVALID_CONFIG", 3);
         assert_eq!(project.command("serve --listen 127.0.0.1:0").output().unwrap().status.code(), Some(3));

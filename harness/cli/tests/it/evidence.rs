@@ -3,7 +3,9 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::project::{Project, journal_of, said, wait_until};
+use uiproof_test_support::{Project, wait_until};
+
+use crate::kit::{CliProject, journal_of, said};
 
 #[test]
 fn verify_report_and_history_tell_of_the_same_runs() {
@@ -47,7 +49,7 @@ fn only_a_person_at_a_terminal_approves() {
 
     let mut terminal = project.program("script");
     terminal.args(["--quiet", "--return", "--command", r#""$UIPROOF" approve"#, "/dev/null"]);
-    terminal.env("UIPROOF", crate::project::UIPROOF).env("SHELL", "/bin/sh");
+    terminal.env("UIPROOF", crate::kit::UIPROOF).env("SHELL", "/bin/sh");
     let mut terminal = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     writeln!(terminal.stdin.as_mut().unwrap(), "y").unwrap();
     let shown = said(&terminal.wait_with_output().unwrap());

@@ -7,8 +7,9 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 use uiproof_core::Platform;
+use uiproof_test_support::Project;
 
-use crate::project::{Project, exchange, fixture};
+use crate::kit::{CliProject, exchange, fixture};
 
 #[test]
 fn help() {
@@ -147,7 +148,7 @@ fn a_verb_and_the_method_of_its_name_have_the_same_platforms() {
 /// The command has every platform, so every table of the sample is read.
 #[test]
 fn a_config_of_the_first_format_still_opens() {
-    let config = uiproof_host::Config::load(fixture("../../../tests/runner/stored/every-platform.toml")).unwrap();
+    let config = uiproof_host::Config::load(fixture("../../../tests/e2e/stored/every-platform.toml")).unwrap();
     assert_eq!(config.app_names(), ["editor", "notes", "shop"]);
     assert_eq!(config.apps_with_id("com.example.shop").len(), 2);
 }
@@ -158,7 +159,7 @@ fn the_stored_address_of_a_daemon_is_followed() {
     let project = Project::web();
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let stored = std::fs::read_to_string(fixture("formats/daemon.json")).unwrap();
-    project.write("home/daemon.json", &stored.replace("40000", &listener.local_addr().unwrap().port().to_string()));
+    project.write("home/daemon.json", stored.replace("40000", &listener.local_addr().unwrap().port().to_string()));
     let lock = std::fs::File::create(project.path("home/daemon.lock")).unwrap();
     lock.lock().unwrap();
     let client = project.command("sessions").stderr(Stdio::piped()).spawn().unwrap();

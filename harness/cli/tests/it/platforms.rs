@@ -1,12 +1,13 @@
 //! The same loop on the desktop and on the stand-in phones.
 #![cfg(unix)]
 
+use uiproof_test_support::Project;
 use uiproof_test_support::phones::{Android, Iphone, SHOP};
 
-use crate::project::{Project, ref_of};
+use crate::kit::ref_of;
 
 fn signs_in(platform: &str, env: Vec<(String, String)>) {
-    let mut project = Project::with_config("");
+    let mut project = Project::new("");
     project.env = env;
     project.set("MEMBER_PASSWORD", "correct-horse");
     assert!(project.text(&format!("devices --platform {platform}")).starts_with(platform));
@@ -39,7 +40,7 @@ fn a_flow_on_the_stand_in_iphone() {
 #[cfg(target_os = "linux")]
 #[ignore = "needs Xvfb and GNOME Calculator; scripts/test runs it"]
 fn a_flow_on_the_desktop() {
-    let project = Project::with_config("");
+    let project = Project::new("");
     project.ok("open gnome-calculator --platform desktop");
     project.ok("ensure visible role=button label=7 --within 60s");
     let screen = project.ok("snapshot");

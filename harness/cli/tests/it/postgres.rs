@@ -9,8 +9,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use uiproof_support::Process;
+use uiproof_test_support::{Project, wait_until};
 
-use crate::project::{Project, journal_of, said, wait_until};
+use crate::kit::{CliProject, journal_of, said};
 
 const URL: &str = "UIPROOF_POSTGRES_URL";
 const PASSWORD: &str = "db-zq-password";
@@ -106,7 +107,7 @@ fn push(project: &Project, url: &str) -> (i32, String) {
 #[ignore = "needs Postgres; scripts/test runs it"]
 fn a_run_arrives_as_it_ends_and_only_once() {
     let (database, mut project) = (Database::start(), Project::web());
-    project.set(URL, &database.url("team"));
+    project.set(URL, database.url("team"));
     project.set("PIN", "zq-planted");
     project.write(
         "site/index.html",

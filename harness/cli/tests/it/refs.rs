@@ -1,6 +1,8 @@
 //! Each kind of bad ref is refused before any input.
 
-use crate::project::{Project, ref_of};
+use uiproof_test_support::Project;
+
+use crate::kit::{CliProject, ref_of};
 
 #[test]
 fn bad_refs_are_refused_and_nothing_is_clicked() {

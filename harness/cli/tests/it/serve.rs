@@ -1,6 +1,8 @@
 //! `uiproof serve` with the command line as its remote client, and what such a caller cannot reach.
 
-use crate::project::{Project, exchange};
+use uiproof_test_support::Project;
+
+use crate::kit::{CliProject, exchange};
 
 #[test]
 fn a_remote_caller_drives_the_app_and_reaches_nothing_else() {
@@ -9,8 +11,8 @@ fn a_remote_caller_drives_the_app_and_reaches_nothing_else() {
     host.write("private.json", "{}");
     host.write("uiproof.toml", "[apps.desk.web]\ndir = \"site\"\n[apps.tool.desktop]\nrun = \"touch\"\n");
     let (_server, port, token) = host.serve();
-    let mut caller = Project::with_config("");
-    caller.set("UIPROOF_REMOTE", &format!("http://127.0.0.1:{port}"));
+    let mut caller = Project::new("");
+    caller.set("UIPROOF_REMOTE", format!("http://127.0.0.1:{port}"));
     caller.set("UIPROOF_TOKEN", "not-the-token-of-this-server");
     caller.refused("open desk", "UNAUTHORIZED", 3);
     caller.set("UIPROOF_TOKEN", &token);

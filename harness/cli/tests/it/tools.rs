@@ -1,6 +1,8 @@
 //! The commands that need no session.
 
-use crate::project::{Project, fixture, said};
+use uiproof_test_support::Project;
+
+use crate::kit::{CliProject, fixture, said};
 
 #[test]
 fn the_reference_page_is_what_the_table_gives() {
@@ -57,7 +59,7 @@ fn a_saved_dump_is_shown() {
         r#"<node class="android.widget.Button" text="Pay" enabled="true" clickable="true" bounds="[0,0][90,40]"/>"#;
     let screen =
         format!(r#"<node class="android.widget.FrameLayout" enabled="true" bounds="[0,0][400,800]">{button}</node>"#);
-    project.write("dump.xml", &format!("<hierarchy rotation=\"0\">{screen}</hierarchy>"));
+    project.write("dump.xml", format!("<hierarchy rotation=\"0\">{screen}</hierarchy>"));
     assert!(project.text("snapshot --from dump.xml").contains("button \"Pay\""));
     project.write("cut.xml", "<hierarchy><node");
     assert_ne!(project.reply("snapshot --from cut.xml").0, 0);

@@ -3,7 +3,9 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use crate::project::{PASSWORD, Project, ref_of, said, wait_until};
+use uiproof_test_support::{Project, wait_until};
+
+use crate::kit::{CliProject, PASSWORD, ref_of, said};
 
 fn holds(folder: &std::path::Path, text: &str) -> bool {
     folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).any(|path| match std::fs::read(&path) {
@@ -90,7 +92,7 @@ fn a_batch_runs_on_one_frame_and_stops_at_its_first_error() {
 #[test]
 fn a_page_that_outlasts_the_load_time_is_still_shown_whole() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let project = Project::with_config(&format!("[apps.slow.web]\nurl = 'http://{}'", server.local_addr().unwrap()));
+    let project = Project::new(&format!("[apps.slow.web]\nurl = 'http://{}'", server.local_addr().unwrap()));
     let evidence = project.path("evidence");
     std::thread::spawn(move || {
         for mut stream in server.incoming().flatten() {
@@ -118,7 +120,7 @@ fn a_page_that_outlasts_the_load_time_is_still_shown_whole() {
 fn the_example_in_the_docs_runs() {
     let mut project = Project::web();
     project.set("DESK_PASSWORD", PASSWORD);
-    let page = std::fs::read_to_string(crate::project::fixture("../../../docs/agents.md")).unwrap();
+    let page = std::fs::read_to_string(crate::kit::fixture("../../../docs/agents.md")).unwrap();
     let example = page.split("```console\n").nth(1).unwrap().split("```").next().unwrap();
     for step in example.split("$ uiproof ").skip(1) {
         let (line, shown) = step.split_once('\n').unwrap();

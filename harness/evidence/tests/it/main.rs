@@ -1,5 +1,5 @@
 //! The recorder, the policy and the reports under the real engine, on hand-built screens.
-//! `tests/audit` has the same on a real browser and a real database.
+//! `tests/e2e` has the same on a real browser and a real database.
 
 #[cfg(unix)]
 mod crashes;

@@ -1,4 +1,4 @@
-//! Reports as files. `tests/audit` opens the page in a browser.
+//! Reports as files. `tests/e2e` opens the page in a browser.
 
 use tempfile::tempdir;
 use uiproof_core::*;

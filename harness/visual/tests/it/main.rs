@@ -1,4 +1,4 @@
-//! The visual layer on drawn pictures and hand-built trees. `tests/looks` has it on a real browser.
+//! The visual layer on drawn pictures and hand-built trees. `tests/e2e` has it on a real browser.
 
 mod baselines;
 mod designs;

@@ -2,3 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod endurance;
+mod evidence;
+mod in_process;
+mod runner;
+mod scripts;
+mod visual;

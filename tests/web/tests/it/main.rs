@@ -2,6 +2,7 @@
 
 mod actions;
 mod checks;
+mod engines;
 mod kit;
 mod names;
 mod scopes;

@@ -1,0 +1,11 @@
+//! The macros, the public interface and the runners, as their users meet them.
+
+mod by_hand;
+mod cost;
+mod messages;
+mod modes;
+#[cfg(unix)]
+mod processes;
+#[cfg(unix)]
+mod scratch_crate;
+mod suite;

@@ -1,0 +1,12 @@
+//! Scripts, flows, export and vet, through the library and through the `uiproof` command.
+
+mod divergence;
+mod export;
+mod kit;
+mod looks;
+mod parsers;
+mod reading;
+mod replay;
+mod secrets;
+mod sessions;
+mod vet;

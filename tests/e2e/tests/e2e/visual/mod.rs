@@ -1,0 +1,7 @@
+//! The visual layer on a real browser.
+
+mod capture;
+mod defects;
+mod design;
+mod kit;
+mod review;
