@@ -1,5 +1,6 @@
 //! A stand-in iPhone: what `xcrun` says of it, and its WebDriverAgent.
 
+use std::io::ErrorKind::{Interrupted, WouldBlock};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
@@ -113,7 +114,8 @@ impl Mac {
         let mut sent = self.phone.state().log.len();
         writeln!(stream, "out Filtering the log data using \"senderImagePath CONTAINS ...\"")?;
         stream.set_read_timeout(Some(Duration::from_millis(20)))?;
-        while stream.read(&mut [0]).is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock) {
+        // A read with a timeout is also interrupted when a child of another test ends.
+        while stream.read(&mut [0]).is_err_and(|cause| matches!(cause.kind(), WouldBlock | Interrupted)) {
             let log = self.phone.state().log.clone();
             for (_, _, message) in log[sent..].iter().filter(|(_, tag, _)| tag.ends_with("Shop")) {
                 writeln!(
