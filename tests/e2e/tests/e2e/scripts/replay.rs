@@ -112,7 +112,8 @@ fn gauntlet_headers_get_their_verdicts() {
     let (project, mut runs) = (Project::new(""), uiproof_tests_web::runs());
     assert!(runs.len() >= 94);
     if !is_thorough() {
-        runs = runs.into_iter().step_by(9).collect();
+        let step = runs.len() / 12;
+        runs = runs.into_iter().step_by(step).collect();
     }
     let mut wrong = Vec::new();
     let check = |(number, run): (usize, &uiproof_tests_web::Run)| {

@@ -93,25 +93,29 @@ fn todomvc() {
     try_app(&third_party(), "/todomvc/examples/vanillajs/", add_items, &defects);
 }
 
-#[test]
-#[ignore = "needs `scripts/apps install swagger`; scripts/test runs it"]
-fn swagger_ui() {
-    let loaded = |session: &mut Session| {
-        let first = Locator { nth: Some(0), ..Filter::Css(".opblock-summary-method".to_owned()).into() };
-        session.run(Command::Read(uiproof_core::Read::One(first))).unwrap();
-    };
-    let defects = [
-        ("select { translate: 2px }", "is 2 px further right"),
-        (".info .link { position: relative; top: 2px }", r#"star-trek.json" is 2 px lower"#),
-        ("select { padding-right: 42px }", "2 px wider"),
-        (".opblock-post .opblock-summary-method { background: #4fd096 }", "changed colour from #49cc90 to #4fd096"),
-        (".info .url { color: #4088e2 }", r#"star-trek.json" changed colour"#),
-        (".servers-title: Servers -> Servors", r#""Servers" now reads "Servors""#),
-        (".info .title: STAPI -> STAPL", r#"now reads "STAPL"#),
-        (".version: 1.0.0 -> 1.0.8", "1.0.8"),
-        (".expand-operation svg { visibility: hidden }", r#"button "Collapse operation" is missing"#),
-        ("select { background-image: none }", "part of combobox"),
-        (".servers-title { display: inline-block; clip-path: inset(0 25% 0 0) }", r#""Servers""#),
-    ];
-    try_app(&third_party(), "/swagger.html", loaded, &defects);
+mod thorough {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs `scripts/apps install swagger`; scripts/thorough runs it"]
+    fn swagger_ui() {
+        let loaded = |session: &mut Session| {
+            let first = Locator { nth: Some(0), ..Filter::Css(".opblock-summary-method".to_owned()).into() };
+            session.run(Command::Read(uiproof_core::Read::One(first))).unwrap();
+        };
+        let defects = [
+            ("select { translate: 2px }", "is 2 px further right"),
+            (".info .link { position: relative; top: 2px }", r#"star-trek.json" is 2 px lower"#),
+            ("select { padding-right: 42px }", "2 px wider"),
+            (".opblock-post .opblock-summary-method { background: #4fd096 }", "changed colour from #49cc90 to #4fd096"),
+            (".info .url { color: #4088e2 }", r#"star-trek.json" changed colour"#),
+            (".servers-title: Servers -> Servors", r#""Servers" now reads "Servors""#),
+            (".info .title: STAPI -> STAPL", r#"now reads "STAPL"#),
+            (".version: 1.0.0 -> 1.0.8", "1.0.8"),
+            (".expand-operation svg { visibility: hidden }", r#"button "Collapse operation" is missing"#),
+            ("select { background-image: none }", "part of combobox"),
+            (".servers-title { display: inline-block; clip-path: inset(0 25% 0 0) }", r#""Servers""#),
+        ];
+        try_app(&third_party(), "/swagger.html", loaded, &defects);
+    }
 }
