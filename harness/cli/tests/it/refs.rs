@@ -40,12 +40,12 @@ fn bad_refs_are_refused_and_nothing_is_clicked() {
 
 #[test]
 fn a_large_page_is_shown_by_its_viewport_and_its_refs_and_diffs_still_hold() {
-    let project = Project::with_config("[apps.desk.web]\ndir = \"site\"\n");
+    let project = Project::new("[apps.desk.web]\ndir = \"site\"\n");
     let row =
         |at| format!("<tr><td>Order {at}<td width=3000>far<td><button onclick='end.append({at})'>Ship {at}</button>");
     let rows: String = (0..300).map(row).collect();
     let link = "<a href='/export?access_token=k9Zq81LmXw40Tr7v'>Export</a>";
-    project.write("site/index.html", &format!("{link}<table width=3400>{rows}</table><p id=end>Shipped </p>"));
+    project.write("site/index.html", format!("{link}<table width=3400>{rows}</table><p id=end>Shipped </p>"));
     project.ok("open");
     let shown = project.text("snapshot");
     assert!(
