@@ -4,10 +4,26 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Verdict;
-
 /// The result of anything that can go wrong.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How a run ended. Fail outranks inconclusive, which outranks pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Something was checked, and everything held.
+    Pass,
+    /// It cannot be known.
+    Inconclusive,
+    /// Something was seen to be wrong.
+    Fail,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["pass", "inconclusive", "fail"][*self as usize])
+    }
+}
 
 macro_rules! codes {
     ($($verdict:ident { $(#[doc = $doc:literal] $code:ident $name:literal,)* })*) => {
@@ -15,9 +31,6 @@ macro_rules! codes {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum Code { $($(#[doc = $doc] #[serde(rename = $name)] $code,)*)* }
-
-        /// Every code, with its meaning.
-        pub const CODES: &[(Code, &str)] = &[$($((Code::$code, $doc),)*)*];
 
         impl Code {
             /// The code as replies and journals spell it.

@@ -8,26 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Action, Adapter, Attachment, Command, Deadline, Error, Layer, LogLine, Picture, Request, Result, Route, Snapshot,
-    Target,
+    Target, Verdict,
 };
-
-/// How a run ended. Fail outranks inconclusive, which outranks pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    /// Something was checked, and everything held.
-    Pass,
-    /// It cannot be known.
-    Inconclusive,
-    /// Something was seen to be wrong.
-    Fail,
-}
-
-impl std::fmt::Display for Verdict {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(["pass", "inconclusive", "fail"][*self as usize])
-    }
-}
 
 /// The line of a contract or script that a step comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -110,7 +110,7 @@ impl Config {
 type Value<'a> = Spanned<DeValue<'a>>;
 
 /// The text being read, for turning byte ranges into lines.
-pub(crate) struct Reader<'a> {
+struct Reader<'a> {
     name: &'a str,
     text: &'a str,
 }
@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
         let mut top = top.into_inner();
         // A newer format may have any keys, so its version is the first thing to report.
         if let Some(version) = top.remove("version") {
-            let (span, version) = (version.span(), self.read::<u32>(version, &[])?);
+            let (span, version) = (version.span(), self.read::<u32>(version)?);
             if version != VERSION {
                 return Err(self
                     .error(span, &format!("this is format version {version}, and this uiproof reads version {VERSION}"))
@@ -134,11 +134,11 @@ impl<'a> Reader<'a> {
         for (key, value) in top {
             match key.get_ref().as_ref() {
                 "apps" => config.apps = self.apps(value)?,
-                "timeouts" => config.timeouts = self.read(value, &[])?,
-                "evidence" => config.evidence = self.read(value, &[])?,
-                "policy" => config.policy = self.read(value, &[])?,
-                "vet" => config.vet = self.read(value, &[])?,
-                "page_errors" => config.page_errors = self.read(value, &[])?,
+                "timeouts" => config.timeouts = self.read(value)?,
+                "evidence" => config.evidence = self.read(value)?,
+                "policy" => config.policy = self.read(value)?,
+                "vet" => config.vet = self.read(value)?,
+                "page_errors" => config.page_errors = self.read(value)?,
                 other => return Err(self.unknown(key.span(), "key", other, TOP_KEYS)),
             }
         }
@@ -163,15 +163,16 @@ impl<'a> Reader<'a> {
     fn app(&self, platform: Platform, app: Value<'a>) -> Result<App> {
         let span = app.span();
         let mut table = self.table(app, &format!("[apps.NAME.{}]", platform.as_str()))?;
-        let starts = table.remove("starts").map(|starts| self.read(starts, &[])).transpose()?.unwrap_or_default();
+        let starts = table.remove("starts").map(|starts| self.read(starts)).transpose()?.unwrap_or_default();
         let id = ["package", "bundle"].iter().find_map(|key| Some(table.get(*key)?.get_ref().as_str()?.to_owned()));
         let site_keys = if platform == Platform::Web { Site::KEYS } else { &[] };
         let site: DeTable = site_keys.iter().filter_map(|key| table.remove_entry(*key)).collect();
         // A desktop shell brings its own pages.
         let is_shell = site.is_empty() && ["electron", "tauri"].iter().any(|key| table.contains_key(*key));
         let whole = |table| Spanned::new(span.clone(), DeValue::Table(table));
-        let adapter = AdapterApp::read(platform, Part(self, whole(table), &[site_keys, &["starts"]].concat()))?;
-        let site = (platform == Platform::Web && !is_shell).then(|| self.read::<Site>(whole(site), &[])).transpose()?;
+        let adapter = AdapterApp::read(platform, whole(table).into_deserializer())
+            .map_err(|error| self.explain(&error, span.clone(), &[site_keys, &["starts"]].concat()))?;
+        let site = (platform == Platform::Web && !is_shell).then(|| self.read::<Site>(whole(site))).transpose()?;
         if let Some((problem, hint)) = site.as_ref().and_then(Site::problem) {
             return Err(self.error(span, problem).hint(hint));
         }
@@ -188,21 +189,23 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Deserialises a value. `also` lists keys that are valid in the same table but were taken out before.
-    fn read<T: DeserializeOwned>(&self, value: Value<'a>, also: &[&str]) -> Result<T> {
+    fn read<T: DeserializeOwned>(&self, value: Value<'a>) -> Result<T> {
         let whole = value.span();
-        T::deserialize(value.into_deserializer()).map_err(|error| {
-            let (span, message) = (error.span().unwrap_or(whole), error.message());
-            // Serde gives the wrong name and the right ones only in its message, each between backticks.
-            let mut names = message.split('`').skip(1).step_by(2);
-            match (message.split(" `").next(), names.next()) {
-                (Some("unknown field"), Some(name)) => {
-                    self.unknown(span, "key", name, &also.iter().copied().chain(names).collect::<Vec<_>>())
-                }
-                (Some("unknown variant"), Some(name)) => self.unknown(span, "value", name, &names.collect::<Vec<_>>()),
-                _ => self.error(span, message).hint("correct that line; docs/config.md lists every key"),
+        T::deserialize(value.into_deserializer()).map_err(|error| self.explain(&error, whole, &[]))
+    }
+
+    /// Serde's error in our words. `also` lists keys that are valid in the same table but were taken out before.
+    fn explain(&self, error: &toml::de::Error, whole: Range<usize>, also: &[&str]) -> Error {
+        let (span, message) = (error.span().unwrap_or(whole), error.message());
+        // Serde gives the wrong name and the right ones only in its message, each between backticks.
+        let mut names = message.split('`').skip(1).step_by(2);
+        match (message.split(" `").next(), names.next()) {
+            (Some("unknown field"), Some(name)) => {
+                self.unknown(span, "key", name, &also.iter().copied().chain(names).collect::<Vec<_>>())
             }
-        })
+            (Some("unknown variant"), Some(name)) => self.unknown(span, "value", name, &names.collect::<Vec<_>>()),
+            _ => self.error(span, message).hint("correct that line; docs/config.md lists every key"),
+        }
     }
 
     fn unknown(&self, span: Range<usize>, kind: &str, name: &str, known: &[&str]) -> Error {
@@ -222,15 +225,5 @@ impl<'a> Reader<'a> {
     fn error(&self, span: Range<usize>, message: &str) -> Error {
         let line = 1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
         Error::new(Code::InvalidConfig, format!("{}:{line}: {}", self.name, printable(message.trim())))
-    }
-}
-
-/// The adapter's part of an app's table, not yet given a type.
-pub(crate) struct Part<'r, 'a>(&'r Reader<'a>, Value<'a>, &'r [&'r str]);
-
-impl Part<'_, '_> {
-    #[allow(dead_code, reason = "unused when no platform is compiled in")]
-    pub fn read<T: DeserializeOwned>(self) -> Result<T> {
-        self.0.read(self.1, self.2)
     }
 }

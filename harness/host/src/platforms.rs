@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::Deserializer;
 use serde_json::json;
 #[allow(unused_imports, reason = "unused when no platform is compiled in")]
 use uiproof_core::Lease;
@@ -10,8 +11,6 @@ use uiproof_core::{Adapter, Code, Deadline, DeviceInfo, Error, Finding, Launch, 
 use uiproof_phone::android;
 #[cfg(feature = "ios")]
 use uiproof_phone::ios;
-
-use crate::config::Part;
 
 macro_rules! platforms {
     ($($platform:ident $feature:literal $adapter:ident,)*) => {
@@ -30,17 +29,10 @@ macro_rules! platforms {
         #[allow(unreachable_patterns, unreachable_code, unused_variables, reason = "it depends on the features")]
         const _: () = {
             impl AdapterApp {
-                pub fn read(platform: Platform, part: Part) -> Result<Self> {
-                    Ok(match platform {
-                        $(#[cfg(feature = $feature)] Platform::$platform => Self::$platform(Arc::new(part.read()?)),)*
-                        _ => Self::Unread,
-                    })
-                }
-
-                fn from_json(platform: Platform, json: serde_json::Value) -> serde_json::Result<Self> {
+                pub fn read<'de, D: Deserializer<'de>>(platform: Platform, from: D) -> Result<Self, D::Error> {
                     Ok(match platform {
                         $(#[cfg(feature = $feature)]
-                        Platform::$platform => Self::$platform(Arc::new(serde_json::from_value(json)?)),)*
+                        Platform::$platform => Self::$platform(Arc::new(serde::Deserialize::deserialize(from)?)),)*
                         _ => Self::Unread,
                     })
                 }
@@ -113,7 +105,7 @@ impl AdapterApp {
             Platform::Android => json!({ "package": id }),
             Platform::Ios => json!({ "bundle": id }),
         };
-        Self::from_json(platform, json).map_err(|error| Error::new(Code::InvalidArgs, error.to_string()))
+        Self::read(platform, json).map_err(|error| Error::new(Code::InvalidArgs, error.to_string()))
     }
 }
 

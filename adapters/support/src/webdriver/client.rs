@@ -5,14 +5,14 @@ use std::process::{Child, Command, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
-use serde_json::{Value, json};
+use serde_json::Value;
 use uiproof_core::address::is_loopback;
 use uiproof_core::text::{printable, shorten};
 use uiproof_core::{Code, Deadline, Error, Result};
 use ureq::http::{Method, Request, Uri};
 use ureq::{Agent, Timeout};
 
-use super::{Fault, Reply, Session};
+use super::{Fault, Reply};
 
 /// The largest answer that is read.
 const MAX_BYTES: u64 = 128 << 20;
@@ -79,16 +79,6 @@ impl Client {
         Ok(self.send(Method::DELETE, path, None, deadline)?["value"].take())
     }
 
-    /// Starts a session that must have all of `capabilities`.
-    pub fn session(&self, capabilities: Value, deadline: Deadline) -> Reply<Session> {
-        let body = json!({"capabilities": {"alwaysMatch": capabilities, "firstMatch": [{}]}});
-        let mut answer = self.send(Method::POST, "/session", Some(&body), deadline)?;
-        let id = answer["value"]["sessionId"].as_str().or(answer["sessionId"].as_str());
-        let id = id.ok_or_else(|| Fault::Lost("a new session has no id".into()))?.to_owned();
-        let granted = answer["value"].get_mut("capabilities").map(Value::take).unwrap_or_default();
-        Ok(Session::new(self.clone(), &id, granted))
-    }
-
     /// Starts a `curl` that sends `DELETE path` when this process ends: it waits for the end of its config, which comes through a pipe.
     pub(crate) fn delete_on_death(&self, path: &str) -> Option<Child> {
         // The server chose the session's id, which must not be able to add a line to that config.
@@ -108,7 +98,7 @@ impl Client {
     }
 
     /// The whole answer, which is an object with a `value`.
-    fn send(&self, method: Method, path: &str, body: Option<&Value>, deadline: Deadline) -> Reply {
+    pub(super) fn send(&self, method: Method, path: &str, body: Option<&Value>, deadline: Deadline) -> Reply {
         if deadline.passed() {
             return Err(Fault::Late { sent: false });
         }
@@ -164,6 +154,8 @@ mod tests {
     use std::io::{Read, Write};
     use std::net::TcpListener;
     use std::time::Duration;
+
+    use serde_json::json;
 
     use super::*;
 

@@ -8,4 +8,4 @@ mod session;
 
 pub use client::Client;
 pub use fault::{Fault, Reply};
-pub use session::{Session, decode_base64, element_id, element_reference};
+pub use session::{Session, decode_base64, element_id};

@@ -6,6 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use serde_json::{Value, json};
 use uiproof_core::Deadline;
+use ureq::http::Method;
 
 use super::{Client, Fault, Reply};
 
@@ -20,11 +21,19 @@ pub struct Session {
     cleanup: Option<Child>,
 }
 
-impl Session {
-    pub(crate) fn new(client: Client, id: &str, capabilities: Value) -> Self {
-        Session { client, path: format!("/session/{id}"), capabilities, cleanup: None }
+impl Client {
+    /// Starts a session that must have all of `capabilities`.
+    pub fn session(&self, capabilities: Value, deadline: Deadline) -> Reply<Session> {
+        let body = json!({"capabilities": {"alwaysMatch": capabilities, "firstMatch": [{}]}});
+        let mut answer = self.send(Method::POST, "/session", Some(&body), deadline)?;
+        let id = answer["value"]["sessionId"].as_str().or(answer["sessionId"].as_str());
+        let path = format!("/session/{}", id.ok_or_else(|| Fault::Lost("a new session has no id".into()))?);
+        let capabilities = answer["value"].get_mut("capabilities").map(Value::take).unwrap_or_default();
+        Ok(Session { client: self.clone(), path, capabilities, cleanup: None })
     }
+}
 
+impl Session {
     /// Has the session ended even if this process is killed, where `curl` is installed.
     /// That is for a server that lives on, and would hold the browser or phone until it times out.
     pub fn ended_on_death(mut self) -> Self {
@@ -88,9 +97,4 @@ pub fn decode_base64(value: &Value) -> Reply<Vec<u8>> {
 /// The id in a reference to an element.
 pub fn element_id(reference: &Value) -> Option<&str> {
     reference[ELEMENT_KEY].as_str().or(reference["ELEMENT"].as_str())
-}
-
-/// A reference to the element with this id, for a script's arguments or an action's origin.
-pub fn element_reference(id: &str) -> Value {
-    json!({ ELEMENT_KEY: id })
 }

@@ -5,11 +5,11 @@ mod outline;
 mod tokens;
 
 use crate::text::{quote, shorten};
-use crate::{Node, Role, Snapshot, Unseen};
+use crate::{Node, Role, Snapshot};
 use serde::Serialize;
 
 pub use change::{NO_CHANGE, change};
-use outline::{Line, Style, outline};
+use outline::{Line, Style, cover, outline};
 pub use tokens::tokens;
 
 /// The default budget.
@@ -162,11 +162,6 @@ pub fn snapshot(tree: &Snapshot, options: &Options) -> View {
         view.tally(&behind, &format!("behind {}", quote(&shorten(cover, 30))), "listed, but not visible");
     }
     view
-}
-
-/// The opaque paint that hides a node, if that is why it cannot be seen.
-fn cover(node: &Node) -> Option<&String> {
-    if let Some(Unseen::Behind(cover)) = &node.unseen { Some(cover) } else { None }
 }
 
 struct Page<'a> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::text::{fold, printable, quote, shorten, tidy};
-use crate::{Node, NodeId, Role, Snapshot};
+use crate::{Node, NodeId, Role, Snapshot, Unseen};
 
 /// A row or list item with more nodes than this takes several lines.
 const MAX_NODES_IN_A_ROW: usize = 120;
@@ -110,7 +110,7 @@ pub(super) fn element(node: &Node, label: &str, style: Style) -> String {
         out += &format!(" [{}]", states.join(" "));
     }
     if let Some(cover) =
-        node.covered_by.as_ref().or(super::cover(node)).filter(|_| style.covers && !node.inert && node.is_control())
+        node.covered_by.as_ref().or(cover(node)).filter(|_| style.covers && !node.inert && node.is_control())
     {
         out += &format!(" [covered by {}]", quote(&shorten(&cover.replace('"', "'"), 40)));
     }
@@ -118,6 +118,11 @@ pub(super) fn element(node: &Node, label: &str, style: Style) -> String {
         out += &format!(" [unread: {}]", quote(&shorten(&printable(cause), 80)));
     }
     out
+}
+
+/// The opaque paint that hides a node, if that is why it cannot be seen.
+pub(super) fn cover(node: &Node) -> Option<&String> {
+    if let Some(Unseen::Behind(cover)) = &node.unseen { Some(cover) } else { None }
 }
 
 /// An element whose descendants are being read.
