@@ -106,7 +106,7 @@ impl Page {
                         self.events.extend(scripted.then(|| Event::Missed { what: Stream::PageErrors, why: reason() }));
                     }
                     Message::Done => self.events.push(Event::Invalidated),
-                    Message::Secret { value } => self.events.push(Event::Secret(value)),
+                    Message::Secret { value } => self.events.push(Event::Secret(value.into())),
                 },
             }
         }

@@ -87,7 +87,7 @@ impl SavedState {
     pub fn secrets(&self) -> impl Iterator<Item = Event> {
         let secret =
             self.cookies.iter().filter(|cookie| is_secret_cookie(&cookie.name, &cookie.value, cookie.http_only));
-        secret.map(|cookie| Event::Secret(cookie.value.clone()))
+        secret.map(|cookie| Event::Secret(cookie.value.as_str().into()))
     }
 
     /// A script for every document, which brings back the storage.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
 use crate::{NodeId, Snapshot};
@@ -40,7 +41,7 @@ pub enum Event {
     /// A request to this URL was stopped, as [`Launch::domains`](crate::Launch) demands.
     Blocked(String),
     /// A value, such as a cookie or an authorization header, that must appear in no output.
-    Secret(String),
+    Secret(SecretString),
 }
 
 /// A change of one document on the screen.

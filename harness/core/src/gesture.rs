@@ -7,6 +7,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
 use crate::text::quote;
@@ -193,7 +194,7 @@ pub(crate) fn quoted(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String
 }
 
 /// Text to enter. A secret's value is in no debug output and no serialised form.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
     /// Ordinary text.
@@ -204,7 +205,7 @@ pub enum Entry {
         name: String,
         /// Its value. When `None`, the engine reads the variable; adapters always get `Some`.
         #[serde(skip)]
-        value: Option<String>,
+        value: Option<SecretString>,
     },
 }
 
@@ -228,8 +229,14 @@ impl Entry {
     pub fn expose(&self) -> &str {
         match self {
             Entry::Plain(text) => text,
-            Entry::Secret { value, .. } => value.as_deref().unwrap_or_default(),
+            Entry::Secret { value, .. } => value.as_ref().map_or("", ExposeSecret::expose_secret),
         }
+    }
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Entry) -> bool {
+        self.argument() == other.argument() && self.expose() == other.expose()
     }
 }
 

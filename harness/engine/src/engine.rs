@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use uiproof_core::text::quote;
 use uiproof_core::{
-    Action, Adapter, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, Extent, Operation,
-    Outcome, Output, PolicyCheck, Read, Recorder, Result, Scope, Source, Step, Verdict, VisualComparator,
+    Action, Adapter, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, ExposeSecret, Extent,
+    Operation, Outcome, Output, PolicyCheck, Read, Recorder, Result, Scope, Source, Step, Verdict, VisualComparator,
 };
 
 use crate::act::Actor;
@@ -217,12 +217,12 @@ impl Engine {
         draft: &mut Draft,
     ) -> Result<Output> {
         if let Some(Entry::Secret { name, value }) = command.entry_mut() {
-            let secret = value.take().or_else(|| std::env::var(&*name).ok().filter(|secret| !secret.is_empty()));
+            let secret = value.take().or_else(|| Some(std::env::var(&*name).ok().filter(|it| !it.is_empty())?.into()));
             let secret = secret.ok_or_else(|| {
                 Error::new(Code::SecretMissing, format!("the secret {} is not set", quote(name)))
                     .hint(format!("set the environment variable {}", uiproof_core::text::printable(name)))
             })?;
-            self.conceal(value.insert(secret));
+            self.conceal(value.insert(secret).expose_secret());
         }
         let Engine { observer, evidence, policy, comparator, last_fill, .. } = self;
         policy.as_mut().map_or(Ok(()), |policy| policy.admit(command))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use uiproof_core::{Adapter, Deadline, Error, Output, Picture, Recorder, Result, Snapshot};
+use uiproof_core::{Adapter, Deadline, Error, ExposeSecret, Output, Picture, Recorder, Result, Snapshot};
 
 use crate::observer::Observer;
 
@@ -30,7 +30,7 @@ impl Evidence {
     }
 
     pub fn learn_secrets(&mut self, observer: &mut Observer) {
-        observer.secrets.drain(..).for_each(|secret| self.conceal(&secret));
+        observer.secrets.drain(..).for_each(|secret| self.conceal(secret.expose_secret()));
     }
 
     pub fn conceal(&mut self, secret: &str) {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use uiproof_core::text::{printable, quote, shorten};
-use uiproof_core::{Adapter, Capability, Code, Deadline, Error, Event, Extent, Result, Scope, Snapshot, Stream};
+use uiproof_core::{
+    Adapter, Capability, Code, Deadline, Error, Event, Extent, Result, Scope, SecretString, Snapshot, Stream,
+};
 
 use crate::device::Device;
 use crate::events::{AppEvent, EventLog};
@@ -32,7 +34,7 @@ pub(crate) struct Observer {
     pub watches: Watches,
     /// What was seen to be wrong outside any step, and is not yet reported.
     pub faults: VecDeque<Fault>,
-    pub secrets: Vec<String>,
+    pub secrets: Vec<SecretString>,
     pub warnings: Vec<String>,
 }
 

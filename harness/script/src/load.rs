@@ -51,7 +51,7 @@ fn name_secrets(steps: &mut [Step], secrets: &Secrets) {
             Op::Run(command) | Op::Recorded(command, _) => {
                 let Some(entry @ Entry::Plain(_)) = command.entry_mut() else { continue };
                 if let Some((name, value)) = secrets.0.iter().find(|(_, value)| value == entry.expose()) {
-                    *entry = Entry::Secret { name: name.clone(), value: Some(value.clone()) };
+                    *entry = Entry::Secret { name: name.clone(), value: Some(value.as_str().into()) };
                 }
             }
             Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) => name_secrets(steps, secrets),

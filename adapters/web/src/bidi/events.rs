@@ -339,7 +339,7 @@ impl SessionState {
         for header in headers.as_array().into_iter().flatten() {
             for secret in secrets_in_header(text(&header["name"]), text(&header["value"]["value"])) {
                 if self.secrets.insert(secret.to_owned()) {
-                    self.report(Event::Secret(secret.to_owned()));
+                    self.report(Event::Secret(secret.into()));
                 }
             }
         }

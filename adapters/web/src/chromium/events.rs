@@ -258,7 +258,7 @@ impl Context {
         for (name, value) in headers.as_object().into_iter().flatten() {
             for secret in secrets_in_header(name, text(value)) {
                 if self.secrets.insert(secret.to_owned()) {
-                    self.report(Event::Secret(secret.to_owned()));
+                    self.report(Event::Secret(secret.into()));
                 }
             }
         }

@@ -96,7 +96,7 @@ impl AccessLimits {
     /// Makes each path in a command absolute, fills in its secret, and refuses what the caller may not access.
     pub fn admit(&self, command: &mut Command, request: &Request) -> Result<()> {
         if let Some(Entry::Secret { name, value }) = command.entry_mut() {
-            *value = Some(self.secret(name, request)?);
+            *value = Some(self.secret(name, request)?.into());
         }
         match command {
             Command::Act(Action::Element { gesture: Gesture::Upload(files), .. }) => {
