@@ -174,10 +174,8 @@ fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStre
     let (ignored, description) = (contract.ignore.is_some(), contract.description());
     let line = quote_spanned!(function.span()=> ::core::line!());
     quote! {
-        const _: () = {
-            #[::uiproof::__private::linkme::distributed_slice(::uiproof::__private::CONTRACTS)]
-            #[linkme(crate = ::uiproof::__private::linkme)]
-            static CONTRACT: ::uiproof::__private::Contract = ::uiproof::__private::Contract {
+        ::uiproof::__private::inventory::submit! {
+            ::uiproof::__private::Contract {
                 path: ::core::concat!(::core::module_path!(), #name),
                 description: ::core::concat!(#(#description, "\n",)*),
                 file: ::core::file!(),
@@ -193,7 +191,7 @@ fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStre
                     #run.launch();
                     #run.end(&#call);
                 },
-            };
-        };
+            }
+        }
     }
 }

@@ -38,12 +38,10 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
             false => quote!(::core::option::Option::None),
         };
         tests.push(quote! {
-            const _: () = {
-                // Cargo builds the tests again when this file is renamed or removed.
-                const _: &[u8] = ::core::include_bytes!(#path);
-                #[::uiproof::__private::linkme::distributed_slice(::uiproof::__private::CONTRACTS)]
-                #[linkme(crate = ::uiproof::__private::linkme)]
-                static CONTRACT: ::uiproof::__private::Contract = ::uiproof::__private::Contract {
+            // Cargo builds the tests again when this file is renamed or removed.
+            const _: &[u8] = ::core::include_bytes!(#path);
+            ::uiproof::__private::inventory::submit! {
+                ::uiproof::__private::Contract {
                     path: ::core::concat!(::core::module_path!(), "::", #text),
                     description: "",
                     file: ::core::file!(),
@@ -53,8 +51,8 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
                     serial: ::core::option::Option::None,
                     options: ::uiproof::Options::new,
                     body: |run| run.script(#path, #listing),
-                };
-            };
+                }
+            }
 
             #[::core::prelude::v1::test]
             fn #name() {

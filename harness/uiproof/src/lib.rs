@@ -196,10 +196,10 @@ pub mod prelude {
 /// What generated code calls. It is no part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use linkme;
+    pub use inventory;
 
     pub use crate::locator::{MadeByScreen, ready};
-    pub use crate::run::{CONTRACTS, Contract, Returned, Run, body, capture_output, main, setup, test};
+    pub use crate::run::{Contract, Returned, Run, body, capture_output, main, setup, test};
     pub use crate::session::begin;
 }
 

@@ -7,7 +7,6 @@ use image::codecs::png::{CompressionType, FilterType, PngDecoder, PngEncoder};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, Limits};
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Error, Result};
-use unicode_bom::Bom;
 
 use crate::raster::Raster;
 
@@ -52,17 +51,17 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn without_bom(bytes: &[u8]) -> &[u8] {
-    &bytes[Bom::from(bytes).len()..]
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 /// Reads JSON in UTF-8, or in the UTF-16 that PowerShell writes.
 pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    let unit = match Bom::from(bytes) {
-        Bom::Utf16Le => u16::from_le_bytes,
-        Bom::Utf16Be => u16::from_be_bytes,
+    let unit = match bytes {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
         _ => return serde_json::from_slice(without_bom(bytes)),
     };
-    let units: Vec<u16> = without_bom(bytes).as_chunks().0.iter().copied().map(unit).collect();
+    let units: Vec<u16> = bytes[2..].as_chunks().0.iter().copied().map(unit).collect();
     serde_json::from_str(&String::from_utf16_lossy(&units))
 }
 
@@ -136,7 +135,6 @@ fn decode_png(bytes: &[u8], what: &str) -> Result<Raster> {
     })
 }
 
-#[cfg(feature = "jpeg")]
 fn decode_jpeg(bytes: &[u8], what: &str) -> Result<Raster> {
     use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
     let corrupt = |cause| corrupt(what, "JPEG", cause);
@@ -153,11 +151,6 @@ fn decode_jpeg(bytes: &[u8], what: &str) -> Result<Raster> {
         }
         _ => Err(unusable(what, "is a kind of JPEG that cannot be read as RGB").hint("save it as PNG")),
     }
-}
-
-#[cfg(not(feature = "jpeg"))]
-fn decode_jpeg(_: &[u8], what: &str) -> Result<Raster> {
-    Err(unusable(what, "is a JPEG, and this build reads only PNG").hint("export it as PNG"))
 }
 
 /// The picture as a PNG file.

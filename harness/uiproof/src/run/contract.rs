@@ -45,9 +45,7 @@ pub struct Contract {
     pub body: fn(&Run),
 }
 
-/// Every contract in this binary.
-#[linkme::distributed_slice]
-pub static CONTRACTS: [Contract];
+inventory::collect!(Contract);
 
 impl Contract {
     /// The crate, and the test's name as libtest has it.

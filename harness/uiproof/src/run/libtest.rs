@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use uiproof_core::Verdict;
 
-use super::contract::CONTRACTS;
+use super::contract::Contract;
 use super::summary::summary;
 use super::trial;
 
@@ -14,7 +14,7 @@ static VERDICTS: Mutex<Vec<Verdict>> = Mutex::new(Vec::new());
 
 /// Runs one contract as a `#[test]`.
 pub fn test(path: &str) {
-    let contract = CONTRACTS.iter().find(|contract| contract.path == path);
+    let contract = inventory::iter::<Contract>().find(|contract| contract.path == path);
     let contract = contract.unwrap_or_else(|| panic!("the linker dropped the contract {path}; please report this"));
     let mode = trial::Mode::from_environment().unwrap_or_else(|problem| panic!("{problem}"));
     let mode = trial::Mode { colour: uiproof_host::wants_colour(), ..mode };

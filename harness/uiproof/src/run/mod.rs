@@ -12,7 +12,7 @@ mod summary;
 mod trial;
 
 pub use body::{Returned, body};
-pub use contract::{CONTRACTS, Contract, Run};
+pub use contract::{Contract, Run};
 pub use libtest::test;
 pub use output::capture_output;
 pub use runner::main;

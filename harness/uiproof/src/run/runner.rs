@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use libtest_mimic::{Arguments, ColorSetting, FormatSetting, Trial};
 use uiproof_core::Verdict;
 
-use super::contract::CONTRACTS;
+use super::contract::Contract;
 use super::output::Printed;
 use super::summary::summary;
 use super::trial::{self, Mode};
@@ -76,7 +76,7 @@ pub fn main(plain_tests: &[&str]) -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    let mut contracts: Vec<_> = CONTRACTS.iter().collect();
+    let mut contracts: Vec<_> = inventory::iter::<Contract>().collect();
     contracts.sort_by_key(|contract| contract.path);
     let results = Arc::new(Mutex::new(Vec::new()));
     let trials = contracts.iter().map(|&contract| {
