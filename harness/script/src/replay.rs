@@ -155,8 +155,13 @@ impl Player<'_> {
                 self.operate(Operation::Swipe { from: from.on(screen), to: to.on(screen), duration: *duration }, source)
             }
             Op::Copy(target) => {
-                let (tree, found) = self.elements(Read::One(target.clone()), source)?;
-                self.copied = found.first().map(|at| tree[*at].value.clone().unwrap_or_else(|| tree.label(*at)));
+                // What is pasted must be the real text. The recorder keeps a secret in it out of every output.
+                let read = Command::Read(Read::One(target.clone()));
+                if let Output::Elements { snapshot: tree, found } =
+                    self.opened.engine.run_unredacted(&read, Some(source.clone()))?
+                {
+                    self.copied = found.first().map(|at| tree[*at].value.clone().unwrap_or_else(|| tree.label(*at)));
+                }
                 Ok(())
             }
             Op::Paste => match self.copied.clone() {

@@ -47,3 +47,19 @@ fn a_converted_script_reads_its_secret_variables_from_the_environment() {
     assert!(!project.read("a.rs").contains("zq-"), "{}", project.read("a.rs"));
     project.run(project.compile("a.rs"), &[]).is(0, &["1 passed"]);
 }
+
+#[test]
+fn copied_text_that_holds_a_secret_is_pasted_as_it_is_and_reaches_no_output() {
+    let project = Project::new("[apps.site.web]\ndir = 'site'");
+    let page = r#"<p data-testid=shown></p><input aria-label=Code oninput="out.textContent = value == shown ? 'Same' : 'Other'">
+<p id=out></p><script>const shown = document.querySelector('p').textContent = 'Use ' + ['zq', 7, 'token'].join('-')</script>"#;
+    project.write("site/index.html", page);
+    let steps = "- copyTextFrom: { id: shown }\n- tapOn: Code\n- pasteText\n- assertVisible: Same\n";
+    project.write("a.yaml", format!("appId: site\n---\n{steps}"));
+    let ran = project.uiproof(&["replay", "a.yaml", "-e", "API_TOKEN=zq-7-token", "--json"]).is(0, &[]);
+    assert!(!ran.out.contains("zq-") && !ran.err.contains("zq-"), "{}{}", ran.out, ran.err);
+    let evidence = std::path::PathBuf::from(ran.json()["artifacts"][0]["path"].as_str().unwrap());
+    let files = evidence.read_dir().unwrap().filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok());
+    let stored: String = files.collect();
+    assert!(stored.contains(r#"type \"Use [redacted]\""#) && !stored.contains("zq-"), "{stored}");
+}
