@@ -68,6 +68,15 @@ fn a_clear_ground_takes_the_colour_of_the_app_but_hides_nothing() {
 }
 
 #[test]
+fn a_design_may_be_a_jpeg() {
+    let mut project = Project::new();
+    project.write("designs/home.png", include_bytes!("pictures/baseline.jpg"));
+    let app = Scene::new(48, 32, 1, WHITE).paint([8, 8, 16, 16], [128, 128, 128, 255]);
+    project.check(&design(), &app.clone().paint([32, 8, 8, 8], [0, 0, 0, 255])).unwrap();
+    assert_eq!(project.check(&design(), &app).unwrap_err().code, Code::PictureDiffers);
+}
+
+#[test]
 fn phones_are_compared_in_the_units_of_the_design() {
     let mut project = stage_with(&export(2, 0, WHITE, WHITE));
     project.check(&design(), &export(3, 0, WHITE, WHITE)).unwrap();
