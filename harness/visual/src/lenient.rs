@@ -1,7 +1,7 @@
 //! Comparing two pictures from different rasterisers, at one pixel to the logical unit.
 //!
 //! Surfaces, borders and photographs are compared pixel by pixel, with a pixel of play. Lettering and icons never
-//! fit that closely, so each line or icon is compared as a whole, by [`crate::ink`].
+//! fit that closely, so each line or icon is compared as a whole, by [`crate::glyphs`].
 
 use crate::changes::{Region, each_unequal};
 use crate::colour::{Colour, DistanceCache, distance, gap};

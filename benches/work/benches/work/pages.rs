@@ -16,7 +16,7 @@ use uiproof_engine::{Engine, Settings};
 use uiproof_support::Process;
 use uiproof_web::{App, Device};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Deserialize)]
 pub struct Page {
@@ -56,14 +56,14 @@ impl Site {
     }
 
     fn open(&self, path: &str, (role, name): &(Role, String)) -> Engine {
-        let deadline = Deadline::after(PATIENCE);
+        let deadline = Deadline::after(TIMEOUT);
         let browser = Device::lease(None, deadline).expect("a browser");
         let launch = Launch { base_url: Some(self.index.clone()), ..Launch::default() };
         let adapter = browser.open(&App::default(), &launch, deadline).expect("a tab");
         let mut engine = Engine::new(adapter, Settings::default());
         let target = Locator { nth: Some(0), ..Locator::named(*role, Pattern::Part(name.clone())) };
         let condition = Condition::Element { target, claim: Claim::Visible };
-        let drawn = Command::Check(Check { clause: Clause::Ensure, condition, within: Some(PATIENCE) });
+        let drawn = Command::Check(Check { clause: Clause::Ensure, condition, within: Some(TIMEOUT) });
         for command in [Command::Act(Action::Device(Operation::Goto(path.to_owned()))), drawn] {
             engine.run(&command, None).unwrap_or_else(|error| panic!("{path} did not open: {error}"));
         }

@@ -1,4 +1,4 @@
-//! What the gate refuses, and what it asks a person about.
+//! What the policy refuses, and what it asks a person about.
 
 use std::path::Path;
 use std::time::Duration;

@@ -78,12 +78,12 @@ pub fn looks_like(name: &str) -> VisualCheck {
     VisualCheck { name: name.to_owned(), ..VisualCheck::default() }
 }
 
-struct Film<'a> {
+struct FakeCamera<'a> {
     device: &'a DeviceInfo,
     frames: &'a mut dyn FnMut() -> Scene,
 }
 
-impl Camera for Film<'_> {
+impl Camera for FakeCamera<'_> {
     fn device(&self) -> &DeviceInfo {
         self.device
     }
@@ -146,7 +146,7 @@ impl Project {
 
     /// Makes a check as a run of its own, and keeps its evidence.
     pub fn check_frames(&mut self, check: &VisualCheck, frames: &mut dyn FnMut() -> Scene) -> Result<()> {
-        let (mut attachments, mut camera) = (Vec::new(), Film { device: &self.device, frames });
+        let (mut attachments, mut camera) = (Vec::new(), FakeCamera { device: &self.device, frames });
         let result =
             Baselines::new(self.root()).judge(check, &mut camera, &mut attachments, Deadline::after(self.time));
         let run = format!("evidence/runs/{:04}/{}/web", self.runs.len(), self.contract);

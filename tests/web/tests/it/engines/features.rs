@@ -192,7 +192,7 @@ pub fn what_cannot_be_observed_is_inconclusive(device: &str) {
     let mut page = Browser::open(device, "/kitchen.html");
     page.run("click 'label=Load'\nclick 'label=Throw'\nensure title Kitchen");
     if device == "webkit" {
-        // A page that does not pass the relay has run before it can be watched.
+        // A page that does not pass the injecting proxy has run before it can be watched.
         page.run(
             "ensure page-error\ngoto 'data:text/html,<title>Late</title><script>null.boom</script>'\nensure title Late",
         );
