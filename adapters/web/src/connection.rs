@@ -8,10 +8,13 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::text::{printable, shorten};
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::websocket;
+
+use crate::driver::protocol_error;
 
 /// The DevTools session that stands for the browser itself. BiDi has no other.
 pub(crate) const BROWSER: &str = "";
@@ -53,6 +56,11 @@ struct State<L> {
 /// A string in a message, or an empty one.
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+/// The picture in the reply to a command for a screenshot.
+pub(crate) fn picture(reply: &Value) -> Result<Vec<u8>> {
+    BASE64_STANDARD.decode(reply["data"].as_str().ok_or_else(|| no_answer("taking a picture"))?).map_err(protocol_error)
 }
 
 pub(crate) fn no_answer(what: &str) -> Error {

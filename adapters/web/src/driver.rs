@@ -4,9 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
+use uiproof_core::text::quote;
 use uiproof_core::{
     Button, Chord, Code, Deadline, Error, Event, Modifier, Operation, Point, Rect, Result, Window, Work,
 };
+
+/// How long a download may take to begin.
+pub(crate) const DOWNLOAD_START_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The driver's name for the place where one page script runs.
 pub(crate) type Realm = String;
@@ -19,14 +23,6 @@ pub(crate) enum Signal {
     Gone(Realm),
     /// Something that goes to the engine as it is.
     Event(Event),
-}
-
-/// The result of a call to a page script.
-pub(crate) enum Answer {
-    /// Its answer.
-    Json(String),
-    /// The document has been unloaded, is being replaced, or is blocked by a dialog.
-    None,
 }
 
 /// A dialog of the browser's own.
@@ -98,6 +94,20 @@ pub(crate) fn crashed() -> Error {
     Error::new(Code::AppCrashed, "the page has crashed").hint("open a new session")
 }
 
+pub(crate) fn not_loaded(url: &str, cause: &str) -> Error {
+    Error::new(Code::AppUnavailable, format!("{} could not be loaded: {cause}", quote(url)))
+        .hint("check the address, and that the app is running")
+}
+
+pub(crate) fn no_download(found: impl Into<String>) -> Error {
+    Error::new(Code::CheckFailed, found).expected("a download")
+}
+
+pub(crate) fn script_threw(exception: &str) -> Error {
+    let message = format!("the script threw {}", quote(exception.lines().next().unwrap_or_default()));
+    Error::new(Code::ScriptError, message).hint("try it in the browser's console").delivered()
+}
+
 /// One session in one browser. Dropping it closes its tabs.
 pub(crate) trait Driver: Send {
     /// The signals since the last call, waiting up to `wait` for the first.
@@ -107,7 +117,8 @@ pub(crate) trait Driver: Send {
     fn tab(&mut self) -> Result<Tab>;
 
     /// Evaluates an expression that gives a string, or a promise of one, where a page script runs.
-    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Answer>;
+    /// `None` if the document has been unloaded, is being replaced, or is blocked by a dialog.
+    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Option<String>>;
 
     /// Notes that an action begins, so that the requests which start from now on are waited for as its effects.
     fn begin_action(&mut self) {}
@@ -143,5 +154,7 @@ pub(crate) trait Driver: Send {
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>>;
 
     /// The text on the clipboard.
-    fn clipboard(&mut self, deadline: Deadline) -> Result<String>;
+    fn clipboard(&mut self, _deadline: Deadline) -> Result<String> {
+        Err(Error::unsupported("reading the clipboard"))
+    }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, DeviceInfo, Error, Event, Extent, Launch, Prefilter, Result, Scope, Stream};
 
-use crate::driver::{Answer, Driver, Signal, protocol_error};
+use crate::driver::{Driver, Signal, protocol_error};
 use crate::mirror::{Document, Mirror};
 
 /// What the page script's guard saw of an input.
@@ -127,12 +127,9 @@ impl Page {
         let news = if settings == document.settings { &Value::Null } else { &settings };
         let expression = format!("{}.call('{method}', {arguments}, {news})", self.channel);
         let answer = self.driver.call(&document.realm, &expression, deadline)?;
-        document.settings = if matches!(answer, Answer::Json(_)) { settings } else { Value::Null };
+        document.settings = if answer.is_some() { settings } else { Value::Null };
         self.listen(Duration::ZERO)?;
-        match answer {
-            Answer::Json(json) => serde_json::from_str(&json).map(Some).map_err(protocol_error),
-            Answer::None => Ok(None),
-        }
+        answer.map(|json| serde_json::from_str(&json).map_err(protocol_error)).transpose()
     }
 
     /// Calls a method of the top document's page script, waiting for there to be one.

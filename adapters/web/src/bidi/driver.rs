@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Operation, Rect, Result, Window};
 
 use super::events::SessionState;
 use super::session::Session;
 use crate::actions::{Step, standard_call, steps};
-use crate::connection::{BROWSER, no_answer, text};
-use crate::driver::{Answer, Driver, Input, Realm, Signal, Tab, no_tab, protocol_error};
+use crate::connection::{BROWSER, picture, text};
+use crate::driver::{Driver, Input, Realm, Signal, Tab, no_tab};
 
 /// References to the closed shadow roots in a node.
 fn closed_roots(root: &Value) -> Vec<Value> {
@@ -33,9 +32,9 @@ impl Driver for Session {
         self.with_state(|state| state.describe(state.current()?)).ok_or_else(no_tab)
     }
 
-    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Answer> {
+    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Option<String>> {
         let result = self.in_realm(realm, "script.evaluate", json!({ "expression": expression }), deadline)?;
-        Ok(result["value"].as_str().map_or(Answer::None, |json| Answer::Json(json.to_owned())))
+        Ok(result["value"].as_str().map(str::to_owned))
     }
 
     fn begin_action(&mut self) {
@@ -122,10 +121,7 @@ impl Driver for Session {
         let params = part.map_or(json!({}), |Rect { x, y, width, height }| {
             json!({ "origin": "document", "clip": { "type": "box", "x": x, "y": y, "width": width, "height": height } })
         });
-        let reply = self.call_tab("browsingContext.captureScreenshot", params, deadline)?;
-        BASE64_STANDARD
-            .decode(reply["data"].as_str().ok_or_else(|| no_answer("taking a picture"))?)
-            .map_err(protocol_error)
+        picture(&self.call_tab("browsingContext.captureScreenshot", params, deadline)?)
     }
 
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
@@ -142,9 +138,5 @@ impl Driver for Session {
             windows.push(Window { active: current.as_ref() == Some(&id), id, title, url, bounds: None });
         }
         Ok(windows)
-    }
-
-    fn clipboard(&mut self, _deadline: Deadline) -> Result<String> {
-        Err(Error::unsupported("reading the clipboard"))
     }
 }

@@ -1,7 +1,6 @@
 //! What the browser itself does for a session: navigation, tabs, dialogs, stubs, downloads and saved state.
 
 use std::path::Path;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use uiproof_core::text::quote;
@@ -10,11 +9,9 @@ use uiproof_core::{Code, Deadline, Error, Operation, Result};
 use super::events::SessionState;
 use super::session::Session;
 use crate::connection::{Reply, no_answer, text};
+use crate::driver::{DOWNLOAD_START_TIMEOUT, no_download, not_loaded};
 use crate::script::page_call;
 use crate::state::{Cookie, SavedState};
-
-/// How long a download may take to begin.
-const DOWNLOAD_START_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
@@ -77,8 +74,7 @@ impl Session {
         match self.navigate("browsingContext.navigate", json!({ "url": url, "wait": "interactive" }), deadline)? {
             // A download, or a page that goes on to another at once, is an answer all the same.
             Some(Err(it)) if !["abort", "cancel"].iter().any(|word| it.message.to_lowercase().contains(word)) => {
-                Err(Error::new(Code::AppUnavailable, format!("{} could not be loaded: {}", quote(url), it.message))
-                    .hint("check the address, and that the app is running"))
+                Err(not_loaded(url, &it.message))
             }
             _ => Ok(()),
         }
@@ -110,14 +106,11 @@ impl Session {
 
     fn await_download(&self, deadline: Deadline) -> Result<Value> {
         let begun = |state: &mut SessionState| (state.downloading.len() + state.downloaded.len() > 0).then_some(());
-        self.wait(deadline.capped(DOWNLOAD_START_TIMEOUT), begun)?
-            .ok_or_else(|| Error::new(Code::CheckFailed, "none after 5s").expected("a download"))?;
+        self.wait(deadline.capped(DOWNLOAD_START_TIMEOUT), begun)?.ok_or_else(|| no_download("none after 5s"))?;
         let ended = self.wait(deadline, |state| state.downloaded.pop_front())?;
         match ended.ok_or_else(|| no_answer("the download is still running"))? {
             (name, Some(path)) => Ok(json!({ "name": name, "path": path })),
-            (name, None) => {
-                Err(Error::new(Code::CheckFailed, format!("{} broken off", quote(&name))).expected("a download"))
-            }
+            (name, None) => Err(no_download(format!("{} broken off", quote(&name)))),
         }
     }
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use uiproof_core::text::quote;
-use uiproof_core::{Code, Deadline, Error, Result};
+
+use uiproof_core::{Deadline, Error, Result};
 
 use super::events::{Frame, LEAVING, SessionState};
 use crate::actions::standard_call;
 use crate::connection::{BROWSER, Reply, no_answer, text};
-use crate::driver::{Realm, no_tab, protocol_error};
+use crate::driver::{Realm, no_tab, protocol_error, script_threw};
 use crate::opening::Wanted;
 use crate::script::Scripts;
 
@@ -177,10 +177,7 @@ impl Session {
         let params = json!({ "expression": script, "awaitPromise": true, "userActivation": true });
         let reply = self.call_tab("script.evaluate", params, deadline)?;
         if reply["type"] == "exception" {
-            let message = quote(text(&reply["exceptionDetails"]["text"]).lines().next().unwrap_or_default());
-            return Err(Error::new(Code::ScriptError, format!("the script threw {message}"))
-                .hint("try it in the browser's console")
-                .delivered());
+            return Err(script_threw(text(&reply["exceptionDetails"]["text"])));
         }
         Ok(to_json(&reply["result"]))
     }

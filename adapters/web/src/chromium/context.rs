@@ -55,6 +55,13 @@ pub(super) struct Navigation {
     pub own: bool,
 }
 
+impl Navigation {
+    /// One that an action has just asked for.
+    pub fn asked(tab: String, url: &str) -> Self {
+        Navigation { tab, url: url.to_owned(), asked: Instant::now(), begun: false, own: true }
+    }
+}
+
 /// All that a context's set-up depends on. Two unused contexts with equal conditions are interchangeable.
 #[derive(Clone, PartialEq)]
 pub(super) struct Conditions {

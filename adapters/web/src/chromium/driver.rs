@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::{Code, Deadline, Error, Operation, Rect, Result, Window};
 
 use super::context::Context;
 use super::input;
 use super::session::{Session, split};
-use crate::connection::no_answer;
-use crate::driver::{Answer, Driver, Input, Realm, Signal, Tab, protocol_error};
+use crate::connection::{no_answer, picture};
+use crate::driver::{Driver, Input, Realm, Signal, Tab};
 use crate::script::page_call;
 
 /// The backend ids of the closed shadow roots in a node of `DOM.describeNode`, outside its frames.
@@ -33,10 +32,10 @@ impl Driver for Session {
         self.current_tab()
     }
 
-    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Answer> {
+    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Option<String>> {
         Ok(match self.evaluate(realm, expression, true, deadline)?.map(|(_, mut result)| result["value"].take()) {
-            Some(Value::String(json)) => Answer::Json(json),
-            _ => Answer::None,
+            Some(Value::String(json)) => Some(json),
+            _ => None,
         })
     }
 
@@ -141,10 +140,7 @@ impl Driver for Session {
         if let Some(Rect { x, y, width, height }) = part {
             params["clip"] = json!({ "x": x, "y": y, "width": width, "height": height, "scale": 1 });
         }
-        let reply = self.call_tab("Page.captureScreenshot", params, deadline)?;
-        BASE64_STANDARD
-            .decode(reply["data"].as_str().ok_or_else(|| no_answer("taking a picture"))?)
-            .map_err(protocol_error)
+        picture(&self.call_tab("Page.captureScreenshot", params, deadline)?)
     }
 
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {

@@ -149,14 +149,7 @@ impl Context {
             "Page.frameStartedNavigating"
                 if text(&params["navigationType"]).to_ascii_lowercase().ends_with("samedocument") =>
             {
-                let url = text(&params["url"]).to_owned();
-                self.navigations.entry(frame).or_insert(Navigation {
-                    tab,
-                    url,
-                    asked: Instant::now(),
-                    begun: false,
-                    own: true,
-                });
+                self.navigations.entry(frame).or_insert(Navigation::asked(tab, text(&params["url"])));
             }
             "Page.frameRequestedNavigation" | "Page.frameStartedNavigating" => {
                 let own = self.tab_mut(&tab).is_some_and(|tab| tab.loaded.is_none());

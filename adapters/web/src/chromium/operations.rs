@@ -1,7 +1,6 @@
 //! What Chromium itself does for a session: navigation, tabs, emulation, stubs, downloads and saved state.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use uiproof_core::text::quote;
@@ -11,12 +10,9 @@ use super::context::{Context, Navigation};
 use super::events::thrown;
 use super::session::Session;
 use crate::connection::no_answer;
-use crate::driver::protocol_error;
+use crate::driver::{DOWNLOAD_START_TIMEOUT, no_download, not_loaded, protocol_error, script_threw};
 use crate::script::page_call;
 use crate::state::SavedState;
-
-/// How long a download may take to begin.
-const DOWNLOAD_START_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
@@ -70,12 +66,8 @@ impl Session {
             }
             Stub { url, reply } => {
                 self.with_context(|context| context.stubs.add(url, reply.as_ref()))?;
-                self.call_all(
-                    |context, _| {
-                        context.interception().map(|patterns| ("Fetch.enable", patterns)).into_iter().collect()
-                    },
-                    deadline,
-                )?;
+                let enable = |context: &Context| context.interception().map(|patterns| ("Fetch.enable", patterns));
+                self.call_all(|context, _| Vec::from_iter(enable(context)), deadline)?;
             }
             SetClock(time) => self.add_prelude(page_call("fixClock", &json!([time])), deadline)?,
             SaveState(file) => self.save_state(file, deadline)?,
@@ -90,10 +82,7 @@ impl Session {
         let params = json!({ "expression": script, "returnByValue": true, "awaitPromise": true, "userGesture": true });
         let mut reply = self.call_tab("Runtime.evaluate", params, deadline)?;
         if reply["exceptionDetails"].is_object() {
-            let message = quote(thrown(&reply["exceptionDetails"]).lines().next().unwrap_or_default());
-            return Err(Error::new(Code::ScriptError, format!("the script threw {message}"))
-                .hint("try it in the browser's console")
-                .delivered());
+            return Err(script_threw(&thrown(&reply["exceptionDetails"])));
         }
         Ok(reply.pointer_mut("/result/value").map(Value::take).unwrap_or_default())
     }
@@ -102,14 +91,7 @@ impl Session {
     fn navigate(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
         self.with_context(|context| {
             if let Some(tab) = context.current().map(|tab| tab.id.clone()) {
-                let navigation = Navigation {
-                    tab: tab.clone(),
-                    url: "the page".into(),
-                    asked: Instant::now(),
-                    begun: false,
-                    own: true,
-                };
-                context.navigations.insert(tab, navigation);
+                context.navigations.insert(tab.clone(), Navigation::asked(tab, "the page"));
             }
         })?;
         self.call_tab(method, params, deadline)
@@ -118,16 +100,9 @@ impl Session {
     fn goto(&self, url: &str, deadline: Deadline) -> Result<()> {
         let reply = self.navigate("Page.navigate", json!({ "url": url }), deadline)?;
         // A download, or an error status with no page, is an answer all the same.
-        match reply["errorText"]
-            .as_str()
-            .filter(|cause| reply["isDownload"] != true && !cause.contains("HTTP_RESPONSE_CODE"))
-        {
-            Some(cause) => {
-                Err(Error::new(Code::AppUnavailable, format!("{} could not be loaded: {cause}", quote(url)))
-                    .hint("check the address, and that the app is running"))
-            }
-            None => Ok(()),
-        }
+        let cause = reply["errorText"].as_str();
+        let cause = cause.filter(|cause| reply["isDownload"] != true && !cause.contains("HTTP_RESPONSE_CODE"));
+        cause.map_or(Ok(()), |cause| Err(not_loaded(url, cause)))
     }
 
     fn traverse_history(&self, step: i64, deadline: Deadline) -> Result<()> {
@@ -183,13 +158,12 @@ impl Session {
     fn await_download(&self, deadline: Deadline) -> Result<Value> {
         let begun =
             |context: &mut Context| (!context.downloading.is_empty() || !context.downloaded.is_empty()).then_some(());
-        self.wait(deadline.capped(DOWNLOAD_START_TIMEOUT), begun)?
-            .ok_or_else(|| Error::new(Code::CheckFailed, "none after 5s").expected("a download"))?;
+        self.wait(deadline.capped(DOWNLOAD_START_TIMEOUT), begun)?.ok_or_else(|| no_download("none after 5s"))?;
         let (id, name, whole) = self
             .wait(deadline, |context| context.downloaded.pop_front())?
             .ok_or_else(|| no_answer("the download is still running"))?;
         if !whole {
-            return Err(Error::new(Code::CheckFailed, format!("{} broken off", quote(&name))).expected("a download"));
+            return Err(no_download(format!("{} broken off", quote(&name))));
         }
         Ok(json!({ "name": name, "path": self.downloads.join(id) }))
     }

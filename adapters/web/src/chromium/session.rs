@@ -105,10 +105,8 @@ impl Session {
 
     /// Sends the tab a command. The result is null if a dialog or the tab's end came before it.
     pub(super) fn call_tab(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
-        let reply = self
-            .exchange(&self.current()?, vec![(method, params)], false, deadline)?
-            .and_then(|mut replies| replies.pop());
-        reply.unwrap_or(Ok(Value::Null)).map_err(|refusal| refusal.of(method))
+        let replies = self.exchange(&self.current()?, vec![(method, params)], false, deadline)?;
+        replies.unwrap_or_default().pop().unwrap_or(Ok(Value::Null)).map_err(|refusal| refusal.of(method))
     }
 
     /// Sends a command about a document. `None` if the document has gone, or cannot answer for now.

@@ -9,7 +9,7 @@ use uiproof_support::webdriver::{Fault, element_id};
 
 use super::session::{MIN_TIMEOUT, POLL_INTERVAL, Session, State};
 use crate::actions::{Step, standard_call, steps};
-use crate::driver::{Answer, Driver, Input, Realm, Signal, Tab};
+use crate::driver::{Driver, Input, Realm, Signal, Tab};
 
 /// WebKitGTK takes a press within this time of the last, and at its place, for more of the same click.
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(550);
@@ -47,9 +47,9 @@ impl Driver for Session {
         Ok(tab)
     }
 
-    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Answer> {
+    fn call(&mut self, realm: &Realm, expression: &str, deadline: Deadline) -> Result<Option<String>> {
         self.deadline = deadline;
-        let Some(path) = self.path_of(realm).filter(|_| self.dialog.is_none()) else { return Ok(Answer::None) };
+        let Some(path) = self.path_of(realm).filter(|_| self.dialog.is_none()) else { return Ok(None) };
         let state = self.visit(&path, Some((realm, expression)), deadline)?;
         let frames = state.as_ref().map_or(0, |state| state.frames);
         let answer = state.and_then(|state| state.answer.take());
@@ -61,7 +61,7 @@ impl Driver for Session {
         } else if path.is_empty() && frames == 0 {
             self.collected = Instant::now();
         }
-        Ok(answer.map_or(Answer::None, Answer::Json))
+        Ok(answer)
     }
 
     fn begin_action(&mut self) {
@@ -155,9 +155,5 @@ impl Driver for Session {
         self.tab.clone_from(&own);
         let back = self.focus(&own, deadline);
         self.recover(back, deadline).map(|_| windows)
-    }
-
-    fn clipboard(&mut self, _deadline: Deadline) -> Result<String> {
-        Err(Error::unsupported("reading the clipboard"))
     }
 }

@@ -53,11 +53,9 @@ fn finish(
 ) -> Result<Opened> {
     let product = product(&session);
     let observes = if traffic.is_some() { WEBKIT_OBSERVES } else { CLASSIC_OBSERVES };
-    Ok(Opened::new(
-        Session::open(session, owned, true, wanted)?.watching(traffic.unwrap_or_default()),
-        product,
-        observes,
-    ))
+    let mut session = Session::open(session, owned, true, wanted)?;
+    session.traffic = traffic.unwrap_or_default();
+    Ok(Opened::new(session, product, observes))
 }
 
 fn start_webkit(wanted: &Wanted<'_>, own: Value) -> Result<(webdriver::Session, impl Send + use<>)> {

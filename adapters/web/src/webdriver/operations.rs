@@ -1,12 +1,13 @@
 //! What is done to a tab as a whole: navigating, windows, dialogs and scripts.
 
 use serde_json::{Value, json};
-use uiproof_core::text::{printable, quote, shorten};
+use uiproof_core::text::{printable, shorten};
 use uiproof_core::{Code, Deadline, Error, Operation, Result};
 use uiproof_support::webdriver::Fault;
 
 use super::session::Session;
 use crate::actions::standard_call;
+use crate::driver::not_loaded;
 
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
@@ -81,10 +82,7 @@ impl Session {
                 cause.and_then(|cause| Some(cause.as_str()?.to_owned()))
             }
         };
-        failure.map_or(Ok(()), |cause| {
-            let cause = printable(&shorten(cause.lines().next().unwrap_or_default(), 200));
-            Err(Error::new(Code::AppUnavailable, format!("{} could not be loaded: {cause}", quote(url)))
-                .hint("check the address, and that the app is running"))
-        })
+        let first_line = |cause: &str| printable(&shorten(cause.lines().next().unwrap_or_default(), 200));
+        failure.map_or(Ok(()), |cause| Err(not_loaded(url, &first_line(&cause))))
     }
 }

@@ -106,10 +106,6 @@ impl Session {
         Ok(session)
     }
 
-    pub fn watching(self, traffic: Traffic) -> Self {
-        Session { traffic, ..self }
-    }
-
     pub fn post(&self, path: &str, body: Value, deadline: Deadline) -> Reply {
         self.remote.post(path, &body, deadline)
     }
