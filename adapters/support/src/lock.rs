@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use uiproof_core::{Code, Deadline, Error, Result};
+use uiproof_core::{Code, Deadline, Error, Result, poll};
 
 /// A held lock. It is freed on drop, and by the system when its holder dies.
 #[derive(Debug)]
@@ -13,16 +13,10 @@ pub struct Lock(File);
 impl Lock {
     /// Takes the lock, waiting for its holder until the deadline, when the error is `DEVICE_UNAVAILABLE`.
     pub fn acquire(name: &str, deadline: Deadline) -> Result<Lock> {
-        loop {
-            if let Some(lock) = Self::try_acquire(name)? {
-                return Ok(lock);
-            }
-            if deadline.passed() {
-                return Err(Error::new(Code::DeviceUnavailable, format!("`{name}` is still in use by another run"))
-                    .hint("wait for that run, or end it"));
-            }
-            std::thread::sleep(deadline.left().min(Duration::from_millis(20)));
-        }
+        poll(deadline, Duration::from_millis(20), || Self::try_acquire(name).transpose()).ok_or_else(|| {
+            Error::new(Code::DeviceUnavailable, format!("`{name}` is still in use by another run"))
+                .hint("wait for that run, or end it")
+        })?
     }
 
     /// Takes the lock if it is free.

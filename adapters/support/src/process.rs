@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use uiproof_core::{Code, Deadline, Error, Result};
+use uiproof_core::{Code, Deadline, Error, Result, locked, poll};
 
 use crate::cleanup::Cleanup;
 
@@ -70,11 +70,20 @@ impl Process {
         &self.lines
     }
 
+    /// Waits for a collected line that `read` makes something of. `None` if the child ends or the deadline comes first.
+    pub fn wait_for_line<T>(&mut self, deadline: Deadline, read: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let mut cursor = 0;
+        poll(deadline, Duration::from_millis(4), || {
+            let found = self.lines.since(&mut cursor).iter().find_map(|line| read(line));
+            (found.is_some() || self.try_wait().is_some()).then_some(found)
+        })?
+    }
+
     /// The last `count` lines, for an error. If the child has ended, what is still in its pipes is read first.
     pub fn last_words(&mut self, count: usize) -> String {
         // Something that the child started may keep the pipes open.
         let timeout = Deadline::after(Duration::from_secs(1));
-        while self.try_wait().is_some() && self.lines.kept().open_pipes > 0 && !timeout.passed() {
+        while self.try_wait().is_some() && locked(&self.lines.0).open_pipes > 0 && !timeout.passed() {
             std::thread::sleep(Duration::from_millis(1));
         }
         self.lines.tail(count)
@@ -157,18 +166,14 @@ struct Kept {
 }
 
 impl Lines {
-    fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn read_from(&self, pipe: impl Read + Send + 'static) {
         let shared = self.clone();
-        self.kept().open_pipes += 1;
+        locked(&self.0).open_pipes += 1;
         std::thread::spawn(move || {
             let mut pipe = BufReader::new(pipe);
             let mut line = Vec::new();
             while pipe.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
-                let mut kept = shared.kept();
+                let mut kept = locked(&shared.0);
                 kept.lines.push_back(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned());
                 if kept.lines.len() > KEPT_LINES {
                     kept.lines.pop_front();
@@ -176,13 +181,13 @@ impl Lines {
                 }
                 line.clear();
             }
-            shared.kept().open_pipes -= 1;
+            locked(&shared.0).open_pipes -= 1;
         });
     }
 
     /// The lines after `cursor`, which starts at 0 and is moved past them.
     pub fn since(&self, cursor: &mut usize) -> Vec<String> {
-        let kept = self.kept();
+        let kept = locked(&self.0);
         let new = kept.lines.iter().skip(cursor.saturating_sub(kept.dropped)).cloned().collect();
         *cursor = kept.dropped + kept.lines.len();
         new

@@ -6,14 +6,14 @@
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::stream::MaybeTlsStream;
 use tungstenite::{HandshakeError, Message, WebSocket};
-use uiproof_core::Deadline;
 use uiproof_core::address::Url;
+use uiproof_core::{Deadline, locked};
 
 const MAX_MESSAGE_BYTES: usize = 512 << 20;
 
@@ -88,16 +88,10 @@ pub fn connect(url: &str, deadline: Deadline) -> io::Result<(Sender, Receiver)> 
     Ok((Sender(shared.clone()), Receiver(shared)))
 }
 
-impl Shared {
-    fn socket(&self) -> MutexGuard<'_, WebSocket<MaybeTlsStream<Rationed>>> {
-        self.socket.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl Sender {
     /// Sends one text message.
     pub fn send(&mut self, text: &str) -> io::Result<()> {
-        self.0.socket().send(Message::text(text)).map_err(io::Error::other)
+        locked(&self.0.socket).send(Message::text(text)).map_err(io::Error::other)
     }
 }
 
@@ -112,7 +106,7 @@ impl Receiver {
     /// Waits for the next message, answering pings meanwhile. The end of the connection is an error.
     pub fn receive(&mut self) -> io::Result<Vec<u8>> {
         loop {
-            let read = self.0.socket().read();
+            let read = locked(&self.0.socket).read();
             match read {
                 Ok(Message::Close(_)) => return Err(io::ErrorKind::ConnectionAborted.into()),
                 Ok(Message::Ping(_) | Message::Pong(_)) => {}

@@ -6,12 +6,12 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::text::{printable, shorten};
-use uiproof_core::{Code, Deadline, Error, Result};
+use uiproof_core::{Code, Deadline, Error, Result, locked};
 use uiproof_support::websocket;
 
 use crate::driver::protocol_error;
@@ -104,7 +104,7 @@ impl<L: Listener> Connection<L> {
             loop {
                 let message = receive().ok().map(|bytes| parse(&bytes));
                 let Some(connection) = weak.upgrade() else { return };
-                let mut state = connection.lock();
+                let mut state = locked(&connection.state);
                 state.closed = message.is_none();
                 connection.changed.notify_all();
                 match message {
@@ -124,13 +124,9 @@ impl<L: Listener> Connection<L> {
         Ok(Self::new(move |text| sender.send(text), move || receiver.receive()))
     }
 
-    fn lock(&self) -> MutexGuard<'_, State<L>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Reads or changes what is known about the browser.
     pub fn with<T>(&self, access: impl FnOnce(&mut L) -> T) -> T {
-        access(&mut self.lock().listener)
+        access(&mut locked(&self.state).listener)
     }
 
     /// Waits until `ready` gives something. `None` at the deadline.
@@ -143,7 +139,7 @@ impl<L: Listener> Connection<L> {
         deadline: Deadline,
         mut ready: impl FnMut(&mut State<L>) -> Option<T>,
     ) -> Result<Option<T>> {
-        let mut state = self.lock();
+        let mut state = locked(&self.state);
         loop {
             match ready(&mut state) {
                 None if state.closed => {
@@ -159,7 +155,7 @@ impl<L: Listener> Connection<L> {
 
     /// Sends the browser a command, and does not wait for its reply.
     pub fn send(&self, method: &str, params: Value) {
-        self.lock().outbox.send(BROWSER, method, params);
+        locked(&self.state).outbox.send(BROWSER, method, params);
     }
 
     /// Sends commands without a pause between them, and waits for all their replies. It gives `None` as soon as
@@ -172,7 +168,7 @@ impl<L: Listener> Connection<L> {
         is_blocked: impl Fn(&L) -> bool,
     ) -> Result<Option<Vec<Reply>>> {
         let first = commands.first().map_or("", |(method, _)| method);
-        let mut state = self.lock();
+        let mut state = locked(&self.state);
         if is_blocked(&state.listener) {
             return Ok(None);
         }
@@ -184,7 +180,7 @@ impl<L: Listener> Connection<L> {
             let all = ids.iter().all(|id| state.replies.get(id).is_some_and(Option::is_some));
             (all || is_blocked(&state.listener)).then_some(all)
         });
-        let mut state = self.lock();
+        let mut state = locked(&self.state);
         let replies = ids.iter().filter_map(|id| state.replies.remove(id).flatten()).collect();
         Ok(answered?.ok_or_else(|| no_answer(first))?.then_some(replies))
     }

@@ -53,26 +53,13 @@ pub(crate) fn lock_browser(name: &str, deadline: Deadline) -> Result<Lock> {
     Lock::acquire(&format!("browser-{name}"), deadline)
 }
 
-/// Waits for a line of a program's output that `read` makes something of.
-pub(crate) fn wait_for_line<T>(
-    process: &mut Process,
-    deadline: Deadline,
-    read: impl Fn(&str) -> Option<T>,
-) -> Result<T> {
-    let mut cursor = 0;
-    loop {
-        if let Some(found) = process.lines().since(&mut cursor).iter().find_map(|line| read(line)) {
-            return Ok(found);
-        }
-        if process.wait(deadline.capped(Duration::from_millis(20))).is_some() || deadline.passed() {
-            return Err(Error::new(Code::DeviceUnavailable, "it gave no address in time"));
-        }
-    }
-}
-
 /// Waits for the line that starts with `opening`, in which a browser gives the address of its debugging port.
 pub(crate) fn announced_url(process: &mut Process, opening: &str, deadline: Deadline) -> Result<String> {
-    wait_for_line(process, deadline, |line| Some(line.strip_prefix(opening)?.trim().to_owned()))
+    process.wait_for_line(deadline, |line| Some(line.strip_prefix(opening)?.trim().to_owned())).ok_or_else(no_address)
+}
+
+pub(crate) fn no_address() -> Error {
+    Error::new(Code::DeviceUnavailable, "it gave no address in time")
 }
 
 /// The error for a program that did not get ready, with the cause that it printed.

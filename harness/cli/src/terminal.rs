@@ -19,6 +19,15 @@ pub(crate) fn current_folder() -> Result<std::path::PathBuf> {
     })
 }
 
+/// Prints the reply that `answer` makes, or its error, and gives the exit code.
+pub(crate) fn reply(command: &str, json: bool, answer: impl FnOnce(&mut Envelope) -> Result<()>) -> Result<ExitCode> {
+    let mut reply = Envelope::new(command);
+    if let Err(error) = answer(&mut reply) {
+        reply = reply.failed(&error);
+    }
+    Ok(print_reply(&reply, json))
+}
+
 /// Prints a reply, as its envelope or as text, and gives its exit code.
 pub(crate) fn print_reply(reply: &Envelope, json: bool) -> ExitCode {
     if json {

@@ -37,7 +37,7 @@ pub fn show_duration(time: Duration) -> String {
 }
 
 /// A time to the millisecond, as [`parse_duration`] reads it back.
-pub(crate) fn exact_duration(time: Duration) -> String {
+pub fn exact_duration(time: Duration) -> String {
     match time.as_millis() {
         millis if millis % 1000 == 0 => format!("{}s", millis / 1000),
         millis => format!("{millis}ms"),

@@ -21,6 +21,7 @@ mod matching;
 mod outcome;
 mod role;
 mod scope;
+mod sync;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -45,6 +46,7 @@ pub use outcome::*;
 pub use role::*;
 pub use scope::*;
 pub use secrecy::{ExposeSecret, SecretString};
+pub use sync::*;
 pub use text::Pattern;
 pub use tree::*;
 pub use visual::*;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use uiproof_core::{Code, Deadline, Error, Result};
+use uiproof_core::{Code, Deadline, Error, Result, poll};
 
 use crate::files::{children, not_written};
 use crate::format::{VERSION, safe_json};
@@ -62,14 +62,10 @@ impl Question {
         let lock = File::create(&lock_file).and_then(|lock| lock.lock().map(|()| lock));
         let lock = lock.and_then(|lock| fs::write(&file, safe_json(self)).map(|()| lock));
         let lock = lock.map_err(|cause| not_written(&file, cause))?;
-        let answer = loop {
-            let answer = fs::read(&answer_file).ok().and_then(|bytes| serde_json::from_slice::<Answer>(&bytes).ok());
-            let answer = answer.filter(|answer| answer.version == VERSION && answer.question == self.id);
-            if answer.is_some() || deadline.passed() {
-                break answer;
-            }
-            std::thread::sleep(deadline.left().min(Duration::from_millis(25)));
-        };
+        let answer = poll(deadline, Duration::from_millis(25), || {
+            let answer: Answer = serde_json::from_slice(&fs::read(&answer_file).ok()?).ok()?;
+            (answer.version == VERSION && answer.question == self.id).then_some(answer)
+        });
         drop(lock);
         for done in [file, answer_file, lock_file] {
             let _ = fs::remove_file(done);

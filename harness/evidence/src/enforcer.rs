@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use uiproof_core::text::{fold, quote, shorten};
 use uiproof_core::{
     Action, Chord, Code, Command, Deadline, Domains, Error, Gesture, Key, Modifier, NodeId, Operation, Platform, Point,
-    PolicyCheck, Result, Snapshot, Target, show_duration,
+    PolicyCheck, Result, Snapshot, Target, locked, show_duration,
 };
 
 use crate::approval::Question;
@@ -15,7 +15,7 @@ use crate::format::Header;
 use crate::history::{self, Decision};
 use crate::policy::{Policy, denied, malformed, off_the_list};
 use crate::recording::Recording;
-use crate::shared::{Shared, lock};
+use crate::shared::Shared;
 use uiproof_core::address::{Address, admits};
 
 const CONFIRM_TIME: Duration = Duration::from_secs(120);
@@ -91,7 +91,7 @@ impl PolicyEnforcer {
     /// Waits for a person's answer, and notes it in the journal and the history.
     fn ask(&self, action: &Action, elements: &[(NodeId, String)], url: &str, deadline: Deadline) -> Result<()> {
         let (subject, url) = {
-            let secrets = &lock(&self.shared).secrets;
+            let secrets = &locked(&self.shared).secrets;
             let elements: Vec<&str> = elements.iter().map(|(_, label)| label.as_str()).collect();
             let asked = match action {
                 Action::Device(Operation::Evaluate(script)) => format!("eval {script}"),
@@ -107,7 +107,7 @@ impl PolicyEnforcer {
                 .hint("ask a person to run `uiproof approve` in a terminal of their own, and then try again"));
         };
         let said = format!("{} by {}", if answer.approved { "approved" } else { "refused" }, answer.by);
-        lock(&self.shared).notes.push(said.clone());
+        locked(&self.shared).notes.push(said.clone());
         let decision = Decision { subject: Command::Act(action.clone()).verb().to_owned(), approved: answer.approved };
         history::decided(&self.evidence, &self.run, &decision, &answer.by)?;
         if answer.approved {

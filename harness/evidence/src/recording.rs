@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use uiproof_core::{
     Action, Adapter, Code, Command, Deadline, Ending, Error, Operation, Outcome, Picture, Recorder, Result, Snapshot,
-    Step, Verdict,
+    Step, Verdict, locked,
 };
 
 use crate::config::{Config, Level};
@@ -22,7 +22,7 @@ use crate::redacting_writer::{RedactingWriter, redact_line};
 use crate::redaction::Secrets;
 use crate::run::Run;
 use crate::screenshots::{self, VideoSource};
-use crate::shared::{Shared, lock};
+use crate::shared::Shared;
 use crate::store::Batch;
 use crate::tree_writer::TreeWriter;
 use crate::writer::Writer;
@@ -38,7 +38,7 @@ static ALL_SECRETS: LazyLock<Mutex<Secrets>> = LazyLock::new(Mutex::default);
 
 /// `text` without the secrets of any session in this process, for output that belongs to no one session.
 pub fn redact(text: &str) -> String {
-    lock(&ALL_SECRETS).clean(text)
+    locked(&ALL_SECRETS).clean(text)
 }
 
 /// A stored screenshot, and the tree that it shows.
@@ -125,7 +125,7 @@ impl Recording {
     }
 
     fn secrets(&self) -> Arc<Secrets> {
-        lock(&self.shared).secrets.clone()
+        locked(&self.shared).secrets.clone()
     }
 
     /// Adds the credentials in these URLs to the secrets.
@@ -156,7 +156,7 @@ impl Recording {
             Ok(taken) => taken,
             Err(cause) => return Ok(Err(cause)),
         };
-        lock(&self.journal).writer.put(&path, &png)?;
+        locked(&self.journal).writer.put(&path, &png)?;
         tree.iter().for_each(|tree| self.trees.link_screenshot(&path, area, tree, &secrets));
         self.frames.push((path.clone(), self.began.elapsed()));
         Ok(Ok((Screenshot { path, area, outline: None }, tree)))
@@ -206,14 +206,14 @@ impl Recording {
                 .changes
                 .as_ref()
                 .map(|lines| excerpt_of_changes(lines.iter().map(|line| secrets.clean(line)))),
-            notes: std::mem::take(&mut lock(&self.shared).notes),
+            notes: std::mem::take(&mut locked(&self.shared).notes),
             since: Since::excerpt(&step.logs, &step.requests, |text| secrets.clean(text)),
             ..StepRecord::default()
         };
         if record.error.is_some() {
             self.failed_target = record.target.as_ref().map(|target| target.id);
         }
-        record.attachments = lock(&self.journal).attach(&secrets, step.index, &step.attachments)?;
+        record.attachments = locked(&self.journal).attach(&secrets, step.index, &step.attachments)?;
         let mut pictured = Ok(());
         match &step.command {
             Command::Check(check) => record.layer = Some(check.condition.layer()),
@@ -232,7 +232,7 @@ impl Recording {
                 }
             }
         }
-        lock(&self.journal).append(&secrets, Line::Step(record), false).and(pictured)
+        locked(&self.journal).append(&secrets, Line::Step(record), false).and(pictured)
     }
 
     fn screenshot_action(
@@ -294,7 +294,7 @@ impl Recording {
         let stored = self.trees.finish();
         self.apply_losses(stored, outcome);
         end.since.effect = match is_compared {
-            true => lock(&self.journal).effects.pop_if(|effect| Some(effect.step) == action),
+            true => locked(&self.journal).effects.pop_if(|effect| Some(effect.step) == action),
             false => action.zip(outcome.changed.as_ref()).map(|(step, lines)| Effect {
                 step,
                 changes: excerpt_of_changes(lines.iter().map(|line| secrets.clean(line))),
@@ -302,7 +302,7 @@ impl Recording {
         };
         if let Some((source, adapter)) = self.video.zip(adapter) {
             let video = source.finish(&self.folder, &self.frames, adapter, deadline);
-            let written = video.and_then(|bytes| lock(&self.journal).writer.put("video.mp4", &bytes));
+            let written = video.and_then(|bytes| locked(&self.journal).writer.put("video.mp4", &bytes));
             end.video = self.apply_losses(written, outcome).map(|()| "video.mp4".to_owned());
         }
         end.millis = self.began.elapsed().as_millis() as u64;
@@ -311,10 +311,10 @@ impl Recording {
             self.apply_losses(written, outcome);
         }
         let end = end.with_outcome(outcome);
-        let written = lock(&self.journal).append(&secrets, Line::End(end.clone()), self.header.level == Level::Audit);
+        let written = locked(&self.journal).append(&secrets, Line::End(end.clone()), self.header.level == Level::Audit);
         if self.apply_losses(written, outcome).is_some() {
             // The verdict is in the journal now, so trouble from here on is only a warning.
-            let head = lock(&self.journal).writer.head.clone();
+            let head = locked(&self.journal).writer.head.clone();
             let noted = history::note_end(&self.batch.evidence, &self.header, &end, &self.folder, head);
             outcome.warnings.extend(noted.err().map(|error| error.message.clone()));
             #[cfg(feature = "postgres")]
@@ -339,14 +339,14 @@ impl Recording {
         redact_line(&secrets, &mut end);
         let Line::End(end) = end else { unreachable!("redaction keeps a line's kind") };
         let clean = tree.and_then(|tree| secrets.redact_tree(tree));
-        let writer = &mut lock(&self.journal).writer;
+        let writer = &mut locked(&self.journal).writer;
         let lines = writer.lines()?;
         let steps = lines.iter().filter_map(|line| if let Line::Step(step) = line { Some(step) } else { None });
         let mut files =
             text_files::files(&self.header, &steps.collect::<Vec<_>>(), &end, clean.as_ref().or(tree)).to_vec();
         if let Some(output) = self.app_output.as_mut().map(|output| output()).filter(|output| !output.is_empty()) {
             let lines: Vec<&str> = output.lines().collect();
-            let clean = lock(&ALL_SECRETS).clean(&lines[lines.len().saturating_sub(MAX_APP_LINES)..].join("\n"));
+            let clean = locked(&ALL_SECRETS).clean(&lines[lines.len().saturating_sub(MAX_APP_LINES)..].join("\n"));
             files.push(("app.txt", text_files::or_else(clean.lines().map(str::to_owned).collect(), "")));
         }
         files.iter().try_for_each(|(name, text)| writer.put(name, text.as_bytes()))
@@ -355,9 +355,9 @@ impl Recording {
 
 impl Recorder for Recording {
     fn conceal(&mut self, secret: &str) {
-        let secrets = &mut lock(&self.shared).secrets;
+        let secrets = &mut locked(&self.shared).secrets;
         if !secrets.contains(secret) && Arc::make_mut(secrets).add(secret) {
-            lock(&ALL_SECRETS).add(secret);
+            locked(&ALL_SECRETS).add(secret);
             self.has_new_secrets = true;
         }
     }

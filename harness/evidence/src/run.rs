@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Mutex};
 
-use uiproof_core::{DeviceInfo, Source};
+use uiproof_core::{DeviceInfo, Source, locked};
 
 use crate::clock;
 use crate::config::Level;
 use crate::format::{Header, JOURNAL_VERSION};
 use crate::redaction::Secrets;
-use crate::shared::lock;
 
 /// What is about to run.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +40,7 @@ impl Run {
         static COMMITS: LazyLock<Mutex<HashMap<PathBuf, Option<String>>>> = LazyLock::new(Mutex::default);
         let commit = match self.agent {
             true => commit(&self.root),
-            false => lock(&COMMITS).entry(self.root).or_insert_with_key(|root| commit(root)).clone(),
+            false => locked(&COMMITS).entry(self.root).or_insert_with_key(|root| commit(root)).clone(),
         };
         Header {
             version: JOURNAL_VERSION,

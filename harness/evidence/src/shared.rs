@@ -1,6 +1,6 @@
 //! What a session's recorder shares with its policy enforcer.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use crate::redaction::Secrets;
 
@@ -10,9 +10,4 @@ pub(crate) struct Shared {
     pub secrets: Arc<Secrets>,
     /// Notes for the step that is under way.
     pub notes: Vec<String>,
-}
-
-/// Locks a mutex, also after a thread has panicked with it.
-pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -11,10 +11,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use uiproof_core::locked;
+
 use crate::clock;
 use crate::files::{children, file_name};
 use crate::format::sha256;
-use crate::shared::lock;
 
 /// Marks a batch as ours, and is locked while a process writes to it.
 pub(crate) const LOCK: &str = ".lock";
@@ -33,7 +34,7 @@ pub fn folder(target: &Path) -> PathBuf {
 
 /// The folder that holds the runs of this process's contracts, if any has begun.
 pub fn current_batch(evidence: &Path) -> Option<PathBuf> {
-    let batches = lock(&BATCHES);
+    let batches = locked(&BATCHES);
     batches.iter().rfind(|batch| batch.evidence == evidence).map(|batch| batch.folder.clone())
 }
 
@@ -52,7 +53,7 @@ pub(crate) struct Batch {
 impl Batch {
     /// The batch that this process's contracts share.
     pub fn shared(evidence: &Path, prune: Prune<'_>) -> io::Result<Arc<Batch>> {
-        let mut batches = lock(&BATCHES);
+        let mut batches = locked(&BATCHES);
         if let Some(batch) = batches.iter().rfind(|batch| batch.evidence == evidence && batch.folder.is_dir()) {
             return Ok(batch.clone());
         }

@@ -8,14 +8,13 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 
-use uiproof_core::{Error, Node, Rect, Result, Snapshot, diff};
+use uiproof_core::{Error, Node, Rect, Result, Snapshot, diff, locked};
 
 use crate::files::not_written;
 use crate::format::{Artifact, Effect, TREES, excerpt_of_changes, hex, safe_json};
 use crate::paint::secret_places;
 use crate::redacting_writer::RedactingWriter;
 use crate::redaction::{Secrets, StoredText, any_text};
-use crate::shared::lock;
 use crate::tree_update::{self, Bases, Part, TreeUpdate};
 
 /// When this many jobs wait, a step does too. That bounds the memory, and the trees that a kill can lose.
@@ -65,7 +64,7 @@ impl TreeWriter {
                     worker.run(job, secrets).unwrap_or_else(|error| drop(failed.set(error)));
                 }
             }
-            lock(&worker.journal).list_files(worker.file.artifact());
+            locked(&worker.journal).list_files(worker.file.artifact());
         });
         let thread = Some(thread.map_err(|cause| not_written(folder, cause))?);
         Ok(TreeWriter { folder: folder.to_owned(), jobs: Some(jobs), thread, failure, latest: None, count: 0 })
@@ -154,13 +153,13 @@ impl Worker {
                 let (before, after) = (self.redacted(before), self.redacted(after));
                 let changes = if Arc::ptr_eq(&before, &after) { Vec::new() } else { diff(&before, &after) };
                 let changes = excerpt_of_changes(changes.iter().map(|change| change.line(&before, &after)));
-                lock(&self.journal).effects.push(Effect { step, changes });
+                locked(&self.journal).effects.push(Effect { step, changes });
             }
             Job::Rewrite => {
-                let lines = lock(&self.journal).rewrite(&self.secrets);
+                let lines = locked(&self.journal).rewrite(&self.secrets);
                 // The trees are cleaned even if the journal could not be.
                 self.rewrite_trees().and(lines)?;
-                lock(&self.journal).writer.relist()?;
+                locked(&self.journal).writer.relist()?;
             }
         }
         Ok(())
@@ -192,7 +191,7 @@ impl Worker {
                 new.append(clean.as_ref().unwrap_or(&tree), *whole).map_err(failed)?;
                 let shown = self.screenshots.iter().filter(|(.., line)| *line == new.stored_whole.len());
                 for (screenshot, area, _) in shown.filter(|_| clean.is_some()) {
-                    lock(&self.journal).paint_over(screenshot, *area, &secret_places(&self.secrets, &tree))?;
+                    locked(&self.journal).paint_over(screenshot, *area, &secret_places(&self.secrets, &tree))?;
                 }
             }
             // Writing the trees again must not make somebody's edit look genuine.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use uiproof_core::{Code, Deadline, Error, Result};
+use uiproof_core::{Code, Deadline, Error, Result, poll};
 
 use crate::files::not_written;
 
@@ -50,18 +50,13 @@ fn encode(folder: &Path, (width, height): (u32, u32), log: &Path, deadline: Dead
         .stderr(fs::File::create(log).map_err(|cause| not_written(log, cause))?)
         .spawn()
         .map_err(|cause| failed(format!("ffmpeg did not start: {cause}")))?;
-    loop {
-        match ffmpeg.try_wait() {
-            Ok(Some(status)) if status.success() => return Ok(()),
-            Ok(Some(status)) => {
-                let said = fs::read_to_string(log).unwrap_or_default();
-                return Err(failed(format!("ffmpeg ended with {status}: {}", said.lines().last().unwrap_or_default())));
-            }
-            Ok(None) if !deadline.passed() => std::thread::sleep(Duration::from_millis(10)),
-            _ => {
-                let _ = ffmpeg.kill().and_then(|()| ffmpeg.wait());
-                return Err(failed("ffmpeg did not finish in time".to_owned()));
-            }
-        }
+    let Some(Ok(status)) = poll(deadline, Duration::from_millis(10), || ffmpeg.try_wait().transpose()) else {
+        let _ = ffmpeg.kill().and_then(|()| ffmpeg.wait());
+        return Err(failed("ffmpeg did not finish in time".to_owned()));
+    };
+    if status.success() {
+        return Ok(());
     }
+    let said = fs::read_to_string(log).unwrap_or_default();
+    Err(failed(format!("ffmpeg ended with {status}: {}", said.lines().last().unwrap_or_default())))
 }

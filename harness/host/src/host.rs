@@ -1,10 +1,10 @@
 //! What the sessions of one run share, and how one of them is opened.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use uiproof_core::{Action, Code, Command, Deadline, Launch, Operation, Platform, Result};
+use uiproof_core::{Action, Code, Command, Deadline, Launch, Operation, Platform, Result, locked};
 use uiproof_engine::Engine;
 
 use crate::choice::Choice;
@@ -35,10 +35,6 @@ pub struct Host {
     config: Config,
     servers: Mutex<HashMap<String, Started>>,
     browsers: Mutex<HashMap<Option<String>, Device>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Host {

@@ -5,13 +5,13 @@ use std::io::{Read, Seek, SeekFrom};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use uiproof_core::address::http_url;
 use uiproof_core::text::printable;
-use uiproof_core::{Code, Deadline, Error, Result, show_duration};
+use uiproof_core::{Code, Deadline, Error, Result, locked, show_duration};
 use uiproof_support::{Lock, Process, Scratch, file_name, free_port, http, runtime_folder};
 
 use crate::files;
@@ -93,7 +93,7 @@ impl Server {
             return Ok(());
         }
         let ended = match &self.process {
-            Some(process) => process.lock().unwrap_or_else(PoisonError::into_inner).try_wait().is_some(),
+            Some(process) => locked(process).try_wait().is_some(),
             None => connect(&self.base_url).is_none(),
         };
         if ended {

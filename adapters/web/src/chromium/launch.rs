@@ -3,11 +3,11 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
-use uiproof_core::{Code, Deadline, Error, Result};
+use uiproof_core::{Code, Deadline, Error, Result, locked};
 use uiproof_support::{Lock, Process, Scratch};
 
 use super::context::auto_attach;
@@ -106,7 +106,7 @@ impl Browser {
     /// The process's browser, started if there is none or if it has died or frozen.
     pub fn shared(headed: bool, deadline: Deadline) -> Result<Arc<Browser>> {
         static RUNNING: Mutex<[Option<Arc<Browser>>; 2]> = Mutex::new([None, None]);
-        let slot = &mut RUNNING.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(headed)];
+        let slot = &mut locked(&RUNNING)[usize::from(headed)];
         let answers = |browser: &Arc<Browser>| product(&browser.connection, deadline.capped(FROZEN_AFTER)).is_ok();
         match slot.take().filter(answers) {
             Some(browser) => Ok(slot.insert(browser).clone()),

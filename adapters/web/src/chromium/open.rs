@@ -1,11 +1,11 @@
 //! Opens sessions in our own Chromium. A new context and its first page take over 100 ms, so while one session runs,
 //! the next is opened ahead of time.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::Duration;
 
 use serde_json::json;
-use uiproof_core::{Deadline, Event, Result};
+use uiproof_core::{Deadline, Event, Result, locked};
 
 use super::blocking_proxy;
 use super::context::{Conditions, Context};
@@ -46,7 +46,7 @@ pub(crate) fn open(screen: Screen, wanted: &Wanted<'_>) -> Result<Opened> {
 /// Takes the spare session if it has these conditions, and begins the next one if they have now been asked for twice.
 /// So a process with a single session, as under nextest, never pays for a spare one.
 fn swap_spare(browser: &Arc<Browser>, scripts: &Scripts, conditions: &Conditions) -> Option<Spare> {
-    let (last, slot) = &mut *AHEAD.lock().unwrap_or_else(PoisonError::into_inner);
+    let (last, slot) = &mut *locked(&AHEAD);
     slot.take_if(|spare| !Arc::ptr_eq(&spare.browser, browser));
     let taken = slot.take_if(|spare| spare.conditions == *conditions);
     if last.replace(conditions.clone()).as_ref() == Some(conditions) || taken.is_some() {

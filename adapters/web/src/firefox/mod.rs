@@ -4,10 +4,10 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
-use uiproof_core::{Code, Deadline, Error, Result, Theme};
+use uiproof_core::{Code, Deadline, Error, Result, Theme, locked};
 use uiproof_support::{Process, Scratch};
 
 use crate::bidi::{Connection, Session};
@@ -42,7 +42,7 @@ pub(crate) fn open(wanted: &Wanted<'_>) -> Result<Opened> {
     let Wanted { launch, deadline, .. } = *wanted;
     let kind = (launch.headed, launch.theme.unwrap_or_default());
     let idle = {
-        let mut idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = locked(&IDLE);
         idle.retain_mut(|browser| browser.owned.0.try_wait().is_none());
         idle.iter().position(|browser| browser.kind == kind).map(|at| idle.swap_remove(at))
     };
@@ -52,8 +52,7 @@ pub(crate) fn open(wanted: &Wanted<'_>) -> Result<Opened> {
     // The folder is there only if an earlier session downloaded something.
     drop(std::fs::remove_dir_all(&downloads));
     std::fs::create_dir(&downloads).map_err(unwritable)?;
-    let release =
-        move |clean: bool| IDLE.lock().unwrap_or_else(PoisonError::into_inner).extend(clean.then_some(browser));
+    let release = move |clean: bool| locked(&IDLE).extend(clean.then_some(browser));
     Ok(Opened::new(Session::open(connection, release, wanted, Some(&downloads))?, product, BIDI_OBSERVES))
 }
 

@@ -7,7 +7,7 @@ use std::process::Command;
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::Process;
 
-use crate::program::{did_not_start, find};
+use crate::program::{did_not_start, find, no_address};
 
 /// Starts a server that only those who can read `folder` may use, and points `client` at it.
 pub(super) fn start(folder: &Path, size: (u32, u32), client: &mut Command, deadline: Deadline) -> Result<Process> {
@@ -26,8 +26,8 @@ pub(super) fn start(folder: &Path, size: (u32, u32), client: &mut Command, deadl
     let screen = format!("{}x{}x24", size.0.max(1920) + 100, size.1.max(1080) + 200);
     command.args(["-screen", "0", &screen, "-auth"]).arg(&authority);
     let mut server = Process::spawn_collecting(command)?;
-    let number = crate::program::wait_for_line(&mut server, deadline, |line| line.trim().parse::<u32>().ok())
-        .map_err(|cause| did_not_start(&program, &mut server, &cause))?;
+    let number = server.wait_for_line(deadline, |line| line.trim().parse::<u32>().ok());
+    let number = number.ok_or_else(|| did_not_start(&program, &mut server, &no_address()))?;
     client.env("DISPLAY", format!(":{number}")).env("XAUTHORITY", authority).env_remove("WAYLAND_DISPLAY");
     client.envs([("GDK_BACKEND", "x11"), ("DBUS_SESSION_BUS_ADDRESS", "disabled:"), ("NO_AT_BRIDGE", "1")]);
     // With no graphics card, drawing straight into the window is several times faster.

@@ -1,10 +1,10 @@
 //! The requests that pass the injecting proxy and that the hooks cannot see: scripts, styles, and those of workers.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use uiproof_core::Work;
+use uiproof_core::{Work, locked};
 
 use crate::requests::without_query;
 
@@ -37,13 +37,9 @@ struct Request {
 pub(super) struct Pending(Traffic, u64);
 
 impl Traffic {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Stops waiting for what the page load started. What starts from now on counts as caused by the action.
     pub fn begin_action(&self) {
-        let mut state = self.lock();
+        let mut state = locked(&self.0);
         state.loaded = None;
         state.answers.clear();
         state.requests.retain(|_, request| request.is_own && request.is_code);
@@ -51,13 +47,13 @@ impl Traffic {
 
     /// Notes a new top document, to which what starts from now on belongs.
     pub fn begin_document(&self) {
-        let mut state = self.lock();
+        let mut state = locked(&self.0);
         *state = State { loaded: Some(Instant::now()), count: state.count, ..State::default() };
     }
 
     /// Notes a request, unless it is a poll.
     pub fn begin(&self, what: String, is_code: bool) -> Option<Pending> {
-        let mut state = self.lock();
+        let mut state = locked(&self.0);
         if !is_code && state.answers.get(without_query(&what)).is_some_and(|count| *count >= MAX_REPEATS) {
             return None;
         }
@@ -69,7 +65,7 @@ impl Traffic {
 
     /// What is pending. A worker's requests cannot be told from the page's, so with a worker all count.
     pub fn work(&self, has_workers: bool) -> Vec<Work> {
-        let mut state = self.lock();
+        let mut state = locked(&self.0);
         state.requests.retain(|_, request| request.ended.is_none_or(|ended| ended.elapsed() < GRACE_PERIOD));
         let since_load = |request: &Request| state.loaded.filter(|_| !request.is_own).map(|loaded| loaded.elapsed());
         let awaited = state.requests.values().filter(|request| request.is_code || has_workers);
@@ -79,7 +75,7 @@ impl Traffic {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        let state = &mut *self.0.lock();
+        let state = &mut *locked(&self.0.0);
         if let Some(request) = state.requests.get_mut(&self.1) {
             request.ended = Some(Instant::now());
             *state.answers.entry(without_query(&request.what).to_owned()).or_default() += 1;

@@ -131,7 +131,7 @@ pub struct Failure {
 }
 
 /// The one reply to a request.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Envelope {
     /// The format's version.
     pub version: u32,
@@ -156,15 +156,7 @@ pub struct Envelope {
 impl Envelope {
     /// A success with nothing in it yet.
     pub fn new(command: &str) -> Envelope {
-        Envelope {
-            version: VERSION,
-            ok: true,
-            command: command.to_owned(),
-            data: Map::new(),
-            artifacts: Vec::new(),
-            state: State::default(),
-            error: None,
-        }
+        Envelope { version: VERSION, ok: true, command: command.to_owned(), ..Envelope::default() }
     }
 
     /// The same reply as a failure.

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use uiproof_core::grammar::Ref;
 use uiproof_core::text::{quote, shorten, tidy};
-use uiproof_core::{Code, Error, NodeId, Result, Snapshot};
+use uiproof_core::{Code, Error, NodeId, Result, Snapshot, locked};
 
 /// How many snapshots since the last action refs may still name.
 const MAX_LIVE_FRAMES: usize = 32;
@@ -27,7 +27,7 @@ impl Counter {
     }
 
     fn next(&self) -> u64 {
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = locked(&self.last);
         *last += 1;
         if let Some(file) = &self.file {
             // If this fails the numbers are still unique while this process lives.

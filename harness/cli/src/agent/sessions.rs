@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use uiproof_core::address::{is_url, scheme};
 use uiproof_core::grammar::{Call, split_words};
 use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::view::count;
-use uiproof_core::{Code, Deadline, Error, Outcome, Platform, Result};
+use uiproof_core::{Code, Deadline, Error, Outcome, Platform, Result, locked};
 use uiproof_host::{Config, Host, Plan};
 
 use super::access::{AccessLimits, denied};
@@ -36,10 +36,6 @@ pub struct Sessions {
     slots: Mutex<BTreeMap<String, Slot>>,
     /// Sessions share an app's server for as long as its config stays the same.
     hosts: Mutex<BTreeMap<ConfigFile, Weak<Host>>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn platform(call: &Call) -> Result<Option<Platform>> {

@@ -8,6 +8,7 @@ use uiproof_core::{Code, Error, Result};
 use uiproof_script::Script;
 
 use super::replay::{Reading, host_for};
+use crate::terminal::reply;
 
 /// Turn a script or a Maestro flow into a Rust contract
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    args.reading.reply("convert", |reply| {
+    reply("convert", args.reading.json, |reply| {
         let host = host_for(&args.file)?;
         let script = Script::load(&args.file, &args.reading.inputs()?, host.config());
         let code = uiproof_script::convert(&script, args.name.as_deref(), host.config()).map_err(|problems| {

@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use uiproof_core::{Result, parse_duration};
 use uiproof_evidence::History;
 
-use crate::agent::Envelope;
-use crate::terminal::print_reply;
+use crate::terminal::reply;
 
 /// Show each contract's pass rate, flakiness, duration and human decisions
 #[derive(clap::Args)]
@@ -23,17 +22,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let read = parse_duration(&args.since)
-        .and_then(|period| History::read(&super::evidence_folders::or_evidence(args.folders)?, period));
-    let mut reply = Envelope::new("history");
-    match read {
-        Ok(history) => {
-            reply.say(history.to_string());
-            reply.put("since", history.since);
-            reply.put("contracts", history.contracts);
-            reply.put("unreadable", history.unreadable);
-        }
-        Err(error) => reply = reply.failed(&error),
-    }
-    Ok(print_reply(&reply, args.json))
+    reply("history", args.json, |reply| {
+        let period = parse_duration(&args.since)?;
+        let history = History::read(&super::evidence_folders::or_evidence(args.folders)?, period)?;
+        reply.say(history.to_string());
+        reply.put("since", history.since);
+        reply.put("contracts", history.contracts);
+        reply.put("unreadable", history.unreadable);
+        Ok(())
+    })
 }

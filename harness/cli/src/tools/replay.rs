@@ -63,16 +63,7 @@ impl Reading {
         })
     }
 
-    /// Prints the reply that `answer` makes, or its error, and gives the exit code.
-    pub fn reply(&self, command: &str, answer: impl FnOnce(&mut Envelope) -> Result<()>) -> Result<ExitCode> {
-        let mut reply = Envelope::new(command);
-        if let Err(error) = answer(&mut reply) {
-            reply = reply.failed(&error);
-        }
-        Ok(print_reply(&reply, self.json))
-    }
-
-    /// As [`Reading::reply`], for a reply whose text already describes the error that `answer` returns.
+    /// As [`crate::terminal::reply`], for a reply whose text already describes the error that `answer` returns.
     pub fn verdict(
         &self,
         command: &str,

@@ -11,7 +11,7 @@ use uiproof_host::Config;
 use uiproof_visual::{Baselines, Candidate, Review, State, summary};
 
 use crate::agent::Envelope;
-use crate::terminal::{current_folder, print_reply};
+use crate::terminal::{current_folder, reply};
 
 /// List the pictures that await review and the unused baselines; accept or reject pictures
 #[derive(clap::Args)]
@@ -48,11 +48,7 @@ struct Choice {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let mut reply = Envelope::new("review");
-    if let Err(error) = review(&args, &mut reply) {
-        reply = reply.failed(&error);
-    }
-    Ok(print_reply(&reply, args.json))
+    reply("review", args.json, |reply| review(&args, reply))
 }
 
 fn review(args: &Args, reply: &mut Envelope) -> Result<()> {

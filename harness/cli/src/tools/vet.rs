@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use uiproof_core::view::count;
 use uiproof_core::{Code, Error, Result, Verdict};
 
 use super::replay::{Reading, host_for};
@@ -17,16 +18,12 @@ pub struct Args {
     reading: Reading,
 }
 
-fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
     args.reading.verdict("vet", |reply| {
         let vetting = uiproof_script::vet(&args.paths, &args.reading.inputs()?, &host_for(&args.paths[0])?)?;
         reply.say(vetting.findings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
         let rules: Vec<&str> = ["uiproof"].into_iter().chain(vetting.scanners.iter().map(String::as_str)).collect();
-        let (findings, files) = (counted(vetting.findings.len(), "finding"), counted(vetting.files, "file"));
+        let (findings, files) = (count(vetting.findings.len(), "finding"), count(vetting.files, "file"));
         let summary = format!("{findings} in {files}, by {}", rules.join(", "));
         reply.say(format!("{} {summary}", vetting.verdict.to_string().to_uppercase()));
         reply.put("verdict", vetting.verdict);

@@ -96,10 +96,13 @@ fn joined(words: &[Word]) -> String {
 }
 
 impl Line<'_> {
+    fn all_words(&self) -> Vec<Word> {
+        std::iter::once(Word::from(self.verb.as_str())).chain(self.words.clone()).collect()
+    }
+
     fn parse_as_ours(&mut self) -> Result<Op> {
         self.name_ref(0)?;
-        let words: Vec<Word> = std::iter::once(Word::from(self.verb.as_str())).chain(self.words.clone()).collect();
-        parse_words(&words).map(Op::Run)
+        parse_words(&self.all_words()).map(Op::Run)
     }
 
     /// The line with its verb and its first `skip` words replaced by `ours`.
@@ -130,13 +133,8 @@ impl Line<'_> {
 
     fn value(&mut self, option: &str) -> Result<Option<String>> {
         let Some(at) = self.position(option) else { return Ok(None) };
-        match self.words.get(at + 1).cloned() {
-            Some(value) => {
-                self.words.drain(at..at + 2);
-                Ok(Some(value.text))
-            }
-            None => Err(invalid(format!("{option} needs a value")).hint("add it")),
-        }
+        let value = self.words.drain(at..self.words.len().min(at + 2)).nth(1);
+        value.map(|value| Some(value.text)).ok_or_else(|| invalid(format!("{option} needs a value")).hint("add it"))
     }
 
     fn count(&mut self) -> Result<usize> {
@@ -189,8 +187,7 @@ impl Line<'_> {
         {
             link = Some(self.words.remove(1).text);
         }
-        let words: Vec<Word> = std::iter::once(Word::from("open")).chain(self.words.clone()).collect();
-        let call = Call::from_words(&words)?;
+        let call = Call::from_words(&self.all_words())?;
         if call.has("headed") {
             return Err(unsupported("--headed in a script").hint("give it to `uiproof replay`"));
         }
@@ -334,8 +331,7 @@ impl Line<'_> {
                 return Err(unsupported("`fill` at coordinates").hint("name the field with a selector"));
             }
         }
-        let words: Vec<Word> = std::iter::once(Word::from(self.verb.as_str())).chain(self.words.clone()).collect();
-        parse_words(&words).map(Op::Run)
+        parse_words(&self.all_words()).map(Op::Run)
     }
 
     fn scroll(&mut self) -> Result<Vec<Op>> {
@@ -396,8 +392,7 @@ impl Line<'_> {
 
     fn screenshot(&mut self) -> Result<Op> {
         self.switch("--fullscreen");
-        let words: Vec<Word> = std::iter::once(Word::from("screenshot")).chain(self.words.clone()).collect();
-        let call = Call::from_words(&words)?;
+        let call = Call::from_words(&self.all_words())?;
         let area = if let Command::Read(Read::Screenshot(area)) = call.command()? { area } else { Area::Screen };
         let named =
             || format!("{}-{}.png", self.script.file.file_stem().unwrap_or_default().display(), self.source.line);

@@ -5,7 +5,9 @@ use std::path::Path;
 use std::process::{Command as Program, Stdio};
 
 use uiproof_core::text::printable;
-use uiproof_core::{Action, Button, Check, Clause, Command, Gesture, Operation, Platform, Point, Read, Result};
+use uiproof_core::{
+    Action, Button, Check, Clause, Command, Gesture, Operation, Platform, Point, Read, Result, exact_duration,
+};
 
 use super::expressions::{Expressions, duration, entry, no_rust, path, pattern, string};
 use super::secrets;
@@ -145,10 +147,7 @@ fn without_folder(note: &str) -> &str {
 
 fn attribute(script: &Script, start: &Option<String>, setup: Option<String>) -> String {
     let viewport = script.viewport.map(|(width, height)| format!("{width}x{height}"));
-    let deadline = script.timeout.map(|time| match time.as_millis() {
-        millis if millis % 1000 == 0 => format!("{}s", millis / 1000),
-        millis => format!("{millis}ms"),
-    });
+    let deadline = script.timeout.map(exact_duration);
     let keys = ["app", "device", "start", "viewport", "deadline"];
     let values = [&script.app, &script.device, start, &viewport, &deadline];
     let given = keys.iter().zip(values).filter_map(|(key, value)| Some(format!("{key} = {}", string(value.as_ref()?))));

@@ -3,10 +3,10 @@
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use uiproof_core::{Code, Deadline, Error, Outcome, Platform as Kind, Result, Source, Verdict, show_duration};
+use uiproof_core::{Code, Deadline, Error, Outcome, Platform as Kind, Result, Source, Verdict, locked, show_duration};
 use uiproof_host::{Plan, redact};
 use uiproof_support::Lock;
 
@@ -151,7 +151,7 @@ pub(super) fn run_once(
         && let Err(RecvTimeoutError::Timeout) = inbox.recv_timeout(time.saturating_add(GRACE))
     {
         // If there is a verdict already, the thread is only dropping the results of `setup`, so give it more time.
-        let has_verdict = run.state().ran.is_some();
+        let has_verdict = locked(&run.state).ran.is_some();
         if !has_verdict || inbox.recv_timeout(STEP_END_TIMEOUT).is_err() {
             return run.time_out(time);
         }
@@ -177,10 +177,6 @@ fn enough_phones(platform: Kind, needed: usize) -> Result<()> {
 }
 
 impl Run {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn plan(&self) -> Plan {
         let (suite, name) = self.contract.suite_and_name();
         let lines = self.contract.description.lines().map(|line| line.strip_prefix(' ').unwrap_or(line));
@@ -205,7 +201,7 @@ impl Run {
     }
 
     fn open_shared(&self, platform: Kind) -> Result<Arc<SharedSession>> {
-        let earlier = self.state().plans.clone();
+        let earlier = locked(&self.state).plans.clone();
         let skip_action =
             self.left_out.as_ref().filter(|action| action.session == earlier.len()).map(|action| action.index);
         let mut plan = Plan { platform: Some(platform), skip_action, ..self.plan() };
@@ -220,9 +216,9 @@ impl Run {
             }
         }
         enough_phones(platform, earlier.iter().filter(|plan| plan.platform == Some(platform)).count() + 1)?;
-        self.state().plans.push(plan.clone());
+        locked(&self.state).plans.push(plan.clone());
         let shared = SharedSession::new(host()?.open(&plan)?, plan, Owner::Contract);
-        let mut state = self.state();
+        let mut state = locked(&self.state);
         state.sessions.iter().for_each(|earlier| shared.share_secrets_with(earlier));
         state.sessions.push(shared.clone());
         Ok(shared)
@@ -243,7 +239,7 @@ impl Run {
             words,
             source,
         });
-        self.state().ran = Some(RunResult { outcome, actions: actions.collect(), plan });
+        locked(&self.state).ran = Some(RunResult { outcome, actions: actions.collect(), plan });
     }
 
     /// Starts the contract's one deadline.
@@ -251,7 +247,7 @@ impl Run {
         let usual = || host().map(|host| host.config().timeouts.contract).unwrap_or_default();
         let time = (self.contract.options)().deadline.unwrap_or_else(usual);
         let deadline = Deadline::after(time);
-        self.state().sessions.iter().for_each(|session| session.set_deadline(Some(deadline)));
+        locked(&self.state).sessions.iter().for_each(|session| session.set_deadline(Some(deadline)));
         let _ = self.progress.send(Progress::ClockStarted(time));
     }
 
@@ -267,11 +263,11 @@ impl Run {
 
     /// Ends `setup`, and brings each session to its start page.
     pub fn launch(&self) {
-        let sessions = self.state().sessions.clone();
+        let sessions = locked(&self.state).sessions.clone();
         for (at, session) in sessions.into_iter().enumerate() {
             session.checks.store(0, Ordering::Relaxed);
             let actions = session.engine(|engine| engine.actions().len()).unwrap_or_default();
-            self.state().set_up.push(actions);
+            locked(&self.state).set_up.push(actions);
             if at == 0 && session.defer_launch(self.contract.source()) {
                 continue;
             }
@@ -287,7 +283,7 @@ impl Run {
 
     /// Decides the verdict, while the results of `setup` are still alive.
     pub fn end(&self, returned: &impl Returned) {
-        let checked = self.state().sessions.iter().any(|session| session.checks.load(Ordering::Relaxed) > 0);
+        let checked = locked(&self.state).sessions.iter().any(|session| session.checks.load(Ordering::Relaxed) > 0);
         let error = match returned.problem() {
             Some(problem) => Some(Error::new(Code::Panic, format!("the contract returned an error: {problem}"))),
             // The engine would count the checks of `setup`, which prove nothing about this contract.
@@ -303,7 +299,7 @@ impl Run {
             format!("the contract's own code was still running after {}", show_duration(time)),
         )
         .hint("look for a sleep, an endless loop or a blocked call; or raise `deadline`");
-        let mut state = self.state();
+        let mut state = locked(&self.state);
         let deadline = Deadline::after(STEP_END_TIMEOUT);
         let (free, stuck): (Vec<_>, Vec<_>) =
             state.sessions.drain(..).partition(|session| session.wait_until_free(deadline));
@@ -319,7 +315,7 @@ impl Run {
 
     /// Ends every session, and gives the worst of their verdicts.
     fn conclude(&self, cause: Option<Cause>) -> RunResult {
-        let mut state = self.state();
+        let mut state = locked(&self.state);
         let cause = cause.map(|Cause(error, source, session)| Cause(error.map_text(redact), source, session));
         let ran = match (state.ran.take(), cause) {
             // The contract had passed, and then dropping a result of `setup` panicked or hung.

@@ -1,9 +1,9 @@
 //! Contracts under plain `cargo test` and nextest.
 
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use uiproof_core::Verdict;
+use uiproof_core::{Verdict, locked};
 
 use super::contract::Contract;
 use super::summary::summary;
@@ -19,7 +19,7 @@ pub fn test(path: &str) {
     let mode = trial::Mode::from_environment().unwrap_or_else(|problem| panic!("{problem}"));
     let mode = trial::Mode { colour: uiproof_host::wants_colour(), ..mode };
     let result = trial::run(contract, mode, None);
-    VERDICTS.lock().unwrap_or_else(PoisonError::into_inner).push(result.verdict);
+    locked(&VERDICTS).push(result.verdict);
     if result.verdict != Verdict::Pass {
         eprintln!("{}", result.message);
         // The message says it all; `panic!` would add a line of ours and a note about backtraces.
@@ -37,7 +37,7 @@ pub fn test(path: &str) {
 dtor::declarative::dtor! {
     #[dtor(unsafe)]
     fn print_summary_at_exit() {
-        let verdicts = std::mem::take(&mut *VERDICTS.lock().unwrap_or_else(PoisonError::into_inner));
+        let verdicts = std::mem::take(&mut *locked(&VERDICTS));
         // Under nextest each process runs one contract, and has nothing to sum up.
         if verdicts.is_empty() || std::env::var_os("NEXTEST_RUN_ID").is_some() {
             return;

@@ -1,7 +1,9 @@
 //! Redacts what a contract's body prints and, under our own runner, captures it.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use uiproof_core::locked;
 
 /// What one contract has printed.
 pub(super) type Printed = Arc<Mutex<String>>;
@@ -19,7 +21,7 @@ pub(super) fn capture_in(printed: Option<Printed>) {
 pub fn capture_output(text: String, how: &str) -> Option<String> {
     let text = uiproof_host::redact(&text);
     let Some(printed) = CAPTURED.with_borrow(Clone::clone) else { return Some(text) };
-    let mut printed = printed.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut printed = locked(&printed);
     printed.push_str(&text);
     printed.extend(how.ends_with("ln").then_some('\n'));
     None

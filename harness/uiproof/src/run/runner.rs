@@ -1,10 +1,10 @@
 //! Our own runner: libtest's command line, with the three verdicts counted apart and a report at the end.
 
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use libtest_mimic::{Arguments, ColorSetting, FormatSetting, Trial};
-use uiproof_core::Verdict;
+use uiproof_core::{Verdict, locked};
 
 use super::contract::Contract;
 use super::output::Printed;
@@ -84,12 +84,12 @@ pub fn main(plain_tests: &[&str]) -> ExitCode {
         let trial = Trial::test(contract.name(), move || {
             let printed = Printed::default();
             let mut result = trial::run(contract, mode, keep.then(|| printed.clone()));
-            let printed = printed.lock().unwrap_or_else(PoisonError::into_inner).trim_end().to_owned();
+            let printed = locked(&printed).trim_end().to_owned();
             if !printed.is_empty() && (show || result.verdict != Verdict::Pass) {
                 (result.message, result.noteworthy) = (format!("{printed}\n{}", result.message), true);
             }
             let status = if result.verdict == Verdict::Pass { Ok(()) } else { Err(result.message.as_str().into()) };
-            results.lock().unwrap_or_else(PoisonError::into_inner).push((contract.name(), result));
+            locked(&results).push((contract.name(), result));
             status
         });
         trial.with_ignored_flag(contract.ignored)
@@ -104,7 +104,7 @@ pub fn main(plain_tests: &[&str]) -> ExitCode {
         }),
     }
     let conclusion = libtest_mimic::run(&libtest, trials);
-    let mut results = std::mem::take(&mut *results.lock().unwrap_or_else(PoisonError::into_inner));
+    let mut results = std::mem::take(&mut *locked(&results));
     results.sort_by_key(|(name, _)| *name);
     if !results.is_empty() {
         // A program is reading the standard output when it is JSON.

@@ -1,10 +1,10 @@
 //! The part of a session that its contract's body and its watchdog share.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, Weak};
+use std::sync::{Arc, Mutex, TryLockError, Weak};
 use std::time::Duration;
 
-use uiproof_core::{Code, Deadline, Error, Outcome, Result, Source};
+use uiproof_core::{Code, Deadline, Error, Outcome, Result, Source, locked, poll};
 use uiproof_engine::Engine;
 use uiproof_host::{Opened, Plan};
 
@@ -60,14 +60,9 @@ impl SharedSession {
         })
     }
 
-    fn stage(&self) -> MutexGuard<'_, Stage> {
-        // A panic in a `holds` closure poisons the lock, and the evidence is still wanted.
-        self.stage.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Uses the engine, unless the session has ended.
     pub fn engine<T>(&self, using: impl FnOnce(&mut Engine) -> T) -> Result<T> {
-        match &mut *self.stage() {
+        match &mut *locked(&self.stage) {
             Stage::Open(opened) => Ok(using(&mut opened.engine)),
             Stage::Ended(..) => Err(ended()),
         }
@@ -88,20 +83,20 @@ impl SharedSession {
     /// Defers the launch, unless `setup` has acted: a `never` must not see what `setup` left on the screen.
     pub fn defer_launch(&self, source: Source) -> bool {
         let untouched = self.frame() == self.first_frame;
-        *self.deferred_launch.lock().unwrap_or_else(PoisonError::into_inner) = untouched.then_some(source);
+        *locked(&self.deferred_launch) = untouched.then_some(source);
         untouched
     }
 
     /// Starts the app if its launch was deferred.
     pub fn launch_if_deferred(&self) -> Result<()> {
-        let source = self.deferred_launch.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let source = locked(&self.deferred_launch).take();
         source.map_or(Ok(()), |source| self.launch(source))
     }
 
     /// Starts the app afresh, at the plan's start.
     pub fn launch(&self, source: Source) -> Result<()> {
         self.end_frame();
-        match &mut *self.stage() {
+        match &mut *locked(&self.stage) {
             Stage::Open(opened) => opened.engine.run(&opened.launch, Some(source)).map(drop),
             Stage::Ended(..) => Err(ended()),
         }
@@ -115,37 +110,31 @@ impl SharedSession {
     /// Makes a secret that either session conceals a secret of the other too.
     pub fn share_secrets_with(self: &Arc<SharedSession>, other: &Arc<SharedSession>) {
         for (one, peer) in [(self, other), (other, self)] {
-            one.peers.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(peer));
+            locked(&one.peers).push(Arc::downgrade(peer));
         }
     }
 
     /// Keeps a secret out of the output of this session and its peers.
     pub fn conceal(&self, secret: &str) {
-        let peers: Vec<_> =
-            self.peers.lock().unwrap_or_else(PoisonError::into_inner).iter().filter_map(Weak::upgrade).collect();
+        let peers: Vec<_> = locked(&self.peers).iter().filter_map(Weak::upgrade).collect();
         for session in peers.iter().map(Arc::as_ref).chain([self]) {
             let _ = session.engine(|engine| engine.conceal(secret));
         }
     }
 
     pub fn has_ended(&self) -> bool {
-        matches!(*self.stage(), Stage::Ended(..))
+        matches!(*locked(&self.stage), Stage::Ended(..))
     }
 
     /// Waits for the engine's lock, and returns false at the deadline, as when a `holds` closure hangs.
     pub fn wait_until_free(&self, deadline: Deadline) -> bool {
-        while matches!(self.stage.try_lock(), Err(TryLockError::WouldBlock)) {
-            if deadline.passed() {
-                return false;
-            }
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        true
+        let is_free = || !matches!(self.stage.try_lock(), Err(TryLockError::WouldBlock));
+        poll(deadline, Duration::from_millis(10), || is_free().then_some(())).is_some()
     }
 
     /// Ends the session and frees its device. Later calls give the same outcome.
     pub fn finish(&self) -> Outcome {
-        let mut stage = self.stage();
+        let mut stage = locked(&self.stage);
         let outcome = match &mut *stage {
             Stage::Open(opened) => opened.engine.finish(),
             Stage::Ended(outcome) => return outcome.clone(),
