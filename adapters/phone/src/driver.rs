@@ -106,3 +106,7 @@ pub fn refuse_untypable(text: &str, typable: impl Fn(char) -> bool, hint: &str) 
     let message = format!("character {} of the text cannot be typed on this device, so nothing was sent", at + 1);
     Err(Error::new(Code::Unsupported, message).hint(hint))
 }
+
+pub(crate) fn not_recording() -> Error {
+    Error::new(Code::InvalidArgs, "nothing is being recorded").hint("start a recording first")
+}

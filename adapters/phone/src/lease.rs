@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use uiproof_core::text::{fold, printable, quote};
-use uiproof_core::{Code, Deadline, DeviceInfo, Error, Result};
+use uiproof_core::{Code, Deadline, DeviceInfo, Error, Result, poll};
 use uiproof_support::Lock;
 
 /// What a contract asks of a phone: `Pixel 8`, a serial, `Android 14`, or `Pixel 8, Android 14`.
@@ -38,20 +38,16 @@ pub fn lease_one(devices: &[DeviceInfo], pin: Pin<'_>, deadline: Deadline) -> Re
     if fitting.is_empty() {
         return Err(pin.unmet(devices));
     }
-    loop {
-        for at in &fitting {
-            let DeviceInfo { platform, id, .. } = &devices[*at];
-            if let Some(lock) = Lock::try_acquire(&format!("{}-{id}", platform.as_str()))? {
-                return Ok((*at, lock));
-            }
-        }
-        if deadline.passed() {
-            let busy: Vec<String> = fitting.iter().map(|at| printable(&devices[*at].id)).collect();
-            return Err(Error::new(Code::DeviceUnavailable, format!("other runs kept {} busy", busy.join(" and ")))
-                .hint("connect more devices, run fewer tests at once, or allow more time"));
-        }
-        std::thread::sleep(deadline.left().min(Duration::from_millis(50)));
-    }
+    let try_lock = |at: &usize| {
+        let DeviceInfo { platform, id, .. } = &devices[*at];
+        let lock = Lock::try_acquire(&format!("{}-{id}", platform.as_str())).transpose()?;
+        Some(lock.map(|lock| (*at, lock)))
+    };
+    poll(deadline, Duration::from_millis(50), || fitting.iter().find_map(try_lock)).ok_or_else(|| {
+        let busy: Vec<String> = fitting.iter().map(|at| printable(&devices[*at].id)).collect();
+        Error::new(Code::DeviceUnavailable, format!("other runs kept {} busy", busy.join(" and ")))
+            .hint("connect more devices, run fewer tests at once, or allow more time")
+    })?
 }
 
 #[cfg(test)]

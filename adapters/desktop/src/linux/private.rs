@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use uiproof_core::{Code, Deadline, Error, Finding, Launch, Result, Theme};
@@ -123,18 +122,13 @@ impl PrivateDesktop {
     /// Starts a server, and waits for the line in which it says that it is ready.
     fn serve<T>(&mut self, command: Command, deadline: Deadline, ready: impl Fn(&str) -> Option<T>) -> Result<T> {
         let name = command.get_program().to_string_lossy().into_owned();
-        let (mut process, mut cursor) = (Process::spawn_collecting(command)?, 0);
-        loop {
-            if let Some(answer) = process.lines().since(&mut cursor).iter().find_map(|line| ready(line)) {
-                self.processes.insert(0, process);
-                return Ok(answer);
-            }
-            if process.try_wait().is_some() || deadline.passed() {
-                let message = format!("{name} did not start: {}", process.last_words(3));
-                return Err(Error::new(Code::DeviceUnavailable, message).hint("run `uiproof doctor`"));
-            }
-            std::thread::sleep(Duration::from_millis(4));
-        }
+        let mut process = Process::spawn_collecting(command)?;
+        let Some(answer) = process.wait_for_line(deadline, ready) else {
+            let message = format!("{name} did not start: {}", process.last_words(3));
+            return Err(Error::new(Code::DeviceUnavailable, message).hint("run `uiproof doctor`"));
+        };
+        self.processes.insert(0, process);
+        Ok(answer)
     }
 
     /// The process id of its X server.

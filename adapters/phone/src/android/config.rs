@@ -11,10 +11,8 @@ pub struct App {
     /// The application id.
     pub package: String,
     /// The activity to start, when not the launcher's.
-    #[serde(default)]
     pub activity: Option<String>,
     /// An APK to install when a session opens.
-    #[serde(default)]
     pub apk: Option<PathBuf>,
     /// Whether the app's data is wiped before a session's first launch.
     #[serde(default)]

@@ -50,6 +50,7 @@ pub fn parse_log(text: &str) -> Vec<LogLine> {
 }
 
 /// Follows the log. It is read on demand, so that whatever was logged before a call is in its answer.
+#[derive(Default)]
 pub(crate) struct Logcat {
     package: String,
     pids: HashSet<u32>,
@@ -61,12 +62,7 @@ pub(crate) struct Logcat {
 impl Logcat {
     /// Starts at the log's end, so that an earlier run's crash is not this one's.
     pub fn start(shell: &Shell, package: &str, deadline: Deadline) -> Result<Self> {
-        let mut logcat = Logcat {
-            package: package.into(),
-            pids: HashSet::new(),
-            last_time: "1.000".into(),
-            lines_at_last_time: Vec::new(),
-        };
+        let mut logcat = Logcat { package: package.into(), last_time: "1.000".into(), ..Logcat::default() };
         logcat.new_events(&dump(shell, ["-t", "1"], deadline)?);
         logcat.read(shell, deadline)?;
         logcat.pids.clear();

@@ -19,7 +19,7 @@ use super::settings::{self, Settings};
 use super::uiautomator2::{self, Server};
 use super::video::Recording;
 use super::{apps, tree};
-use crate::driver::{Driver, TextEntry, Touch};
+use crate::driver::{Driver, TextEntry, Touch, not_recording};
 use crate::screen::Screen;
 use crate::webdriver;
 
@@ -319,11 +319,7 @@ impl Driver for Android {
     }
 
     fn stop_video(&mut self, file: &Path, deadline: Deadline) -> Result<()> {
-        let recording = self.recording.take();
-        let recording = recording.ok_or_else(|| {
-            Error::new(Code::InvalidArgs, "nothing is being recorded").hint("start a recording first")
-        })?;
-        recording.stop(&self.shell, file, deadline)
+        self.recording.take().ok_or_else(not_recording)?.stop(&self.shell, file, deadline)
     }
 }
 

@@ -11,7 +11,6 @@ pub struct App {
     /// The bundle id.
     pub bundle: String,
     /// A built `.app` to install when a session opens.
-    #[serde(default)]
     pub path: Option<PathBuf>,
     /// Whether the app's data is wiped before a session's first launch. Simulators only.
     #[serde(default)]

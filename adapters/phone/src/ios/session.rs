@@ -18,9 +18,11 @@ use super::simulator::{self, Log, Recording};
 use super::wda;
 use super::xcrun::{Destination, Xcrun, finish};
 use crate::cover::Cover;
-use crate::driver::{Driver, TextEntry, Touch};
+use crate::driver::{Driver, TextEntry, Touch, not_recording};
 use crate::screen::Screen;
 use crate::webdriver;
+
+const DEVICE_LAUNCH: [&str; 5] = ["devicectl", "device", "process", "launch", "--device"];
 
 /// A device on this machine, its WebDriverAgent, and the lock that is freed last.
 pub struct LeasedDevice {
@@ -190,8 +192,8 @@ impl Ios {
             }
             command.envs(self.launch.time_zone.iter().map(|zone| ("SIMCTL_CHILD_TZ", zone)));
         } else {
-            command =
-                lease.xcrun.command(&["devicectl", "device", "process", "launch", "--device", self.udid(), &bundle]);
+            command = lease.xcrun.command(&DEVICE_LAUNCH);
+            command.args([self.udid(), &bundle]);
         }
         self.launched = true;
         finish(command, Code::AppUnavailable, deadline).map_err(maybe_delivered)?;
@@ -218,18 +220,9 @@ impl Ios {
         if self.lease.destination.simulator {
             return self.simctl("openurl", &[link], Code::AppUnavailable, deadline);
         }
-        let words = [
-            "devicectl",
-            "device",
-            "process",
-            "launch",
-            "--device",
-            self.udid(),
-            "--payload-url",
-            link,
-            &self.app.bundle,
-        ];
-        self.lease.xcrun.run(&words, Code::AppUnavailable, deadline).map(drop).map_err(maybe_delivered)
+        let mut command = self.lease.xcrun.command(&DEVICE_LAUNCH);
+        command.args([self.udid(), "--payload-url", link, &self.app.bundle]);
+        finish(command, Code::AppUnavailable, deadline).map(drop).map_err(maybe_delivered)
     }
 
     fn is_alive(&self, deadline: Deadline) -> Result<bool> {
@@ -385,8 +378,7 @@ impl Driver for Ios {
     }
 
     fn stop_video(&mut self, file: &Path, deadline: Deadline) -> Result<()> {
-        let idle = || Error::new(Code::InvalidArgs, "nothing is being recorded").hint("start a recording first");
-        self.recording.take().ok_or_else(idle)?.stop(file, deadline)
+        self.recording.take().ok_or_else(not_recording)?.stop(file, deadline)
     }
 }
 

@@ -65,10 +65,7 @@ impl Log {
         ];
         let mut process = Process::spawn_collecting(xcrun.command(&words))?;
         // It first prints the filter that it uses.
-        let deadline = deadline.capped(Duration::from_secs(5));
-        while process.lines().tail(1).is_empty() && process.try_wait().is_none() && !deadline.passed() {
-            std::thread::sleep(Duration::from_millis(10));
-        }
+        process.wait_for_line(deadline.capped(Duration::from_secs(5)), |line| (!line.is_empty()).then_some(()));
         Ok(Log { process, cursor: 0 })
     }
 
@@ -106,12 +103,8 @@ impl Recording {
         let mut command = xcrun.command(&["simctl", "io", udid, "recordVideo", "--codec=h264"]);
         command.arg(scratch.path().join("screen.mp4"));
         let mut process = Process::spawn_collecting(command)?;
-        while !process.lines().tail(10).contains("Recording started") {
-            if process.try_wait().is_some() || deadline.passed() {
-                return Err(unwritten(process.last_words(3)));
-            }
-            std::thread::sleep(Duration::from_millis(10));
-        }
+        let started = process.wait_for_line(deadline, |line| line.contains("Recording started").then_some(()));
+        started.ok_or_else(|| unwritten(process.last_words(3)))?;
         Ok(Recording { process, scratch })
     }
 
