@@ -86,7 +86,9 @@ fn verdicts_are_the_same_under_every_runner() {
     }
     cargo("test --test mixed", &[]).ended(2).says("would silently skip").says("`forgotten` in tests/mixed.rs");
 
-    let tree = cargo("tree --prefix none --format {p}", &[]).text();
-    let crates: std::collections::BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
+    let tree = cargo("tree --prefix none --format {p}", &[]).is(0, &[]).out;
+    // The first line is the user's own crate.
+    let crates: std::collections::BTreeSet<_> =
+        tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)")).collect();
     assert!(crates.len() <= 110, "a web user compiles {} crates", crates.len());
 }
