@@ -2,6 +2,7 @@
 
 use uiproof_test_support::Project;
 
+#[cfg(target_os = "linux")]
 use super::kit::ScriptProject;
 
 /// Accepts the screen that `opening` shows, and sees that `change` is found and named with `words`.
