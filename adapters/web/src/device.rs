@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use uiproof_core::Capability::{self, Domains, Logs, Moments, PageErrors, Requests, Url};
+use uiproof_core::Capability::{self, Domains, Logs, PageErrors, Requests, Updates, Url};
 use uiproof_core::text::{quote, suggest};
 use uiproof_core::{
     Adapter, Code, Deadline, DeviceInfo, Error, Finding, Launch, Lease, Operation, Platform, Result, Theme,
@@ -65,7 +65,7 @@ impl Device {
             ("Safari, Tauri, other remote", CLASSIC_OBSERVES),
         ];
         let rows = [
-            (Moments, "Every state of the screen, for `expect` and `never`"),
+            (Updates, "Every state of the screen, for `expect` and `never`"),
             (Url, "`url`"),
             (Requests, "`response`, `http_error`"),
             (Logs, "`log`"),

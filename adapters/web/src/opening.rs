@@ -1,6 +1,6 @@
 //! What a session asks of a browser when it opens, and what it gets back.
 
-use uiproof_core::Capability::{self, Domains, Logs, Moments, PageErrors, Requests, Url};
+use uiproof_core::Capability::{self, Domains, Logs, PageErrors, Requests, Updates, Url};
 use uiproof_core::{Deadline, Launch};
 
 use crate::app::App;
@@ -10,13 +10,13 @@ use crate::script::Scripts;
 /// The variable with the address of a WebDriver server.
 pub(crate) const REMOTE_URL: &str = "UIPROOF_WEBDRIVER_URL";
 
-pub(crate) const CHROMIUM_OBSERVES: &[Capability] = &[Moments, Requests, Logs, PageErrors, Url, Domains];
+pub(crate) const CHROMIUM_OBSERVES: &[Capability] = &[Updates, Requests, Logs, PageErrors, Url, Domains];
 /// Enforcing a list of domains takes a context with our own proxy, which an Electron app or attached browser lacks.
-pub(crate) const SHELL_OBSERVES: &[Capability] = &[Moments, Requests, Logs, PageErrors, Url];
-pub(crate) const BIDI_OBSERVES: &[Capability] = &[Moments, Requests, Logs, PageErrors, Url];
+pub(crate) const SHELL_OBSERVES: &[Capability] = &[Updates, Requests, Logs, PageErrors, Url];
+pub(crate) const BIDI_OBSERVES: &[Capability] = &[Updates, Requests, Logs, PageErrors, Url];
 /// The injecting proxy makes our scripts run before the page's, so they see what it throws.
-pub(crate) const WEBKIT_OBSERVES: &[Capability] = &[Moments, PageErrors, Url];
-pub(crate) const CLASSIC_OBSERVES: &[Capability] = &[Moments, Url];
+pub(crate) const WEBKIT_OBSERVES: &[Capability] = &[Updates, PageErrors, Url];
+pub(crate) const CLASSIC_OBSERVES: &[Capability] = &[Updates, Url];
 
 /// A screen for a browser to imitate.
 #[derive(Clone, Copy, PartialEq)]

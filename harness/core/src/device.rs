@@ -48,7 +48,8 @@ impl Theme {
 #[serde(rename_all = "snake_case")]
 pub enum Capability {
     /// Every state of the screen is reported as an [`Event::Update`](crate::Event). Without it, `never` is sampled.
-    Moments,
+    #[serde(rename = "moments")]
+    Updates,
     /// Every request is reported.
     Requests,
     /// The app's log is reported.

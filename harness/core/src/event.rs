@@ -11,7 +11,7 @@ use crate::{NodeId, Snapshot};
 /// Something that happened. Adapters report events in order.
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// The screen changed. Only adapters with [`Capability::Moments`](crate::Capability) send these.
+    /// The screen changed. Only adapters with [`Capability::Updates`](crate::Capability) send these.
     Update(TreeUpdate),
     /// An action is about to touch the app, and every update before it has been reported.
     ActionBegins,

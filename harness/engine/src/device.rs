@@ -23,7 +23,7 @@ impl Device {
 
     /// Whether it reports every state of its screen. One that does not can only be polled.
     pub fn sees_all(&self) -> bool {
-        self.info.capabilities.contains(&Capability::Moments)
+        self.info.capabilities.contains(&Capability::Updates)
     }
 
     /// `time` from now, or the contract's deadline if that is sooner.

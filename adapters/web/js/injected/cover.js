@@ -173,7 +173,7 @@ export class Covers {
       const draws = ['::before', '::after'].some(side => getComputedStyle(up.element, side).content !== 'none');
       if (!clear && (draws || up.style.backgroundImage !== 'none' || up.style.boxShadow.includes('inset') || up.style.mixBlendMode !== 'normal')) return false;
     }
-    return clear || this.occluders.at(...centerOf(text.box), text).every(occluder => isAround(occluder.item, text));
+    return clear || this.occluders.at(...centerOf(text.box), text, true).every(occluder => isAround(occluder.item, text));
   }
 }
 

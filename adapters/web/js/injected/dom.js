@@ -278,13 +278,23 @@ export function internalsOf(element) {
   return answer ? JSON.parse(answer) : null;
 }
 
-/** Resolves after the tasks that are queued now. */
+/** @type {MessageChannel | undefined} */
+let taskChannel;
+/** @type {(() => void)[]} */
+const awaitingTask = [];
+
+/** @returns {Promise<void>} Resolves after the tasks that are queued now. */
 export function nextTask() {
-  return new Promise(resolve => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resolve(port1.close());
-    port2.postMessage(null);
-  });
+  taskChannel ??= new MessageChannel();
+  taskChannel.port1.onmessage = () => awaitingTask.shift()?.();
+  taskChannel.port2.postMessage(null);
+  return new Promise(resolve => awaitingTask.push(resolve));
+}
+
+/** Drops the means of `nextTask`, which a browser closes with the document that it was made for. */
+export function resetTasks() {
+  taskChannel = undefined;
+  for (const resolve of awaitingTask.splice(0)) resolve();
 }
 
 /** Resolves when the next frame has been drawn, or soon if this document draws none. */

@@ -2,7 +2,7 @@
 
 import { activity, times } from './activity.js';
 import { GUARDED_EVENTS, arm, inspect, locate, targetOf, throughFrame } from './aim.js';
-import { addRoot, ask, focused, isSmall, link, nextFrame, parentOf } from './dom.js';
+import { addRoot, ask, focused, isSmall, link, nextFrame, parentOf, resetTasks } from './dom.js';
 import { surfaceOf } from './fields.js';
 import { inventory } from './inventory.js';
 import { choose, focus, holdStill, letGo, moveCaretToEnd, prepareFill, scrollBy } from './perform.js';
@@ -32,7 +32,7 @@ let midGesture = false;
 /** @type {Event | null} */
 let dragStart = null;
 
-/** Only a watch asks about the middle of a gesture, and the gesture's end brings an update. */
+/** Only a watch asks about the middle of a gesture. */
 const scheduleMidGesture = () => (session.watch === null ? scheduleLater(GESTURE_TIME) : schedule());
 
 /** @param {Event} event */
@@ -62,7 +62,8 @@ function markInput(event) {
     send('mark');
   }
   midGesture = event.type === 'keydown';
-  if (midGesture) scheduleMidGesture();
+  // What a key changes in a field is read with the next call. A mutation is reported at once in any case.
+  if (event.type.startsWith('key')) scheduleMidGesture();
   else schedule();
 }
 
@@ -146,6 +147,7 @@ function beginDrawing() {
 function greet() {
   forget();
   invalidateAll();
+  resetTasks();
   session.watch = undefined;
   session.token = [...crypto.getRandomValues(new Uint32Array(2))].map(part => part.toString(36)).join('');
   session.lastCall = performance.now();

@@ -1,7 +1,7 @@
 // Finding the boxes that lie at a point. For a few points on screen the browser's hit test is asked. Where that cannot
 // answer, or many points are wanted, the boxes of all elements are compared.
 
-import { boxOf, forEachNode, hitsAt, holds, union } from './dom.js';
+import { boxOf, encloses, forEachNode, hitAt, hitsAt, holds, union } from './dom.js';
 import { inventory } from './inventory.js';
 import { isAround } from './layers.js';
 import { styleVersion } from './styles.js';
@@ -21,8 +21,7 @@ export class Occluders {
   #bands = null;
   /** @type {Placement[]} */
   #tall = [];
-  /** @type {Map<string, Set<Element>>} */
-  #hits = new Map();
+  #hitTests = 0;
   /** @type {Placement[] | null} */
   #missedByHitTests = null;
 
@@ -41,34 +40,33 @@ export class Occluders {
   }
 
   /**
-   * The occluders at a point, for judging what lies over or under an item there.
+   * The occluders at a point, for judging what lies over an item there, and with `beneath` also what lies under it.
    * @param {number} x
    * @param {number} y
    * @param {Item} item
    * @returns {Occluder[]}
    */
-  at(x, y, item) {
+  at(x, y, item, beneath = false) {
     const there = [];
-    for (const element of (this.#bands ? null : this.#hitTest(x, y, item)) ?? this.#compare(x, y)) {
+    for (const element of (this.#bands ? null : this.#hitTest(x, y, item, beneath)) ?? this.#compare(x, y)) {
       const other = this.layout.itemOf(element);
       if (other) for (const occluder of this.layout.occludersOf(other)) if (holds(occluder.box, x, y)) there.push(occluder);
     }
     return there;
   }
 
-  /** @type {(x: number, y: number, item: Item) => Set<Element> | null} */
-  #hitTest(x, y, item) {
-    const key = `${Math.floor(x)} ${Math.floor(y)}`;
-    const known = this.#hits.get(key);
-    if (!holds(item.space.view, x, y) || (this.modal && !isAround(this.modal, item))) return null;
-    if (known || this.#hits.size >= MAX_HIT_TESTS) return known ?? null;
-    const hits = hitsAt(x, y);
+  /** @type {(x: number, y: number, item: Item, beneath: boolean) => Set<Element> | null} */
+  #hitTest(x, y, item, beneath) {
+    if (!holds(item.space.view, x, y) || (this.modal && !isAround(this.modal, item)) || ++this.#hitTests > MAX_HIT_TESTS) return null;
+    // Finding the topmost element is far quicker than finding all, and mostly it is the item itself.
+    const topmost = beneath ? null : hitAt(x, y);
+    const isOnTop = topmost === item.element || (item.role !== '' && encloses(item.element, topmost));
+    const hits = isOnTop ? new Set([item.element]) : hitsAt(x, y);
     if (!hits.size) return null;
     // A table's row is painted, and only its cells are hit.
     for (const hit of hits) hits.add(this.layout.itemOf(hit)?.parent?.element ?? hit);
     this.#missedByHitTests ??= this.#unhittable();
     for (const { box, element } of this.#missedByHitTests) if (holds(box, x, y)) hits.add(element);
-    this.#hits.set(key, hits);
     return hits;
   }
 

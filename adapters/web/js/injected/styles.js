@@ -25,6 +25,9 @@ const sheetsOf = root => [...root.styleSheets, ...root.adoptedStyleSheets];
 /** @type {(selector: string) => string} A selector for the elements whose pseudo-elements another one matches. */
 const hostsOf = selector => selector.replace(/(^|[ >+~,])?(?<!\\)::?(?:before|after)\b/g, (_, combinator) => (combinator === undefined ? '' : `${combinator}*`));
 
+/** @type {(variable: string) => boolean} Whether a custom property is there to hold a picture. */
+const isPicture = variable => getComputedStyle(document.documentElement).getPropertyValue(variable).trim().startsWith('url(');
+
 /** A text that differs whenever other rules may apply to the document. */
 export function styleVersion() {
   const sheets = sheetsOf(document).map(sheet => {
@@ -45,7 +48,7 @@ function generatorsIn(rules, nested) {
     if (rule instanceof CSSImportRule) found.push(...(rule.styleSheet ? generatorsOf(rule.styleSheet) : []));
     const { style, selectorText, cssRules } = /** @type {CSSStyleRule} */ (rule);
     if (cssRules?.length) found.push(...generatorsIn(cssRules, nested || selectorText !== undefined || 'start' in rule));
-    const content = style?.content?.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '');
+    const content = style?.content?.replace(/url\("(?:[^"\\]|\\.)*"\)|var\((--[\w-]+)\)/g, (part, variable) => (!variable || isPicture(variable) ? '' : part));
     if (!content) continue;
     const words = /attr\(|var\(|\\/.test(content) ? null : (content.match(/"[^"]*"/g) ?? []).map(text => fold(text.slice(1, -1))).filter(Boolean);
     if (words?.length === 0) continue;

@@ -183,7 +183,7 @@ function watched() {
  * @param {() => Screen} screenNow
  */
 export function flush(screenNow) {
-  if (!scheduled || !session.drawn || !document.documentElement) return;
+  if ((!scheduled && !putOff) || !session.drawn || !document.documentElement) return;
   scheduled = false;
   clearTimeout(putOff);
   putOff = 0;

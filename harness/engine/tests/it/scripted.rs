@@ -39,7 +39,7 @@ pub struct App {
 impl App {
     /// On a device that reports every state, log line and request.
     pub fn new() -> App {
-        App::with(&[Capability::Moments, Capability::Logs, Capability::Requests])
+        App::with(&[Capability::Updates, Capability::Logs, Capability::Requests])
     }
 
     pub fn with(capabilities: &[Capability]) -> App {
