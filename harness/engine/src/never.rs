@@ -62,7 +62,9 @@ pub(crate) fn end(observer: &mut Observer, results: &mut Results) -> Result<()> 
             observer.warn(format!("`never` was sampled {how}: {}", watch.condition));
         }
         let missed = watch.missed.as_ref().map(|why| {
-            Error::new(Code::PartialSnapshot, format!("no sign of it, but it may have been missed: {why}"))
+            // The device has stopped reporting these for good.
+            let code = if watch.condition == Condition::PageError { Code::Unsupported } else { Code::PartialSnapshot };
+            Error::new(code, format!("no sign of it, but it may have been missed: {why}"))
                 .hint("start the clause after that point, or check with `expect` or `ensures` instead")
         });
         match end.clone().err().or(missed) {

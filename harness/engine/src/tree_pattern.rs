@@ -10,7 +10,7 @@ use uiproof_core::text::{Matcher, quote, suggest};
 use uiproof_core::{Code, Error, Pattern, ROLES, Result, Role, Snapshot, TreeSource, longest_rising, role_named};
 
 const HEADER: &str = "# uiproof tree ";
-const VERSION: &str = "1";
+const VERSION: &str = "2";
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_DEPTH: usize = 64;
 const STATES: &[&str] =
@@ -68,14 +68,18 @@ impl TreePattern {
                 open.last_mut().map_or(&mut *roots, |(_, parent)| &mut parent.children).push(item);
             }
         };
+        let mut flags = "";
         for (index, line) in text.trim_start_matches('\u{feff}').split('\n').enumerate() {
             let bad = |cause: String| {
                 Error::new(Code::InvalidArgs, format!("line {} of {name}: {cause}", index + 1))
                     .hint("write each line as: role \"name\" = \"value\" [state]")
             };
             let words = line.trim();
-            if let Some(version) = words.strip_prefix(HEADER).filter(|version| *version != VERSION) {
-                return Err(bad(format!("format {} is not known", quote(version))).hint("update uiproof"));
+            match words.strip_prefix(HEADER) {
+                // In format 1, regular expressions ignore letter case.
+                Some("1") => flags = "(?i)",
+                Some(VERSION) | None => {}
+                Some(other) => return Err(bad(format!("format {} is not known", quote(other))).hint("update uiproof")),
             }
             if words.is_empty() || words.starts_with('#') {
                 continue;
@@ -85,7 +89,7 @@ impl TreePattern {
             if open.len() == MAX_DEPTH {
                 return Err(bad(format!("it is nested more than {MAX_DEPTH} deep")));
             }
-            open.push((indent, Item::parse(words).map_err(bad)?));
+            open.push((indent, Item::parse(words, flags).map_err(bad)?));
         }
         close(&mut open, &mut roots, 0);
         if roots.is_empty() {
@@ -153,7 +157,7 @@ fn explain(items: &[Item], tree: &Snapshot, range: Range<usize>, depth: usize, l
 }
 
 impl Item {
-    fn parse(line: &str) -> Result<Item, String> {
+    fn parse(line: &str, flags: &str) -> Result<Item, String> {
         let words = line.trim_start_matches("- ");
         let (role, mut rest) = words.split_at(words.find(|c: char| !c.is_alphanumeric()).unwrap_or(words.len()));
         let role = role_named(&role.to_ascii_lowercase()).ok_or_else(|| {
@@ -184,7 +188,7 @@ impl Item {
                 rest = after;
             } else {
                 let value = rest.strip_prefix('=');
-                let (matcher, after) = text_at(value.map_or(rest, str::trim_start))?;
+                let (matcher, after) = text_at(value.map_or(rest, str::trim_start), flags)?;
                 let slot = if value.is_some() {
                     &mut item.value
                 } else if item.name.is_none() {
@@ -230,8 +234,8 @@ impl Item {
     }
 }
 
-/// Reads a `"text"` or a `/regex/` from the start of `rest`, and gives what follows it.
-fn text_at(rest: &str) -> Result<(Matcher, &str), String> {
+/// Reads a `"text"` or a `/regex/` from the start of `rest`, and gives what follows it. A regex gets `flags`.
+fn text_at<'a>(rest: &'a str, flags: &str) -> Result<(Matcher, &'a str), String> {
     let mark = rest.chars().next().filter(|mark| matches!(mark, '"' | '/'));
     let mark = mark.ok_or_else(|| format!("{} should be in straight double quotes", quote(rest)))?;
     let mut escaped = false;
@@ -243,7 +247,7 @@ fn text_at(rest: &str) -> Result<(Matcher, &str), String> {
     };
     let end = 1 + rest[1..].find(closes).ok_or_else(|| format!("a `{mark}` is not closed"))?;
     let pattern = match mark {
-        '/' => Pattern::Regex(rest[1..end].replace("\\/", "/")),
+        '/' => Pattern::Regex(flags.to_owned() + &rest[1..end].replace("\\/", "/")),
         _ => Pattern::Whole(
             serde_json::from_str(&rest[..=end]).map_err(|_| format!("{} has a bad escape", quote(&rest[..=end])))?,
         ),

@@ -181,7 +181,9 @@ fn a_tree_pattern_shows_what_is_missing_changed_and_moved() {
     assert_eq!(compare(TreeSource::File(file.clone())).unwrap_err().code, Code::BaselineMissing);
     std::fs::write(&file, "\u{feff}# uiproof tree 1\r\nLIST \"menu\"  \r\n\tlistitem \"Cake\"\r\n").unwrap();
     compare(TreeSource::File(file.clone())).unwrap();
-    std::fs::write(&file, "# uiproof tree 2\nlist").unwrap();
+    compare(TreeSource::File(uiproof_tests_web::folder().join("pages/kitchen-v2.tree"))).unwrap();
+    assert_eq!(compare(inline("# uiproof tree 2\nheading /^kitchen/")).unwrap_err().code, Code::CheckFailed);
+    std::fs::write(&file, "# uiproof tree 3\nlist").unwrap();
     assert_eq!(compare(TreeSource::File(file)).unwrap_err().hint, "update uiproof");
 }
 
