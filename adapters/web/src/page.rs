@@ -97,7 +97,7 @@ impl Page {
                     Message::Mark => self.events.push(Event::Input),
                     Message::Gap => self.events.push(Event::Missed {
                         what: Stream::Screen,
-                        why: "the page changed more than could be reported".into(),
+                        why: "not every change of the page could be reported".into(),
                     }),
                     Message::Error { text } => self.events.push(Event::PageError(text)),
                     Message::Late { scripted } => {

@@ -49,7 +49,7 @@ roles! {
 
 impl Role {
     /// Whether a locator for `wanted` finds this role: `textbox` also finds a search box, and so on.
-    pub fn fits(self, wanted: Role) -> bool {
+    pub(crate) fn fits(self, wanted: Role) -> bool {
         use Role::*;
         self == wanted
             || matches!((wanted, self), (Textbox, Searchbox) | (Dialog, AlertDialog) | (Table, Grid))

@@ -16,6 +16,9 @@ const SETUPS: [Setup; 4] = [
     (Some("webkit"), "WebKit", false),
 ];
 
+/// A page that changes faster than it can be read whole, which leaves no reference to compare with.
+const TOO_BUSY: &str = "alert-on-a-busy-page";
+
 /// The cases that depend most on the browser's protocol. In all but the first setup, the rest are for `scripts/thorough`.
 const SAMPLE: [&str; 7] = [
     "confirm",
@@ -64,6 +67,8 @@ fn main() -> std::process::ExitCode {
         runs.retain(|run| only.split(',').any(|part| run.page.contains(part)));
         assert!(!runs.is_empty(), "no case fits GAUNTLET={only}");
     }
-    let trials = SETUPS.into_iter().flat_map(|setup| runs.iter().map(move |run| trial(run.clone(), setup)));
+    let trials = SETUPS.into_iter().flat_map(|setup| {
+        runs.iter().filter(move |run| !setup.2 || run.case != TOO_BUSY).map(move |run| trial(run.clone(), setup))
+    });
     libtest_mimic::run(&arguments, trials.collect()).exit_code()
 }

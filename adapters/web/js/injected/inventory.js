@@ -62,6 +62,8 @@ class Inventory {
   popUps = new Set();
   /** @type {Set<Element>} */
   frames = new Set();
+  /** @type {Set<Node>} The elements that break the rules of the DOM, as a form does whose fields hide its methods. */
+  unreadable = new Set();
   /** @type {Map<Element, CSSStyleDeclaration>} The elements that are taken out of the flow. */
   placed = new Map();
   /** @type {Set<Element>} The elements that a hit test passes through. */
@@ -83,7 +85,7 @@ class Inventory {
 
   /** @param {Element} element */
   attributeChanged(element) {
-    if (this.roles.has(element)) this.#indexMarkup(element, own(element, 'isConnected'));
+    if (this.roles.has(element)) this.#index(element, own(element, 'isConnected'));
     this.#styles.add(element);
   }
 
@@ -93,8 +95,8 @@ class Inventory {
 
   /** Brings all but the tables of styles up to date. */
   refresh() {
-    const tables = [this.roles, this.meaningful, this.words, this.shadowRoots, this.fields, this.labelled, this.popUps, this.frames];
-    this.#markup.drain((node, connected) => this.#indexMarkup(node, connected), tables);
+    const tables = [this.roles, this.meaningful, this.words, this.shadowRoots, this.fields, this.labelled, this.popUps, this.frames, this.unreadable];
+    this.#markup.drain((node, connected) => this.#index(node, connected), tables);
   }
 
   /** @param {string} version Differs whenever the style sheets do. */
@@ -120,6 +122,16 @@ class Inventory {
       const known = this.roles.get(element) ?? '';
       const tag = element.localName;
       if (wanted(CHANGES_ROLE.has(tag) || tag.includes('-') ? roleOf(element) : known)) yield element;
+    }
+  }
+
+  /** @type {(node: Node, connected: boolean) => void} */
+  #index(node, connected) {
+    try {
+      this.#indexMarkup(node, connected);
+      keep(this.unreadable, node, false);
+    } catch {
+      keep(this.unreadable, node, connected);
     }
   }
 

@@ -174,6 +174,7 @@ function byWords(words, roles) {
     withAncestors([...around].flatMap(element => (element instanceof HTMLLabelElement && element.control) || []), around);
     withAncestors([...inventory.labelled].filter(element => labelledBy(element).some(label => around.has(label))), around);
   }
+  for (const element of inventory.unreadable) around.delete(/** @type {Element} */ (element));
   /** @type {(element: Element, unnamed: boolean) => boolean} */
   const mayMatch = (element, unnamed) => {
     const name = isName ? nameOf(element, roleOf(element)) : '';

@@ -69,6 +69,8 @@ export function select(screen, selection, { extent, prefilters }) {
  * @param {Selection} selection
  */
 export function readTree(screen, selection) {
+  // Measuring such an element marks its parent as unread.
+  for (const element of inventory.unreadable) screen.layout.itemOf(/** @type {Element} */ (element));
   const around = [...screen.popUps, ...screen.layout.unread].map(item => item.element);
   for (const element of [...around, ...inventory.frames, focused() ?? document.documentElement]) selection.addElement(element);
   for (const field of /** @type {Set<HTMLInputElement>} */ (inventory.fields)) if (field.type === 'password') reportPassword(field);

@@ -253,7 +253,14 @@ export function schedule() {
   if (scheduled || !session.drawn) return;
   if (session.watch === null && performance.now() - session.lastCall > IDLE_AFTER) return invalidateAll();
   scheduled = true;
-  const run = () => flush(() => new Screen());
+  const run = () => {
+    try {
+      flush(() => new Screen());
+    } catch {
+      invalidateAll();
+      send('gap');
+    }
+  };
   const scheduler = Reflect.get(window, 'scheduler');
   if (scheduler?.postTask) scheduler.postTask(run, { priority: 'user-blocking' });
   // One piece of input is several events in one task, and the page's handlers have yet to run.
