@@ -93,9 +93,9 @@ impl Checker<'_, '_> {
         // The number of the first update that was read for this condition.
         let mut first_watched = None;
         // A failure is confirmed on the whole screen, which also has the near misses for its message.
-        let mut confirming = false;
+        let mut unconfirmed: Option<Error> = None;
         loop {
-            let is_last = until.passed();
+            let (is_last, confirming) = (until.passed(), unconfirmed.is_some());
             let settled = match clause {
                 _ if at_any_moment || confirming => {
                     Settled { snapshot: self.observer.observe(&scope, until)?, busy: Vec::new() }
@@ -143,9 +143,10 @@ impl Checker<'_, '_> {
                 }
                 Err(error) if is_last || confirming || !resolve::may_change(&error) => {
                     if confirming || !tree.partial || condition.locators().is_empty() {
-                        return Err(error);
+                        // A screen that is too large to read whole takes nothing from what its scope showed.
+                        return Err(unconfirmed.filter(|_| error.code == Code::PartialSnapshot).unwrap_or(error));
                     }
-                    (scope, confirming) = (scope.with_extent(Extent::Whole), true);
+                    (scope, unconfirmed) = (scope.with_extent(Extent::Whole), Some(error));
                 }
                 Err(_) => {
                     self.observer.wait(POLL.min(until.left()))?;

@@ -68,11 +68,14 @@ fn pages_past_their_limits_are_read_in_part_and_prove_no_absence() {
     let project = Project::new("[apps.site.web]\ndir = '.'\n[timeouts]\ncheck = '1s'");
     let button = "<!doctype html><button onclick='this.textContent = \"Saved\"'>Save</button>";
     let nest = "let at = document.body; for (let level = 0; level < 5000; level++) at = at.appendChild(document.createElement('span'))";
-    // An ordinary test run stays within the limit of width, and so finds the alert at the page's end.
+    // The alert at the page's end is found even past the limit of one reading.
     let elements = size("ENDURE_ELEMENTS", 4_000);
-    let found = if elements > 100_000 { "100000 elements" } else { "still there" };
     let pages = [
-        ("wide", format!("{button}{}<p role=alert>Failed", "<p><b>a</b><i>b</i><u>c</u>".repeat(elements / 4)), found),
+        (
+            "wide",
+            format!("{button}{}<p role=alert>Failed", "<p><b>a</b><i>b</i><u>c</u>".repeat(elements / 4)),
+            "still there",
+        ),
         ("deep", format!("{button}<script>{nest}; at.innerHTML = '<p role=alert>Failed'</script>"), "600 deep"),
     ];
     for (name, html, cause) in pages {
