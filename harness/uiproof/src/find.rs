@@ -5,11 +5,17 @@
 
 use uiproof_core::Filter;
 
+use crate::per_platform::PerPlatform;
 use crate::{Locate, Locator, Pattern, Role};
 
 /// Elements with this role. [`Locate::named`] adds a name.
 pub fn role(role: Role) -> Locator {
     Locator::of(Filter::Role(role))
+}
+
+/// Any element, to be narrowed down by a state or a place, as in `element().if_focused()`.
+pub fn element() -> Locator {
+    Locator { inner: PerPlatform::new(Default::default()), waive: Vec::new() }
 }
 
 macro_rules! named {

@@ -5,7 +5,7 @@ use uiproof_core::address::is_url;
 use uiproof_core::grammar::{quote_word, to_line};
 use uiproof_core::text::{printable, quote};
 
-use super::secrets;
+use super::{PROPOSED, secrets};
 use crate::script::{Op, Problem, Script, unsupported};
 
 /// Spells the variables that stand for secrets. Text from the app must not be taken for one when the line is read.
@@ -28,6 +28,7 @@ pub(super) fn write(script: &Script) -> Result<String, Vec<Problem>> {
     lines.push(literal(&context));
     let (mut address, mut viewport, mut problems) = (address, script.viewport, Vec::new());
     for step in &script.steps {
+        lines.extend((step.source.file == PROPOSED).then(|| format!("# {PROPOSED}")));
         let line = match &step.op {
             Op::Open { target, .. } => {
                 let target = target.as_ref().or(address.take()).map(|target| format!(" {}", quote_word(target)));

@@ -89,6 +89,11 @@ fn state(state: State, has: bool) -> Result<&'static str> {
     Ok(if has { yes } else { no })
 }
 
+/// Whether a filter has only a method in Rust, and no function that a locator could start with.
+fn only_narrows(filter: &Filter) -> bool {
+    matches!(filter, Filter::State(..) | Filter::Has(_) | Filter::HasNot(_) | Filter::Beside(..) | Filter::Beyond(..))
+}
+
 /// Writes expressions, and remembers whether one of them calls the file's own `showing`.
 #[derive(Default)]
 pub(super) struct Expressions {
@@ -112,6 +117,7 @@ impl Expressions {
         };
         let (mut code, rest) = match (pair, &filters[..]) {
             (Some((function, words)), _) => (format!("{function}({})", pattern(words)), &filters[2..]),
+            (None, all @ [first, ..]) if only_narrows(first) => ("element()".to_owned(), all),
             (None, [first, rest @ ..]) => (self.start(first)?, rest),
             (None, []) => return Err(no_rust("a locator that describes nothing")),
         };

@@ -18,6 +18,9 @@ use crate::files::Kind;
 use crate::script::{Problem, Script, invalid};
 pub use transcript::Transcript;
 
+/// The source of a check that the session did not make, and the comment that stands above it.
+const PROPOSED: &str = "Proposed from the screen, and not checked in the session.";
+
 /// What a session is written as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {

@@ -10,7 +10,7 @@ use uiproof_core::{
 };
 
 use super::expressions::{Expressions, duration, entry, no_rust, path, pattern, string};
-use super::secrets;
+use super::{PROPOSED, secrets};
 use crate::script::{Guard, Op, Problem, Script, Spot, Step, every};
 
 /// The name of a contract whose own name has no letter that an identifier can hold.
@@ -20,7 +20,7 @@ pub(super) const NAMELESS: &str = "contract_";
 const TAKEN: &str = "abstract as async await become box break const continue crate do dyn else enum extern false \
     final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct \
     super trait true try type typeof unsafe unsized use virtual where while yield alert app button can cell checkbox \
-    combobox containing contract core css dialog ensures heading holds http_error id image label link list_item log \
+    combobox containing contract core css dialog element ensures heading holds http_error id image label link list_item log \
     looks_like main matches_design matches_tree matches_tree_file menu_item millis never option page_error placeholder \
     radio regex requires response role row screen secret secs showing slider std switch tab text textbox title \
     uiproof url value variable";
@@ -109,6 +109,7 @@ pub(super) fn write(script: &Script, name: &str, variables: &[String]) -> Result
             Clause::Never => "never",
             _ => "ensures",
         };
+        head.extend((step.source.file == PROPOSED).then(|| format!("// {PROPOSED}")));
         match writer.expressions.check(check) {
             Ok(condition) => head.push(format!("#[{clause}({condition})]")),
             Err(error) => writer.problems.push(Problem { source: step.source.clone(), error }),
@@ -179,6 +180,9 @@ impl Writer {
 
     fn steps(&mut self, steps: &[Step]) {
         for step in steps {
+            if step.source.file == PROPOSED {
+                self.line(format!("// {PROPOSED}"));
+            }
             if let Err(error) = self.step(&step.op) {
                 self.problems.push(Problem { source: step.source.clone(), error });
             }

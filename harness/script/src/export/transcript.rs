@@ -2,15 +2,17 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex_lite::Regex;
+use uiproof_core::view::count;
 use uiproof_core::{
     Action, Area, Check, Claim, Clause, Command, Condition, Entry, Filter, Gesture, Locator, Mask, NodeId, Operation,
     Output, Platform, Result, Snapshot, Source, TreeSource, diff,
 };
 use uiproof_host::Plan;
 
-use super::{Format, ad, propose, rust, secrets};
+use super::{Format, PROPOSED, ad, propose, rust, secrets};
 use crate::identity::{self, Identity};
 use crate::locate::{Prefer, locator_for};
 use crate::script::{Op, Script, Step, invalid};
@@ -33,6 +35,22 @@ pub struct Transcript {
     passwords: Vec<String>,
     /// The checks that did not hold, each in words on one line.
     unmet: Vec<String>,
+    /// How many actions reached the app and failed, and how many scripts only read the page.
+    failed: usize,
+    diagnostic: usize,
+    /// Whether the last step is a script that is left out if the next screen is unchanged.
+    may_only_read: bool,
+}
+
+/// Whether a script has no sign of changing anything: no assignment, and no call that usually writes.
+fn looks_like_a_read(script: &str) -> bool {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let writes = r"[^=!<>]=[^=>]|\+\+|\bdelete |\b(fetch|post|send|set|add|remove|clear|delete|dispatch|click|submit|push|focus|scroll)\w*\(";
+        [r"\b(const|let|var) [^=]+=|'[^']*'|\x22[^\x22]*\x22", writes]
+            .map(|it| Regex::new(it).expect("a fixed pattern"))
+    });
+    let [declarations_and_strings, writes] = &*PATTERNS;
+    !writes.is_match(&declarations_and_strings.replace_all(script, " "))
 }
 
 impl Transcript {
@@ -57,31 +75,42 @@ impl Transcript {
             beginnings,
             passwords: Vec::new(),
             unmet: Vec::new(),
+            failed: 0,
+            diagnostic: 0,
+            may_only_read: false,
         }
     }
 
     /// Notes a settled screen.
     pub fn saw(&mut self, screen: &Arc<Snapshot>) {
+        let is_same = |before: &Arc<Snapshot>| before.url == screen.url && diff(before, screen).is_empty();
+        if std::mem::take(&mut self.may_only_read) && self.screens.front().is_some_and(is_same) {
+            self.script.steps.pop();
+            self.diagnostic += 1;
+        }
         if self.screens.front() != Some(screen) {
             self.screens.push_front(screen.clone());
             self.screens.truncate(MAX_SCREENS);
         }
     }
 
-    /// Notes a command and how it went. Reads are left out, and so is whatever failed without reaching the app.
+    /// Notes a command and how it went. Reads are left out, and so is whatever failed.
     pub fn did(&mut self, command: &Command, result: &Result<Output>, redact: &dyn Fn(&str) -> String) {
         if let (Command::Check(_), Err(_)) = (command, result) {
             self.unmet.push(uiproof_core::text::printable(&redact(&command.to_string())));
         }
-        let counts =
-            result.as_ref().map_or_else(|error| error.delivered && matches!(command, Command::Act(_)), |_| true);
-        if !counts || matches!(command, Command::Read(_)) {
+        self.failed += usize::from(matches!((command, result), (Command::Act(_), Err(error)) if error.delivered));
+        if result.is_err() || matches!(command, Command::Read(_)) {
             return;
         }
+        self.may_only_read = match (command, result) {
+            // A call that gives nothing back was made for its effect.
+            (Command::Act(Action::Device(Operation::Evaluate(script))), Ok(Output::Json(value))) => {
+                looks_like_a_read(script) && !(value.is_null() && script.trim_end_matches([';', ' ']).ends_with("()"))
+            }
+            _ => false,
+        };
         let source = Source { file: "step".to_owned(), line: self.script.steps.len() as u32 + 1 };
-        if let Err(error) = result {
-            self.script.note(&source, &format!("it reached the app, and ended with {}", error.code));
-        }
         let op = match command {
             Command::Act(Action::Device(Operation::Launch(_))) if self.script.steps.is_empty() => {
                 Op::Open { target: self.script.start.clone(), link: None }
@@ -192,7 +221,7 @@ impl Transcript {
     fn with_clauses(&self) -> Script {
         let mut script = self.script.clone();
         let step = |clause, condition| Step {
-            source: Source { file: "step".to_owned(), line: 0 },
+            source: Source { file: PROPOSED.to_owned(), line: 0 },
             op: Op::Run(Command::Check(Check { clause, condition, within: None })),
         };
         let checks: Vec<Check> = (self.script.steps.iter().filter_map(|step| step.op.command()))
@@ -257,6 +286,10 @@ impl Transcript {
         // The test will pass where the session did not, so its reader must know.
         let mark = if format == Format::Rust { "//" } else { "#" };
         let unmet = self.unmet.iter().map(|check| format!("{mark} Left out, as it did not hold: {}\n", redact(check)));
+        let left_out = [(self.failed, "action", "that failed"), (self.diagnostic, "script", "that only read the page")];
+        let left_out = left_out.into_iter().filter(|(number, ..)| *number > 0);
+        let unmet = unmet
+            .chain(left_out.map(|(number, noun, why)| format!("{mark} Left out: {} {why}.\n", count(number, noun))));
         let prefix = if format == Format::Ad { "AD_VAR_" } else { "" };
         let needs =
             variables.iter().map(|name| format!("{mark} Needs a secret in the environment variable {prefix}{name}.\n"));
