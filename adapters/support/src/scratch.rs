@@ -27,7 +27,8 @@ impl Scratch {
         if is_long { Self::inside(Path::new("/tmp")).or_else(|_| Self::new()) } else { Self::new() }
     }
 
-    fn inside(temp: &Path) -> Result<Scratch> {
+    /// Makes one in `temp`.
+    pub fn inside(temp: &Path) -> Result<Scratch> {
         let make = || {
             let path =
                 std::path::absolute(temp)?.join(format!("uiproof-{:012x}", RandomState::new().hash_one(0) >> 16));

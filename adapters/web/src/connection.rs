@@ -64,6 +64,14 @@ pub(crate) fn picture(reply: &Value) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn no_answer(what: &str) -> Error {
+    // The browser answers these only once the server has.
+    if matches!(what, "Page.navigate" | "browsingContext.navigate") {
+        return Error::new(
+            Code::DeadlineExceeded,
+            "the page did not load in time, as its server had not finished answering",
+        )
+        .hint("see the app's output, and whether the address opens by hand");
+    }
     Error::new(Code::DeadlineExceeded, format!("the browser did not answer in time ({what})"))
         .hint("the page may be stuck in a script; see the logs in the evidence")
 }

@@ -62,6 +62,16 @@ pub(crate) fn no_address() -> Error {
     Error::new(Code::DeviceUnavailable, "it gave no address in time")
 }
 
+/// Refuses to show a browser where nothing could show it. The browser's own error would be about something else.
+pub(crate) fn need_display(headed: bool) -> Result<()> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if headed && cfg!(target_os = "linux") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
+        return Err(Error::new(Code::DeviceUnavailable, "a headed browser needs a display, and DISPLAY is not set")
+            .hint("run it on a desktop or under `xvfb-run`, or leave it headless"));
+    }
+    Ok(())
+}
+
 /// The error for a program that did not get ready, with the cause that it printed.
 pub(crate) fn did_not_start(program: &Path, process: &mut Process, cause: &Error) -> Error {
     let ended = process.wait(Deadline::after(Duration::from_millis(300)));
@@ -72,7 +82,7 @@ pub(crate) fn did_not_start(program: &Path, process: &mut Process, cause: &Error
         .lines()
         .since(&mut 0)
         .into_iter()
-        .find(|line| line.contains(":FATAL:") || line.contains("No usable sandbox"));
+        .find(|line| [":FATAL:", "No usable sandbox", "Missing X server"].iter().any(|cause| line.contains(cause)));
     let output =
         printable(&fatal.map_or(last, |line| shorten(line.split_once("] ").map_or(&line, |(_, cause)| cause), 300)));
     Error::new(Code::DeviceUnavailable, format!("{} did not start ({ended}) {output}", program.display()).trim_end())

@@ -196,6 +196,20 @@ impl fmt::Display for Pattern {
     }
 }
 
+/// Whether a character looks like a space or like nothing, and is neither to TOML or YAML. Such come with pasted text.
+pub fn is_false_space(c: char) -> bool {
+    (c.is_whitespace() && !c.is_ascii()) || matches!(c, '\u{200b}' | '\u{2060}')
+}
+
+/// The error for a [false space](is_false_space) in `text`, if it has one.
+pub fn false_space_in(text: &str, code: crate::Code) -> Option<crate::Error> {
+    let found = text.chars().find(|c| is_false_space(*c))?;
+    let name =
+        if matches!(found, '\u{a0}' | '\u{2007}' | '\u{202f}') { "a no-break space" } else { "an unusual space" };
+    let error = crate::Error::new(code, format!("this line has {name} (U+{:04X})", u32::from(found)));
+    Some(error.hint("replace it with an ordinary space; it may have come with text that was pasted"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

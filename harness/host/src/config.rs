@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use uiproof_core::text::{printable, suggest};
+use uiproof_core::text::{false_space_in, printable, suggest};
 use uiproof_core::{Code, Error, Platform, Result};
 
 use crate::platforms::AdapterApp;
@@ -118,7 +118,12 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn config(&self) -> Result<Config> {
         let top = DeTable::parse(self.text).map_err(|error| {
-            self.error(error.span().unwrap_or_default(), error.message()).hint("correct the TOML syntax on that line")
+            let span = error.span().unwrap_or_default();
+            let line = self.text.lines().nth(self.line_of(&span) - 1).unwrap_or_default();
+            match false_space_in(line, Code::InvalidConfig) {
+                Some(space) => self.error(span, &format!("{}; {space}", error.message().trim())).hint(&space.hint),
+                None => self.error(span, error.message()).hint("correct the TOML syntax on that line"),
+            }
         })?;
         let mut top = top.into_inner();
         // A newer format may have any keys, so its version is the first thing to report.
@@ -222,8 +227,12 @@ impl<'a> Reader<'a> {
         self.error(span, &format!("unknown {kind} `{name}`")).hint(hint)
     }
 
+    fn line_of(&self, span: &Range<usize>) -> usize {
+        1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count()
+    }
+
     fn error(&self, span: Range<usize>, message: &str) -> Error {
-        let line = 1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
+        let line = self.line_of(&span);
         Error::new(Code::InvalidConfig, format!("{}:{line}: {}", self.name, printable(message.trim())))
     }
 }

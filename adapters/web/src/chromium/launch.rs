@@ -13,7 +13,7 @@ use uiproof_support::{Lock, Process, Scratch};
 use super::context::auto_attach;
 use super::events::Contexts;
 use crate::connection::Connection;
-use crate::program::{announced_url, did_not_start, find_all};
+use crate::program::{announced_url, did_not_start, find_all, need_display};
 
 /// A browser that takes longer to report its version is frozen, and is replaced.
 const FROZEN_AFTER: Duration = Duration::from_secs(20);
@@ -121,6 +121,7 @@ impl Browser {
 
     /// Starts the first installed browser that works. If none does, the error gives the cause for each.
     fn start(headed: bool, deadline: Deadline) -> Result<Browser> {
+        need_display(headed)?;
         let programs = find_programs(headed)?;
         let mut causes = Vec::new();
         for program in &programs {

@@ -12,7 +12,7 @@ use uiproof_support::{Process, Scratch};
 
 use crate::bidi::{Connection, Session};
 use crate::opening::{BIDI_OBSERVES, Opened, Wanted};
-use crate::program::{announced_url, did_not_start, find};
+use crate::program::{announced_url, did_not_start, find, need_display};
 
 const PROGRAMS: &[&str] = &[
     "firefox",
@@ -56,12 +56,22 @@ pub(crate) fn open(wanted: &Wanted<'_>) -> Result<Opened> {
     Ok(Opened::new(Session::open(connection, release, wanted, Some(&downloads))?, product, BIDI_OBSERVES))
 }
 
+/// Firefox writes to the home folder even when it is given a profile. If it cannot, it waits on a dialog that nobody sees,
+/// and as root it refuses the folder of another user.
+#[cfg(target_os = "linux")]
+fn has_usable_home() -> bool {
+    let owner = |path: &std::path::Path| path.metadata().map(|data| std::os::unix::fs::MetadataExt::uid(&data)).ok();
+    let home = std::env::var_os("HOME").map(PathBuf::from).filter(|home| home.is_absolute());
+    home.is_some_and(|home| Scratch::inside(&home).is_ok_and(|ours| owner(ours.path()) == owner(&home)))
+}
+
 fn unwritable(cause: std::io::Error) -> Error {
     Error::new(Code::DeviceUnavailable, format!("cannot write Firefox's profile: {cause}"))
         .hint("free some space, or set TMPDIR to another folder")
 }
 
 fn start(kind @ (headed, theme): (bool, Theme), deadline: Deadline) -> Result<Browser> {
+    need_display(headed)?;
     let (program, profile) = (find_program()?, Scratch::new()?);
     let own = [
         ("layout.css.prefers-color-scheme.content-override", json!(u8::from(theme != Theme::Dark))),
@@ -76,6 +86,10 @@ fn start(kind @ (headed, theme): (bool, Theme), deadline: Deadline) -> Result<Br
     // Without the last, a release build ignores the address that it is given for remote settings.
     command.envs(["MOZ_CRASHREPORTER_DISABLE", "MOZ_REMOTE_SETTINGS_DEVTOOLS"].map(|name| (name, "1")));
     command.env("TMPDIR", profile.path());
+    #[cfg(target_os = "linux")]
+    if !has_usable_home() {
+        command.env("HOME", profile.path());
+    }
     let mut process = Process::spawn_collecting(command)?;
     let started = announced_url(&mut process, "WebDriver BiDi listening on ", deadline).and_then(|url| {
         let connection = Connection::open(&format!("{url}/session"), deadline)?;

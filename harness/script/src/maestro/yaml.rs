@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
+use uiproof_core::text::{false_space_in, is_false_space};
 use uiproof_core::{Code, Error};
 
 use crate::script::invalid;
@@ -49,6 +50,14 @@ struct Open {
     items: Vec<Node>,
 }
 
+/// The start of a line, up to its value: the indentation, any dash, and any key with the character after its colon.
+fn structure_of(line: &str) -> &str {
+    let is_space = |c: char| c == ' ' || is_false_space(c);
+    let rest = line.trim_start_matches(|c| is_space(c) || c == '-');
+    let value = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').strip_prefix(':');
+    &line[..line.len() - value.map_or(rest, |value| value.trim_start_matches(is_space)).len()]
+}
+
 /// The documents in `text`, or what is wrong and its line.
 pub(super) fn parse(text: &str) -> Result<Vec<Node>, (u32, Error)> {
     let (mut documents, mut open, mut anchors) = (Vec::new(), Vec::<Open>::new(), HashMap::<usize, Node>::new());
@@ -56,9 +65,18 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (u32, Error)> {
         let error = Error::new(Code::LimitExceeded, format!("the YAML has over {what} with its aliases written out"));
         Err((line, error.hint("use fewer aliases; share steps through `runFlow`")))
     };
+    let lines: Vec<&str> = text.lines().collect();
+    let false_space = |line: usize| {
+        let space = false_space_in(structure_of(lines.get(line.checked_sub(1)?)?), Code::InvalidArgs)?;
+        Some((line as u32, space))
+    };
     let mut total = 0;
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|cause| {
+            // The parser may notice only on a later line.
+            if let Some(space) = (1..=cause.marker().line()).rev().take(3).find_map(false_space) {
+                return space;
+            }
             let error = invalid(format!("this is not YAML: {}", cause.info()));
             (
                 cause.marker().line() as u32,
@@ -68,6 +86,9 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (u32, Error)> {
         let line = span.start.line() as u32;
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, _) => {
+                // YAML takes such a space for a letter, so the line would quietly mean something else.
+                let spanned = span.start.line()..=span.end.line();
+                spanned.filter(|_| style == ScalarStyle::Plain).find_map(false_space).map_or(Ok(()), Err)?;
                 let null = style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null");
                 let size = 1 + text.len() / 64;
                 total += size;
