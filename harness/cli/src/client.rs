@@ -7,7 +7,7 @@ use std::time::Duration;
 use uiproof_core::address::http_url;
 use uiproof_core::{Code, Error, Result};
 
-use crate::agent::{Access, Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions, save, save_new};
+use crate::agent::{Access, Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions, paused_named, save, save_new};
 use crate::daemon::DaemonFolder;
 use crate::http::{ARTIFACT_PATH, COMMAND_PATH, unavailable};
 use crate::terminal::current_folder;
@@ -213,7 +213,9 @@ fn to_daemon(home: &DaemonFolder, mut request: Request) -> Result<Envelope> {
     request.folder = Some(folder.clone());
     let mut tries = 0;
     loop {
-        let needed = matches!(request.command.as_str(), "open" | "batch");
+        // The daemon keeps the refs of a paused contract too.
+        let joins = || paused_named(request.session.as_deref(), &folder).is_ok_and(|paused| paused.is_some());
+        let needed = matches!(request.command.as_str(), "open" | "batch") || joins();
         let Some(address) = home.daemon(needed)?.filter(|_| request.command != "devices") else {
             // Without a daemon there are no sessions, and this process can say so just as well.
             return Ok(Sessions::new(Access::Machine, folder).answer(&request));

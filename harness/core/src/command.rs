@@ -198,7 +198,7 @@ pub struct Window {
 }
 
 /// What a command gives back.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Output {
     /// An action was delivered or a check held. `element` is what an action's target resolved to.

@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, VecDeque};
 
-use crate::Snapshot;
+use crate::text::{quote, shorten};
+use crate::{Node, Role, Snapshot};
 
 /// One difference. The numbers are positions in the snapshots before and after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +26,43 @@ impl Change {
             Change::Moved { after, .. } => format!("> {} moved", new.line(after)),
         }
     }
+}
+
+/// The [`diff`], one change a line. A dialog that opens or closes is one line, with its words, and what it shuts off or
+/// frees is not listed.
+pub fn diff_lines(old: &Snapshot, new: &Snapshot) -> Vec<String> {
+    let by_id =
+        |tree: &'_ Snapshot| -> HashMap<_, _> { tree.nodes().iter().map(|node| (node.id, node.inert)).collect() };
+    let (inert_before, inert_after) = (LazyCell::new(|| by_id(old)), LazyCell::new(|| by_id(new)));
+    let is_dialog = |node: &Node| matches!(node.role, Role::Dialog | Role::AlertDialog);
+    let (mut lines, mut added_until, mut removed_until) = (Vec::new(), 0, 0);
+    for change in diff(old, new) {
+        let line = change.line(old, new);
+        let (tree, at, until, others) = match change {
+            Change::Added { after } => (new, after, &mut added_until, &*inert_before),
+            Change::Removed { before } => (old, before, &mut removed_until, &*inert_after),
+            Change::Changed { before, after } if old[before].inert != new[after].inert => {
+                let [was, is] = [old.line(before), new.line(after)].map(|line| line.replace(" [inert]", ""));
+                lines.extend((was != is).then(|| format!("~ {was} → {is}")));
+                continue;
+            }
+            Change::Changed { .. } | Change::Moved { .. } => {
+                lines.push(line);
+                continue;
+            }
+        };
+        if at < *until || (!tree[at].inert && others.get(&tree[at].id) == Some(&true)) {
+            continue;
+        }
+        let words = if is_dialog(&tree[at]) { tree.text(at) } else { String::new() };
+        if words.is_empty() {
+            lines.push(line);
+        } else {
+            *until = tree.descendants(at).end;
+            lines.push(format!("{line} with {}", quote(&shorten(&words, 200))));
+        }
+    }
+    lines
 }
 
 /// The differences that a person could see: first what is new, changed or moved, then what went.

@@ -168,6 +168,9 @@ pub struct Problem {
     /// The elements that come closest, one line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nearest: Vec<String>,
+    /// What failed, was thrown or was said since the last action, one line each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<String>,
     /// Whether input may have reached the app. Only when it did not is a retry safe.
     #[serde(default)]
     pub delivered: bool,
@@ -177,8 +180,8 @@ impl Error {
     /// An error with its cause.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let delivered = code == Code::DeliveryUnknown;
-        let message = message.into();
-        Self(Box::new(Problem { code, message, hint: String::new(), expected: None, nearest: Vec::new(), delivered }))
+        let (message, hint, nearest, causes) = (message.into(), String::new(), Vec::new(), Vec::new());
+        Self(Box::new(Problem { code, message, hint, expected: None, nearest, causes, delivered }))
     }
 
     /// The error for something that this device cannot do.
@@ -220,8 +223,8 @@ impl Error {
 
     /// Rewrites every text in the error.
     pub fn map_text(mut self, change: impl Fn(&str) -> String) -> Self {
-        let Problem { message, hint, expected, nearest, .. } = &mut *self.0;
-        for text in [message, hint].into_iter().chain(expected).chain(nearest) {
+        let Problem { message, hint, expected, nearest, causes, .. } = &mut *self.0;
+        for text in [message, hint].into_iter().chain(expected).chain(nearest).chain(causes) {
             *text = change(text);
         }
         self

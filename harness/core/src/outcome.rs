@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Adapter, Attachment, Command, Deadline, Error, Layer, LogLine, Picture, Request, Result, Route, Snapshot,
-    Target, Verdict,
+    Action, Adapter, Attachment, Command, Deadline, Error, Layer, LogLine, Picture, Request, Result, Route, Scope,
+    Snapshot, Target, Verdict,
 };
 
 /// The line of a contract or script that a step comes from.
@@ -60,6 +60,8 @@ pub struct Step {
     pub logs: Vec<LogLine>,
     /// The requests that ended since the previous step.
     pub requests: Vec<Request>,
+    /// How many of the last `logs`, and of the last `requests`, came after its input.
+    pub after_input: (usize, usize),
     /// Files, such as the pictures of a visual check.
     pub attachments: Vec<Attachment>,
 }
@@ -119,6 +121,17 @@ pub struct Ending<'a> {
     pub requests: Vec<Request>,
 }
 
+/// An action that is about to send its first input.
+#[derive(Clone, Copy)]
+pub struct Aim<'a> {
+    /// The tree that it has just read.
+    pub screen: &'a Arc<Snapshot>,
+    /// The position of its target there.
+    pub target: Option<usize>,
+    /// What any further reading must hold, so that the adapter still knows the target.
+    pub scope: &'a Scope,
+}
+
 /// Keeps the evidence and the secrets. An error from it makes the run inconclusive.
 pub trait Recorder: Send {
     /// From now on, `secret` must appear in no output.
@@ -135,6 +148,11 @@ pub trait Recorder: Send {
 
     /// An action is about to be tried on a settled screen.
     fn before_action(&mut self, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<()>;
+
+    /// An action has found its target. True if the recorder took a picture, which takes a while.
+    fn before_input(&mut self, _aim: Aim<'_>, _adapter: &mut dyn Adapter, _deadline: Deadline) -> bool {
+        false
+    }
 
     /// A step has ended.
     fn step(&mut self, step: &Step, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<()>;

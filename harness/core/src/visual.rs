@@ -21,7 +21,7 @@ pub enum Area {
 }
 
 /// A screenshot.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Picture {
     /// The PNG file's bytes.
     pub png: Vec<u8>,

@@ -64,6 +64,7 @@ impl Actor<'_> {
         self.last_fill.take().map_or(Ok(()), |filled| filled.confirm(&tree))?;
         self.draft.before = (!tree.nodes().is_empty()).then(|| tree.clone());
         self.evidence.record(self.observer, |recorder, adapter, deadline| recorder.before_action(adapter, deadline))?;
+        let tree = self.picture_polled_screen(tree)?;
         let result = match action {
             Action::Element { target, gesture, waive } => self.on_element((target, gesture, *waive), tree),
             Action::Drag { from, to } => self.retry(&format!("to drag {from} to {to}"), tree, |actor, tree| {
@@ -77,6 +78,15 @@ impl Actor<'_> {
         };
         result?;
         Ok(Output::Done { element: self.draft.before.as_ref().zip(self.draft.target).map(|(tree, at)| tree[at].id) })
+    }
+
+    /// A polled device cannot tell what changes while a picture is taken, so its screen is read again after one.
+    fn picture_polled_screen(&mut self, tree: Arc<Snapshot>) -> Result<Arc<Snapshot>> {
+        let is_polled = !self.observer.device.sees_all() && !tree.nodes().is_empty();
+        if is_polled && self.evidence.before_input(self.observer, (&tree, None), &self.scope)? {
+            return self.observer.observe(&self.scope, Deadline::after(self.observer.settings.action_time));
+        }
+        Ok(tree)
     }
 
     /// Tries `once` on new snapshots until it has sent its input, or the time for an action is over.
@@ -137,6 +147,9 @@ impl Actor<'_> {
         targets: &[Target<'_>],
         input: impl FnOnce(&mut dyn Adapter, Deadline) -> Result<Delivery>,
     ) -> Result<Try> {
+        if let (Some(screen), None, true) = (&self.draft.before, self.draft.route, self.observer.device.sees_all()) {
+            self.evidence.before_input(self.observer, (screen, self.draft.target), &self.scope)?;
+        }
         let timeout = self.observer.device.within(Duration::from_secs(3600));
         if let Some(policy) = self.policy {
             policy.admit_input(self.action, tree, targets, timeout)?;

@@ -12,14 +12,18 @@ use crate::act::Actor;
 use crate::check::{Checker, Probe};
 use crate::draft::Draft;
 use crate::evidence::Evidence;
+use crate::history::Sent;
 use crate::observer::Observer;
 use crate::read_back::Filled;
 use crate::results::{Fault, Mark, Origin, Results};
 use crate::settings::Settings;
-use crate::{never, read, settle};
+use crate::{causes, never, read, settle};
 
 /// How long the last reading of the screen may take, and after one that fails, the evidence too.
 const LAST_READING: Duration = Duration::from_secs(3);
+
+/// Is told of each step as it begins: its verb and target, and its line.
+pub type OnStep = Box<dyn Fn(&str, Option<&Source>) + Send>;
 
 /// One session with one app.
 pub struct Engine {
@@ -30,6 +34,7 @@ pub struct Engine {
     comparator: Option<Box<dyn VisualComparator>>,
     last_fill: Option<Filled>,
     server_has_ended: Option<Box<dyn Fn() -> bool + Send>>,
+    on_step: Option<OnStep>,
     actions: Vec<(String, Option<Source>)>,
     steps: usize,
     /// The number of the first event that no step has recorded.
@@ -48,6 +53,7 @@ impl Engine {
             comparator: None,
             last_fill: None,
             server_has_ended: None,
+            on_step: None,
             actions: Vec::new(),
             steps: 0,
             recorded_until: 0,
@@ -74,6 +80,11 @@ impl Engine {
     /// Asks `has_ended` about the app's server after an error and at the end. If it has, the app has crashed.
     pub fn with_server(self, has_ended: Box<dyn Fn() -> bool + Send>) -> Self {
         Engine { server_has_ended: Some(has_ended), ..self }
+    }
+
+    /// Tells `on_step` of each step as it begins.
+    pub fn with_progress(self, on_step: OnStep) -> Self {
+        Engine { on_step: Some(on_step), ..self }
     }
 
     /// Sets the one deadline that bounds every later step.
@@ -117,6 +128,11 @@ impl Engine {
         self.results.fault(Fault { error, source, layer: None, origin: Origin::Step });
     }
 
+    /// Adds what a reader should know even on a pass.
+    pub fn warn(&mut self, warning: String) {
+        self.observer.warn(warning);
+    }
+
     /// Keeps `secret` out of every output from now on.
     pub fn conceal(&mut self, secret: &str) {
         self.evidence.conceal(secret);
@@ -141,6 +157,20 @@ impl Engine {
         self.step(command.clone(), Extent::Candidates, source, None)
     }
 
+    /// Like [`run`](Self::run), for someone who tries things while the contract is paused. Their errors are forgiven,
+    /// and after anything but a read the run cannot pass: they may have done the app's work for it.
+    pub fn run_while_paused(&mut self, command: &Command) -> Result<Output> {
+        let mark = self.mark();
+        let result = self.run(command, None);
+        self.forgive_shown(mark);
+        if !matches!(command, Command::Read(_)) {
+            let error =
+                Error::new(Code::Interrupted, format!("`{}` was used while the contract was paused", command.verb()));
+            self.results.fault(Fault::of_run(error.hint("remove the pause, and run it again"), None, None));
+        }
+        result
+    }
+
     /// Runs a check of [`Condition::Holds`](uiproof_core::Condition), asking `probe` whether it holds.
     pub fn holds(&mut self, check: &Check, source: Option<Source>, probe: &mut dyn FnMut() -> bool) -> Result<()> {
         self.step(Command::Check(check.clone()), Extent::Candidates, source, Some(probe)).map(drop)
@@ -154,6 +184,11 @@ impl Engine {
         probe: Option<Probe<'_>>,
     ) -> Result<Output> {
         self.observer.device.adapter_for_evidence()?;
+        if let Some(on_step) = &self.on_step {
+            // Text that is entered may turn out to be a password.
+            let target = command.locators().first().map(|target| format!(" {target}")).unwrap_or_default();
+            on_step(&self.evidence.redact(&format!("{}{target}", command.verb())), source.as_ref());
+        }
         let began = Instant::now();
         let mut draft = Draft { source: source.clone(), ..Draft::default() };
         let result = self.dispatch(&mut command, extent, probe, &mut draft);
@@ -167,6 +202,11 @@ impl Engine {
         if let Some((words, _)) = self.actions.last_mut().filter(|(words, _)| words.is_empty()) {
             *words = self.evidence.redact(&command.to_string());
         }
+        if draft.route.is_some() {
+            let is_launch = matches!(command, Command::Act(Action::Device(Operation::Launch(_))));
+            let words = self.actions.last().filter(|_| !is_launch).map(|(words, _)| words.clone());
+            self.observer.history.actions.push(Sent { first_event: self.observer.action_began, words });
+        }
         let layer = match &command {
             Command::Check(check) if check.clause != Clause::Require => Some(check.condition.layer()),
             _ => None,
@@ -179,7 +219,9 @@ impl Engine {
         });
         let after = self.observer.last.clone();
         let changes = self.observer.history.take_step_changes();
+        let (events, input) = (&self.observer.events, self.observer.action_began.max(self.recorded_until));
         let step = Step {
+            after_input: (events.logs_since(input).len(), events.requests_since(input).len()),
             index: self.steps,
             command,
             source: source.clone(),
@@ -236,6 +278,9 @@ impl Engine {
                 if observer.settings.skip_action.take_if(|index| *index + 1 == self.actions.len()).is_some() {
                     return Ok(Output::Done { element: None });
                 }
+                if observer.device.running {
+                    std::thread::sleep(observer.settings.slow_motion);
+                }
                 Actor { action, scope, observer, evidence, policy, last_fill, draft }.run()
             }
             Command::Check(check) => {
@@ -260,6 +305,10 @@ impl Engine {
         if faults.is_empty() {
             faults.push(fault);
         }
+        self.evidence.learn_secrets(&mut self.observer);
+        for Fault { error, .. } in &mut faults {
+            error.causes = causes::likely(error, &self.observer, &self.evidence);
+        }
         let first = faults[0].error.clone();
         for fault in faults {
             self.results.fault(Fault { source: fault.source.or_else(|| source.clone()), ..fault });
@@ -274,9 +323,16 @@ impl Engine {
         })
     }
 
-    /// Ends the run: settles under any `never` clauses, writes the evidence and closes the app.
-    /// Later calls give the same outcome.
+    /// [Concludes](Self::conclude) the run, and closes the app.
     pub fn finish(&mut self) -> Outcome {
+        let outcome = self.conclude();
+        self.observer.device.close();
+        outcome
+    }
+
+    /// Ends the run: settles under any `never` clauses, and writes the evidence. Later calls give the same outcome,
+    /// whatever steps are taken in between.
+    pub fn conclude(&mut self) -> Outcome {
         if let Some(outcome) = &self.outcome {
             return outcome.clone();
         }
@@ -313,7 +369,7 @@ impl Engine {
             self.fail(error, None);
             outcome = Outcome { evidence: outcome.evidence, ..self.redacted_outcome() };
         }
-        self.observer.device.close();
+        self.evidence.has_ended = true;
         self.outcome.insert(outcome).clone()
     }
 
@@ -331,8 +387,13 @@ impl Engine {
     fn redacted_outcome(&self) -> Outcome {
         let Engine { observer, evidence, .. } = self;
         let mut outcome = self.results.outcome();
+        if let Some(error) = outcome.error.as_mut().filter(|error| error.code == Code::Panic) {
+            error.causes = causes::likely(error, observer, evidence);
+        }
         outcome.error = outcome.error.map(|error| evidence.redact_error(error));
-        outcome.warnings = observer.warnings.iter().map(|warning| evidence.redact(warning)).collect();
+        let unnoticed = if outcome.error.is_none() { causes::server_errors(observer, evidence) } else { Vec::new() };
+        outcome.warnings = observer.warnings.iter().chain(&unnoticed).map(|warning| evidence.redact(warning)).collect();
+        outcome.warnings.retain(|warning| outcome.error.as_ref().is_none_or(|error| !error.causes.contains(warning)));
         if outcome.verdict != Verdict::Pass
             && let (Some(before), Some(last)) = (observer.history.before_last_action(), &observer.last)
         {

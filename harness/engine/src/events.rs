@@ -62,6 +62,11 @@ impl EventLog {
         self.kept.iter().skip(number.saturating_sub(self.dropped))
     }
 
+    /// The events from `first` until before `end`.
+    pub fn between(&self, first: usize, end: usize) -> impl Iterator<Item = &AppEvent> {
+        self.since(first).take(end.saturating_sub(first.max(self.dropped)))
+    }
+
     pub fn logs_since(&self, number: usize) -> Vec<LogLine> {
         let lines = self.since(number).filter_map(|event| match event {
             AppEvent::Log(line) => Some(line.clone()),

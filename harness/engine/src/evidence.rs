@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use uiproof_core::{Adapter, Deadline, Error, ExposeSecret, Output, Picture, Recorder, Result, Snapshot};
+use uiproof_core::{Adapter, Aim, Deadline, Error, ExposeSecret, Output, Picture, Recorder, Result, Scope, Snapshot};
 
 use crate::observer::Observer;
 
@@ -11,11 +11,13 @@ pub(crate) struct Evidence {
     pub recorder: Option<Box<dyn Recorder>>,
     /// How long one call to the recorder may take. It is allowed after the contract's deadline too.
     pub time: Duration,
+    /// Whether the verdict has been recorded. After that, the recorder only redacts.
+    pub has_ended: bool,
 }
 
 impl Evidence {
     pub fn new() -> Self {
-        Evidence { recorder: None, time: Duration::from_secs(10) }
+        Evidence { recorder: None, time: Duration::from_secs(10), has_ended: false }
     }
 
     /// Calls the recorder, if there is one, once it knows the secrets that the adapter has reported.
@@ -25,8 +27,23 @@ impl Evidence {
         record: impl FnOnce(&mut dyn Recorder, &mut dyn Adapter, Deadline) -> Result<()>,
     ) -> Result<()> {
         self.learn_secrets(observer);
-        let Some(recorder) = &mut self.recorder else { return Ok(()) };
+        let (Some(recorder), false) = (&mut self.recorder, self.has_ended) else { return Ok(()) };
         record(recorder.as_mut(), observer.device.adapter_for_evidence()?, Deadline::after(self.time))
+    }
+
+    /// Lets the recorder take a picture of the screen that an action is aimed in, and says whether it did.
+    pub fn before_input(
+        &mut self,
+        observer: &mut Observer,
+        (screen, target): (&Arc<Snapshot>, Option<usize>),
+        scope: &Scope,
+    ) -> Result<bool> {
+        let (scope, mut has_taken) = (&observer.widened(scope), false);
+        self.record(observer, |recorder, adapter, deadline| {
+            has_taken = recorder.before_input(Aim { screen, target, scope }, adapter, deadline);
+            Ok(())
+        })?;
+        Ok(has_taken)
     }
 
     pub fn learn_secrets(&mut self, observer: &mut Observer) {

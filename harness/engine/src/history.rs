@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use uiproof_core::{Locator, Result, Snapshot, TreeUpdate, diff};
+use uiproof_core::{Locator, Result, Snapshot, TreeUpdate, diff_lines};
 
+use crate::causes::Shown;
 use crate::model::ScreenModel;
 use crate::resolve;
 
@@ -60,8 +61,18 @@ struct Before {
     model: Option<ScreenModel>,
 }
 
+/// An action whose input was sent.
+pub(crate) struct Sent {
+    /// The number of the first event after its input.
+    pub first_event: usize,
+    /// The action in words, unless it started the app.
+    pub words: Option<String>,
+}
+
 #[derive(Default)]
 pub(crate) struct History {
+    pub actions: Vec<Sent>,
+    pub shown: Shown,
     /// The trees that steps rest on, and apart from them the updates, which a clock could flood.
     read: Trees,
     updates: Trees,
@@ -80,6 +91,7 @@ impl History {
     /// Keeps a tree that a step was judged on, so that a later `gone` knows what was there.
     pub fn keep(&mut self, tree: &Arc<Snapshot>) {
         self.read.keep(tree);
+        self.shown.add(tree);
     }
 
     pub fn update(&mut self, update: &TreeUpdate) {
@@ -91,6 +103,7 @@ impl History {
         }
         .keep(&update.tree);
         self.since_input.keep(&update.tree);
+        self.shown.add(&update.tree);
         let lines = self.model.apply(update);
         for changes in [&mut self.step_changes, &mut self.action_changes] {
             changes.extend(lines.iter().take(MAX_CHANGE_LINES.saturating_sub(changes.len())).cloned());
@@ -104,6 +117,8 @@ impl History {
 
     /// Notes that the first input of an action that was aimed in `tree` has been sent.
     pub fn action_sent(&mut self, tree: Option<Arc<Snapshot>>) {
+        self.shown = Shown::default();
+        self.since_input.kept.iter().for_each(|update| self.shown.add(update));
         let model = self.checkpoint.take();
         self.before_last_action = tree.map(|tree| Before { model: model.filter(|_| tree.partial), tree });
     }
@@ -124,7 +139,7 @@ impl History {
         if before.partial || after.partial {
             return self.action_changes.clone();
         }
-        diff(before, after).iter().map(|change| change.line(before, after)).collect()
+        diff_lines(before, after)
     }
 
     /// Whether `target` was visible in an earlier tree.

@@ -4,6 +4,7 @@
 
 mod act;
 mod camera;
+mod causes;
 mod check;
 mod choices;
 mod device;

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use uiproof_core::{Node, NodeId, Rect, Role, Snapshot, TreeUpdate, diff};
+use uiproof_core::{Node, NodeId, Rect, Role, Snapshot, TreeUpdate, diff_lines};
 
 /// How many documents are remembered: those of frames and tabs, and those that have been left.
 const MAX_DOCUMENTS: usize = 32;
@@ -50,7 +50,7 @@ impl ScreenModel {
         }
         let [old, new] =
             [old, new].map(|part| Snapshot::new(Rect::default(), part.iter().map(|entry| entry.node(0)).collect()));
-        diff(&old, &new).iter().map(|change| change.line(&old, &new)).collect()
+        diff_lines(&old, &new)
     }
 
     /// The screen, with the address and the frames that `frames` shows.

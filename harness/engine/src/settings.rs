@@ -16,6 +16,8 @@ pub struct Settings {
     pub page_errors_fail: bool,
     /// The project's folder, where relative paths start.
     pub root: PathBuf,
+    /// How long to wait before each action, so that a person can follow.
+    pub slow_motion: Duration,
     /// For the mutation check: the index in [`Engine::actions`](crate::Engine::actions) of an action to leave out.
     pub skip_action: Option<usize>,
     /// For testing scoped observation against: read the whole screen for every step and every watch.
@@ -30,6 +32,7 @@ impl Default for Settings {
             load_time: Duration::from_secs(2),
             page_errors_fail: false,
             root: PathBuf::new(),
+            slow_motion: Duration::ZERO,
             skip_action: None,
             read_whole: false,
         }

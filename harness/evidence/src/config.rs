@@ -11,11 +11,11 @@ pub const DATABASE_URL: &str = "UIPROOF_POSTGRES_URL";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
-    /// Steps and trees always, and a picture when the verdict is not pass.
+    /// Steps and trees always, and pictures when the verdict is not pass.
     #[default]
     #[serde(alias = "Default", alias = "DEFAULT")]
     Default,
-    /// Also a screenshot before and after each action, and a video.
+    /// A screenshot before and after each action of every run, and a video.
     #[serde(alias = "Audit", alias = "AUDIT")]
     Audit,
 }
@@ -34,7 +34,7 @@ pub struct Config {
     pub keep_megabytes: NonZeroU64,
     /// Whether the run is thrown away, and so goes to no database.
     #[serde(skip)]
-    is_scratch: bool,
+    pub(crate) is_scratch: bool,
 }
 
 impl Config {

@@ -80,7 +80,7 @@ pub struct Artifact {
 }
 
 /// A screenshot.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Screenshot {
     /// The path of its PNG.
     pub path: String,
@@ -88,6 +88,28 @@ pub struct Screenshot {
     pub area: Rect,
     /// Where the step's target is in it.
     pub outline: Option<Rect>,
+    /// For a picture that several steps may share: the step just before whose input it was taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken_before: Option<usize>,
+    /// For such a picture: the tree of what it shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree: Option<String>,
+}
+
+/// The screens around an action, which at the default level are stored only once the run has not passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Screens {
+    pub step: usize,
+    pub before: Option<Screenshot>,
+    pub after: Option<Screenshot>,
+}
+
+/// How many of a step's last log lines and requests came after its input. The rest followed the action before it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct AfterInput {
+    pub logs: usize,
+    pub requests: usize,
 }
 
 /// The element that a step's locator resolved to.
@@ -151,10 +173,10 @@ pub struct StepRecord {
     /// Where the trees are partial: what changed on the screen since the previous step, one change a line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<String>>,
-    /// The screen before an action, at the `audit` level.
+    /// The screen before an action.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shot_before: Option<Screenshot>,
-    /// The screen after an action, at the `audit` level.
+    /// The screen after an action.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shot_after: Option<Screenshot>,
     /// The paths of its attachments.
@@ -163,6 +185,9 @@ pub struct StepRecord {
     /// A person's answers, and evidence that the device could not give.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// For an action: which of its logs and requests are its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after_input: Option<AfterInput>,
     /// What came with it.
     #[serde(flatten)]
     pub since: Since,
@@ -194,6 +219,9 @@ pub struct EndRecord {
     pub tree: Option<String>,
     /// The last screen.
     pub screenshot: Option<Screenshot>,
+    /// A reader moves each to its step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) screens: Vec<Screens>,
     /// The path of the video.
     pub video: Option<String>,
     /// What came with it.
@@ -236,6 +264,7 @@ impl EndRecord {
             sampled: outcome.sampled,
             tree: None,
             screenshot: None,
+            screens: Vec::new(),
             video: None,
             since: Since::default(),
         }
@@ -243,8 +272,8 @@ impl EndRecord {
 
     /// The record with the verdict as it now stands.
     pub(crate) fn with_outcome(self, outcome: &Outcome) -> Self {
-        let EndRecord { millis, tree, screenshot, video, since, .. } = self;
-        EndRecord { tree, screenshot, video, since, ..EndRecord::new(outcome, millis) }
+        let EndRecord { millis, tree, screenshot, screens, video, since, .. } = self;
+        EndRecord { tree, screenshot, screens, video, since, ..EndRecord::new(outcome, millis) }
     }
 }
 
@@ -322,7 +351,7 @@ impl Line {
         };
         if let Some(problem) = error.as_deref_mut() {
             texts.extend([&mut problem.message, &mut problem.hint]);
-            texts.extend(problem.expected.iter_mut().chain(&mut problem.nearest));
+            texts.extend(problem.expected.iter_mut().chain(&mut problem.nearest).chain(&mut problem.causes));
         }
         texts.extend(since.logs.iter_mut().map(|line| &mut line.text));
         for request in &mut since.requests {

@@ -4,6 +4,7 @@
 //! [`PolicyEnforcer`] before each command. A [`Journal`] reads back what a recording wrote.
 
 mod approval;
+mod attribution;
 mod clock;
 mod config;
 mod credentials;
@@ -12,6 +13,7 @@ mod escapes;
 mod files;
 mod format;
 mod history;
+mod labels;
 mod latest;
 mod paint;
 mod policy;
@@ -27,6 +29,7 @@ mod run;
 mod screenshots;
 mod shared;
 mod statistics;
+mod step_screens;
 mod store;
 mod text_files;
 mod tree_update;
@@ -38,8 +41,9 @@ mod writer;
 pub use approval::Question;
 pub use config::{Config, DATABASE_URL, Level};
 pub use enforcer::PolicyEnforcer;
-pub use format::{Artifact, Effect, EndRecord, Header, JOURNAL, Resolved, Screenshot, Since, StepRecord};
+pub use format::{AfterInput, Artifact, Effect, EndRecord, Header, JOURNAL, Resolved, Screenshot, Since, StepRecord};
 pub use history::{Decision, note_decision, person};
+pub use labels::draw_labels;
 pub use policy::Policy;
 pub use reader::{Journal, find_journals};
 pub use recording::{Recording, redact, unstarted};

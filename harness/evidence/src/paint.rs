@@ -24,23 +24,33 @@ pub(crate) fn paint(png: Vec<u8>, area: Rect, places: &[Rect]) -> Result<Vec<u8>
     if places.is_empty() || (inside.is_empty() && !area.is_empty()) {
         return Ok(png);
     }
-    fill(&png, area, &inside).map_err(|cause| {
+    let filled = edit(&png, area, |picture, to_pixels| {
+        for Rect { x, y, width, height } in inside.iter().map(to_pixels) {
+            let size = ((width as u32).min(picture.width()), (height as u32).min(picture.height()));
+            imageops::replace(picture, &RgbaImage::from_pixel(size.0, size.1, COLOUR), x as i64, y as i64);
+        }
+    });
+    filled.map_err(|cause| {
         Error::new(Code::EvidenceNotWritten, format!("a secret on the screen could not be painted over: {cause}"))
     })
 }
 
-fn fill(png: &[u8], area: Rect, places: &[Rect]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+/// Has `draw` change a PNG that shows `area`. It is given a function from a place on the screen to the pixels it touches.
+pub(crate) fn edit(
+    png: &[u8],
+    area: Rect,
+    draw: impl FnOnce(&mut RgbaImage, &dyn Fn(&Rect) -> Rect),
+) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     if area.is_empty() {
         return Err("the picture does not say what it shows".into());
     }
-    let mut picture = image::load_from_memory_with_format(png, ImageFormat::Png)?;
+    let mut picture = image::load_from_memory_with_format(png, ImageFormat::Png)?.into_rgba8();
     let scale = f64::from(picture.width()) / area.width;
-    for place in places {
+    draw(&mut picture, &|place| {
         let (left, top) = (((place.x - area.x) * scale).floor(), ((place.y - area.y) * scale).floor());
         let (right, bottom) = (((place.right() - area.x) * scale).ceil(), ((place.bottom() - area.y) * scale).ceil());
-        let size = (((right - left) as u32).min(picture.width()), ((bottom - top) as u32).min(picture.height()));
-        imageops::replace(&mut picture, &RgbaImage::from_pixel(size.0, size.1, COLOUR), left as i64, top as i64);
-    }
+        Rect::new(left, top, right - left, bottom - top)
+    });
     let mut out = Vec::new();
     picture.write_with_encoder(PngEncoder::new_with_quality(&mut out, CompressionType::Fast, FilterType::Up))?;
     Ok(out)

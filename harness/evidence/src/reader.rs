@@ -1,6 +1,6 @@
 //! Reads journals back, and trusts them only as far as their chain holds.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -99,6 +99,11 @@ impl Journal {
                 step.since.effect = Some(effect);
             }
         }
+        for screens in std::mem::take(&mut end.screens) {
+            if let Ok(at) = steps.binary_search_by_key(&screens.step, |step| step.index) {
+                (steps[at].shot_before, steps[at].shot_after) = (screens.before, screens.after);
+            }
+        }
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let mut journal = Journal { folder, header, steps, end, has_ended, head, flaws };
         journal.check_files(|file, artifact| Ok(fs::metadata(file)?.len() == artifact.bytes));
@@ -124,22 +129,28 @@ impl Journal {
 
     /// The tree that a step's `before` or `after`, or the end's `tree`, refers to.
     pub fn tree(&self, reference: &str) -> Result<Arc<Snapshot>> {
-        // A tree of version 1 has a file to itself, which reads as one line that is a whole tree.
-        let (path, line) = reference.split_once('#').unwrap_or((reference, "1"));
-        let read = || {
-            let missing = || std::io::Error::other("the run does not have it");
-            let bytes = read_file(&self.file(path).ok_or_else(missing)?)?;
-            let mut trees = tree_update::read(&bytes[..]);
-            let mut tree = Err(missing());
-            for _ in 0..line.parse().unwrap_or(0usize) {
-                tree = Ok(trees.next().ok_or_else(missing)??);
-            }
-            tree
-        };
-        read().map_err(|cause| {
-            Error::new(Code::InvalidConfig, format!("cannot read the tree {}: {cause}", quote(reference)))
+        self.trees([reference]).remove(reference).ok_or_else(|| {
+            Error::new(Code::InvalidConfig, format!("cannot read the tree {}", quote(reference)))
                 .hint("`uiproof verify` says whether the evidence is damaged")
         })
+    }
+
+    /// Those of several trees that can be read. Each file is read once.
+    pub(crate) fn trees<'a>(&self, references: impl IntoIterator<Item = &'a str>) -> BTreeMap<&'a str, Arc<Snapshot>> {
+        let mut wanted = BTreeMap::<&str, BTreeMap<usize, &str>>::new();
+        for reference in references {
+            // A tree of version 1 has a file to itself, which reads as one line that is a whole tree.
+            let (path, line) = reference.split_once('#').unwrap_or((reference, "1"));
+            wanted.entry(path).or_default().insert(line.parse().unwrap_or(0), reference);
+        }
+        let mut found = BTreeMap::new();
+        for (path, lines) in wanted {
+            let bytes = self.file(path).and_then(|file| read_file(&file).ok()).unwrap_or_default();
+            let last = lines.keys().max().copied().unwrap_or(0);
+            let trees = (1..=last).zip(tree_update::read(&bytes[..]).map_while(std::io::Result::ok));
+            found.extend(trees.filter_map(|(line, tree)| Some((*lines.get(&line)?, tree))));
+        }
+        found
     }
 
     /// Only the header, unchecked.

@@ -8,21 +8,24 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use uiproof_core::{
-    Action, Adapter, Code, Command, Deadline, Ending, Error, Operation, Outcome, Picture, Recorder, Result, Snapshot,
-    Step, Verdict, locked,
+    Action, Adapter, Aim, Code, Command, Deadline, Ending, Error, Operation, Outcome, Picture, Recorder, Result, Scope,
+    Snapshot, Step, Verdict, locked,
 };
 
 use crate::config::{Config, Level};
 use crate::files::not_written;
-use crate::format::{Effect, EndRecord, Header, Line, Resolved, Screenshot, Since, StepRecord, excerpt_of_changes};
+use crate::format::{
+    AfterInput, Effect, EndRecord, Header, Line, Resolved, Screenshot, Since, StepRecord, excerpt_of_changes,
+};
 use crate::paint::{paint, secret_places};
 use crate::policy::Policy;
 use crate::prune::prune;
 use crate::redacting_writer::{RedactingWriter, redact_line};
 use crate::redaction::Secrets;
 use crate::run::Run;
-use crate::screenshots::{self, VideoSource};
+use crate::screenshots::{self, Capture, VideoSource};
 use crate::shared::Shared;
+use crate::step_screens::StepScreens;
 use crate::store::Batch;
 use crate::tree_writer::TreeWriter;
 use crate::writer::Writer;
@@ -60,6 +63,8 @@ pub struct Recording {
     /// The target of the last step that went wrong.
     failed_target: Option<u64>,
     shot_before: Option<Result<Taken>>,
+    /// `None` at the audit level, which stores every screen as it goes.
+    screens: Option<StepScreens>,
     /// The path of each screenshot, and its time into the run.
     frames: Vec<(String, Duration)>,
     video: Option<VideoSource>,
@@ -78,6 +83,7 @@ impl Recording {
         let batch = batch.map_err(|cause| not_written(evidence, cause))?;
         let folder =
             batch.new_run(&run.name, config.has_database()).map_err(|cause| not_written(&batch.folder, cause))?;
+        let screens = StepScreens::new(run.every_screen, run.device.platform);
         let header = run.into_header(config.level.max(policy.evidence));
         let mut journal = RedactingWriter::new(Writer::create(folder.clone())?);
         journal.append(&Secrets::default(), Line::Start(header.clone()), false)?;
@@ -85,6 +91,7 @@ impl Recording {
         let journal = Arc::new(Mutex::new(journal));
         Ok(Recording {
             video: (header.level == Level::Audit && config.video).then_some(VideoSource::Undecided),
+            screens: (header.level != Level::Audit && !config.is_scratch).then_some(screens),
             trees: TreeWriter::start(&folder, journal.clone())?,
             header,
             shared: Arc::default(),
@@ -152,14 +159,16 @@ impl Recording {
     /// Stores a screenshot. The inner error is the device's, the outer one the disk's.
     fn screenshot(&mut self, path: String, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<Result<Taken>> {
         let secrets = self.secrets();
-        let (Picture { png, area, .. }, tree) = match screenshots::take(adapter, &secrets, deadline) {
-            Ok(taken) => taken,
-            Err(cause) => return Ok(Err(cause)),
-        };
+        let taken = Capture::take(adapter, (&Scope::whole(), None), &secrets, deadline);
+        let (png, area, tree) =
+            match taken.and_then(|it| Ok((it.painted(&secrets)?, it.picture.area, it.tree().cloned()))) {
+                Ok(taken) => taken,
+                Err(cause) => return Ok(Err(cause)),
+            };
         locked(&self.journal).writer.put(&path, &png)?;
         tree.iter().for_each(|tree| self.trees.link_screenshot(&path, area, tree, &secrets));
         self.frames.push((path.clone(), self.began.elapsed()));
-        Ok(Ok((Screenshot { path, area, outline: None }, tree)))
+        Ok(Ok((Screenshot { path, area, ..Screenshot::default() }, tree)))
     }
 
     /// Has what the last action changed worked out, and says whether it can be. What a partial tree lacks may well be
@@ -207,6 +216,7 @@ impl Recording {
                 .as_ref()
                 .map(|lines| excerpt_of_changes(lines.iter().map(|line| secrets.clean(line)))),
             notes: std::mem::take(&mut locked(&self.shared).notes),
+            after_input: step.route.map(|_| AfterInput { logs: step.after_input.0, requests: step.after_input.1 }),
             since: Since::excerpt(&step.logs, &step.requests, |text| secrets.clean(text)),
             ..StepRecord::default()
         };
@@ -227,8 +237,12 @@ impl Recording {
                     self.compare_with_last_action(step.before.as_ref());
                     self.last_action = step.before.clone().map(|tree| (step.index, tree));
                 }
-                if self.header.level == Level::Audit {
-                    pictured = self.screenshot_action(action, &mut record, adapter, deadline);
+                match &mut self.screens {
+                    Some(screens) => screens.action_ended(step.index, record.target.as_ref().map(|target| target.id)),
+                    None if self.header.level == Level::Audit => {
+                        pictured = self.screenshot_action(action, &mut record, adapter, deadline)
+                    }
+                    None => {}
                 }
             }
         }
@@ -286,6 +300,15 @@ impl Recording {
                 Some(Err(cause)) => outcome.warnings.push(format!("there is no last screenshot: {cause}")),
                 None => {}
             }
+        }
+        let is_worth_pictures = outcome.error.as_ref().is_some_and(|error| error.code != Code::NoCheck);
+        if let Some(screens) = self.screens.take().filter(|_| is_worth_pictures) {
+            let (journal, trees) = (&self.journal, &mut self.trees);
+            let stored = screens.store(&secrets, end.screenshot.as_ref(), |path, png, tree| {
+                locked(journal).writer.put(path, png)?;
+                Ok(trees.store(tree, false, &secrets))
+            });
+            end.screens = self.apply_losses(stored, outcome).unwrap_or_default();
         }
         end.tree = last.as_ref().map(|tree| self.trees.store(tree, outcome.verdict != Verdict::Pass, &secrets));
         let action = self.last_action.as_ref().map(|(step, _)| *step);
@@ -384,6 +407,11 @@ impl Recorder for Recording {
         // No action is taken once evidence has been lost.
         self.note_loss(self.trees.status())?;
         self.lost.clone().map_or(Ok(()), Err)
+    }
+
+    fn before_input(&mut self, aim: Aim<'_>, adapter: &mut dyn Adapter, deadline: Deadline) -> bool {
+        let secrets = self.secrets();
+        self.screens.as_mut().is_some_and(|screens| screens.before_input(self.steps, aim, &secrets, adapter, deadline))
     }
 
     fn step(&mut self, step: &Step, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<()> {

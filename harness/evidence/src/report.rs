@@ -1,6 +1,8 @@
 //! Reports over any set of journals: a page for people, JUnit for CI, and JSON for programs.
 
+mod contracts;
 mod counts;
+mod excerpt;
 mod junit;
 mod page;
 
@@ -9,24 +11,32 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use uiproof_core::{Layer, Result};
+use uiproof_core::{Layer, Result, Verdict};
 
-use crate::clock;
+use crate::attribution::file_under_actions;
 use crate::files::not_written;
 use crate::format::{EndRecord, Header, StepRecord, VERSION, safe_json};
 use crate::latest::{Latest, Subject};
 use crate::reader::{Journal, find_journals};
 use crate::store::portable;
+use crate::{clock, text_files};
+use contracts::Contract;
 pub use counts::Counts;
 
-/// Holds copies of the pictures of runs that lie outside the report's folder.
+/// Holds each run's trees as text, and copies of the files of runs that lie outside the report's folder.
 const COPIES: &str = "report-files";
-/// How much of the last tree the report itself holds. It links to the rest.
+/// How much of a tree the report itself holds. It links to the rest.
 const MAX_TREE_LINES: usize = 300;
+/// How many of a run's last steps have their trees offered.
+const MAX_STEPS_WITH_TREES: usize = 50;
+/// How many bytes of the steps' trees the page holds. Past that, it only links to them.
+const MAX_BYTES_OF_TREES: usize = 2 << 20;
 
-/// A set of runs, the worst first.
+/// A set of journals, the worst first.
 pub struct Report {
     runs: Vec<Journal>,
+    contracts: Vec<Contract>,
+    has_trees_of_passes: bool,
 }
 
 #[derive(Serialize)]
@@ -35,6 +45,7 @@ struct Stored<'a> {
     created: String,
     verdicts: Counts,
     layers: BTreeMap<Layer, Counts>,
+    contracts: &'a [Contract],
     runs: Vec<StoredRun<'a>>,
 }
 
@@ -47,9 +58,27 @@ struct StoredRun<'a> {
     flaws: &'a [String],
     /// Where its files are, from the report.
     folder: String,
-    /// Those that a browser can show.
+    /// Those that a browser can open.
     files: Vec<&'a str>,
     tree: Option<String>,
+    #[serde(flatten)]
+    for_page: Option<ForPage>,
+}
+
+/// What only the page has of a run.
+#[derive(Serialize)]
+struct ForPage {
+    /// How many log lines and requests it lacks.
+    left_out: usize,
+    /// By the step's index.
+    trees: BTreeMap<usize, StepTree>,
+}
+
+#[derive(Clone, Serialize)]
+struct StepTree {
+    /// Its file, from the report.
+    path: String,
+    text: Option<String>,
 }
 
 impl Report {
@@ -64,12 +93,12 @@ impl Report {
         });
         let mut seen = std::collections::HashSet::new();
         runs.retain(|run| run.header.id.is_empty() || seen.insert(run.header.id.clone()));
-        Report { runs }
+        Report { contracts: contracts::of(&runs), runs, has_trees_of_passes: true }
     }
 
-    /// How many runs had each verdict.
+    /// How many contracts have each verdict. A contract has the worst of its latest runs on each device.
     pub fn counts(&self) -> Counts {
-        Counts::of(&self.runs)
+        Counts::of(self.contracts.iter().map(|contract| contract.verdict))
     }
 
     /// Writes `report.html`, `junit.xml` and `report.json` into `out`, and gives the path of the first.
@@ -79,21 +108,46 @@ impl Report {
         let whole_out = made.map_err(|cause| not_written(out, cause))?;
         let _ = fs::remove_dir_all(out.join(COPIES));
         let mut layers = BTreeMap::<Layer, Counts>::new();
-        for (layer, verdict) in self.runs.iter().flat_map(|run| &run.end.layers) {
+        for (layer, verdict) in self.contracts.iter().flat_map(|contract| &contract.layers) {
             layers.entry(*layer).or_default().add(*verdict);
         }
         let runs = self.runs.iter().enumerate().map(|(number, run)| store(run, number, &whole_out));
-        let runs = runs.collect::<Result<_>>()?;
-        let json =
-            safe_json(&Stored { version: VERSION, created: clock::now(), verdicts: self.counts(), layers, runs });
-        let files =
-            [("report.html", page::render(&json)), ("junit.xml", junit::render(&self.runs)), ("report.json", json)];
-        for (name, text) in files {
+        let (runs, contracts) = (runs.collect::<Result<_>>()?, &self.contracts[..]);
+        let mut stored =
+            Stored { version: VERSION, created: clock::now(), verdicts: self.counts(), layers, contracts, runs };
+        let json = safe_json(&stored);
+        let mut room = MAX_BYTES_OF_TREES;
+        for (number, (shown, run)) in stored.runs.iter_mut().zip(&self.runs).enumerate() {
+            file_under_actions(&mut shown.steps, &mut shown.end);
+            let left_out = excerpt::shorten_run(&mut shown.steps, &mut shown.end);
+            let trees = match self.has_trees_of_passes || run.end.verdict != Verdict::Pass {
+                true => write_trees(run, number, out, &mut room)?,
+                false => BTreeMap::new(),
+            };
+            shown.for_page = Some(ForPage { left_out, trees });
+        }
+        let (page, junit) = (page::render(&safe_json(&stored)), junit::render(contracts, &self.runs));
+        for (name, text) in [("report.html", page), ("junit.xml", junit), ("report.json", json)] {
             let (file, part) = (out.join(name), out.join(format!(".{}.part", uuid::Uuid::new_v4())));
             let written = fs::write(&part, text).and_then(|()| fs::rename(&part, &file));
             written.inspect_err(|_| drop(fs::remove_file(&part))).map_err(|cause| not_written(&file, cause))?;
         }
         Ok(out.join("report.html"))
+    }
+}
+
+/// Creates the folder of `file`, and then has `write` make the file.
+fn create<T>(file: &Path, write: impl FnOnce(&Path) -> std::io::Result<T>) -> Result<T> {
+    file.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| write(file))
+        .map_err(|cause| not_written(file, cause))
+}
+
+fn first_lines(tree: &str) -> String {
+    match tree.match_indices('\n').nth(MAX_TREE_LINES) {
+        Some((cut, _)) => format!("{}\n… the rest is in its file", &tree[..cut]),
+        None => tree.to_owned(),
     }
 }
 
@@ -107,27 +161,48 @@ fn store<'a>(run: &'a Journal, number: usize, out: &Path) -> Result<StoredRun<'a
         Err(_) => {
             let folder = format!("{COPIES}/{number}");
             for (path, file) in &files {
-                let copy = out.join(&folder).join(path);
-                let made = fs::create_dir_all(copy.parent().unwrap_or(out)).and_then(|()| fs::copy(file, &copy));
-                made.map_err(|cause| not_written(&copy, cause))?;
+                create(&out.join(&folder).join(path), |copy| fs::copy(file, copy))?;
             }
             folder
         }
     };
     let tree = files.iter().find(|(path, _)| *path == "tree.txt").and_then(|(_, file)| fs::read_to_string(file).ok());
-    let tree = tree.map(|tree| match tree.match_indices('\n').nth(MAX_TREE_LINES) {
-        Some((cut, _)) => format!("{}\n… the rest is in tree.txt", &tree[..cut]),
-        None => tree,
-    });
     let (mut steps, mut end) = (run.steps.clone(), run.end.clone());
     steps.iter_mut().map(|step| &mut step.since).chain([&mut end.since]).for_each(|since| since.files.clear());
-    let files = files.into_iter().map(|(path, _)| path).collect();
-    Ok(StoredRun { start: &run.header, steps, end, head: &run.head, flaws: &run.flaws, folder, files, tree })
+    let (files, tree) = (files.into_iter().map(|(path, _)| path).collect(), tree.as_deref().map(first_lines));
+    let (start, head, flaws) = (&run.header, &run.head, &run.flaws);
+    Ok(StoredRun { start, steps, end, head, flaws, folder, files, tree, for_page: None })
+}
+
+/// Writes the tree of each of a run's last steps as text. `room` is how many more bytes of them the page may hold.
+fn write_trees(run: &Journal, number: usize, out: &Path, room: &mut usize) -> Result<BTreeMap<usize, StepTree>> {
+    let steps = run.steps.iter().rev().take(MAX_STEPS_WITH_TREES).filter_map(|step| {
+        // The tree of a picture has all that was on screen, and a step's own may have only its target.
+        let pictured = step.shot_before.as_ref().filter(|shot| shot.taken_before == Some(step.index));
+        let own = if step.route.is_some() { &step.before } else { &step.after };
+        Some((step.index, pictured.and_then(|shot| shot.tree.as_deref()).or(own.as_deref())?))
+    });
+    let steps: Vec<(usize, &str)> = steps.collect();
+    let mut written = BTreeMap::new();
+    for (reference, tree) in run.trees(steps.iter().map(|(_, reference)| *reference)) {
+        let (path, text) = (format!("{COPIES}/{number}/trees/{}.txt", written.len()), text_files::tree(Some(&tree)));
+        // The mark tells a browser the encoding.
+        create(&out.join(&path), |file| fs::write(file, format!("\u{feff}{text}")))?;
+        written.insert(reference, (path, first_lines(&text)));
+    }
+    let trees = steps.into_iter().filter_map(|(index, reference)| {
+        let (path, text) = written.get(reference)?;
+        let fits = room.checked_sub(text.len()).map(|less| *room = less).is_some();
+        Some((index, StepTree { path: path.clone(), text: fits.then(|| text.clone()) }))
+    });
+    Ok(trees.collect())
 }
 
 /// Reports on a batch in its own folder, and gives the path of the page.
 pub fn report_batch(batch: &Path) -> Result<PathBuf> {
-    Report::new(&find_journals(&[batch.to_owned()])?, Journal::read).write(batch)
+    // Every run of the tests waits for this report.
+    Report { has_trees_of_passes: false, ..Report::new(&find_journals(&[batch.to_owned()])?, Journal::read) }
+        .write(batch)
 }
 
 /// Makes the folder for a report that is not given one.

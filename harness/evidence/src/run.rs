@@ -31,6 +31,8 @@ pub struct Run {
     pub root: PathBuf,
     /// Whether an agent drives it.
     pub agent: bool,
+    /// Whether each action gets a picture of its own, whatever time that takes.
+    pub every_screen: bool,
 }
 
 impl Run {

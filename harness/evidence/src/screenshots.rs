@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use uiproof_core::{Adapter, Code, Deadline, Error, Picture, Rect, Result, Shot, Snapshot};
+use uiproof_core::{Adapter, Code, Deadline, Error, Picture, Rect, Result, Scope, Shot, Snapshot};
 
 use crate::files::not_written;
 use crate::paint::{paint, secret_places};
@@ -15,20 +15,47 @@ use crate::video;
 /// Encoding is our own work, and does not count against the time that the device is given.
 const ENCODING_TIME: Duration = Duration::from_secs(120);
 
-/// A screenshot without secrets, and the tree that it shows, with them.
-pub(crate) fn take(
-    adapter: &mut dyn Adapter,
-    secrets: &Secrets,
-    deadline: Deadline,
-) -> Result<(Picture, Option<Arc<Snapshot>>)> {
-    // A secret may come, go or move while the picture is taken, so the trees on both sides of it count.
-    // Without them nobody knows where the secrets are, and there is no picture.
-    let earlier = if secrets.is_empty() { None } else { Some(adapter.snapshot(deadline)?) };
-    let mut picture = adapter.screenshot(Shot::default(), deadline)?;
-    let later = if secrets.is_empty() { adapter.snapshot(deadline).ok() } else { Some(adapter.snapshot(deadline)?) };
-    let places: Vec<_> = earlier.iter().chain(&later).flat_map(|tree| secret_places(secrets, tree)).collect();
-    picture.png = paint(picture.png, picture.area, &places)?;
-    Ok((picture, later.map(Arc::new)))
+/// A screenshot that still shows any secrets, and the trees that say where those are.
+pub(crate) struct Capture {
+    pub picture: Picture,
+    /// A secret may come, go or move while the picture is taken, so the trees on both sides of it count.
+    pub trees: Vec<Arc<Snapshot>>,
+}
+
+impl Capture {
+    /// `scope` must cover the viewport. `known` is a tree that covers it, and has just been read.
+    pub fn take(
+        adapter: &mut dyn Adapter,
+        (scope, known): (&Scope, Option<Arc<Snapshot>>),
+        secrets: &Secrets,
+        deadline: Deadline,
+    ) -> Result<Capture> {
+        let mut trees = Vec::from_iter(known);
+        if trees.is_empty() && !secrets.is_empty() {
+            trees.push(Arc::new(adapter.observe(scope, deadline)?));
+        }
+        let picture = adapter.screenshot(Shot::default(), deadline)?;
+        if trees.is_empty() || !secrets.is_empty() {
+            match adapter.observe(scope, deadline) {
+                Ok(later) => trees.push(Arc::new(later)),
+                // Without the tree nobody knows where the secrets are, and there is no picture.
+                Err(cause) if !secrets.is_empty() => return Err(cause),
+                Err(_) => {}
+            }
+        }
+        Ok(Capture { picture, trees })
+    }
+
+    /// The tree that it shows.
+    pub fn tree(&self) -> Option<&Arc<Snapshot>> {
+        self.trees.last()
+    }
+
+    /// The PNG, with `secrets` painted over.
+    pub fn painted(&self, secrets: &Secrets) -> Result<Vec<u8>> {
+        let places: Vec<_> = self.trees.iter().flat_map(|tree| secret_places(secrets, tree)).collect();
+        paint(self.picture.png.clone(), self.picture.area, &places)
+    }
 }
 
 /// Where an element is on the screen, if it is.

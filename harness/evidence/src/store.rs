@@ -137,6 +137,15 @@ pub(crate) fn was_pruned(batch: &Path, run: &Path) -> bool {
     !batch.is_dir() || (!run.exists() && spared.is_some_and(is_left_out))
 }
 
+/// The batch that a run's folder lies in. It is known by its name, since a copy may lack the hidden files.
+pub(crate) fn batch_of(run: &Path) -> Option<&Path> {
+    run.ancestors().find(|folder| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let is_hex = |part: &str| part.bytes().all(|byte| byte.is_ascii_hexdigit());
+        name.split('-').map(|part| is_hex(part).then_some(part.len())).eq([8, 9, 8].map(Some))
+    })
+}
+
 /// A relative path with `/` between its parts, on every system.
 pub(crate) fn portable(path: &Path) -> String {
     path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")

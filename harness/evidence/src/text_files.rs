@@ -3,6 +3,7 @@
 use uiproof_core::text::printable;
 use uiproof_core::{LogLine, Snapshot};
 
+use crate::attribution::file_under_actions;
 use crate::format::{EndRecord, Header, Since, StepRecord};
 
 /// Whether a name in a run's folder is kept for a file of ours.
@@ -16,21 +17,16 @@ pub(crate) fn files(
     header: &Header,
     steps: &[&StepRecord],
     end: &EndRecord,
-    tree: Option<&Snapshot>,
+    last: Option<&Snapshot>,
 ) -> [(&'static str, String); 5] {
-    let parts = || steps.iter().map(|step| (format!("step {}", step.index), &step.since));
-    let parts = || parts().chain([("end".to_owned(), &end.since)]);
+    let (mut filed, mut filed_end) = (Vec::from_iter(steps.iter().copied().cloned()), end.clone());
+    file_under_actions(&mut filed, &mut filed_end);
+    let parts = || filed.iter().map(|step| (format!("step {}", step.index), &step.since));
+    let parts = || parts().chain([("end".to_owned(), &filed_end.since)]);
     let listing = |none: &str, lines: fn(&Since) -> Vec<String>| {
         let lines = parts().flat_map(|(at, since)| lines(since).into_iter().map(move |line| format!("{at:<9} {line}")));
         or_else(lines.collect(), none)
     };
-    let tree = tree.map_or_else(
-        || "The screen could not be read.\n".to_owned(),
-        |tree| {
-            let part = if tree.partial { "Only this part of the screen was read.\n\n" } else { "" };
-            format!("url    {}\ntitle  {}\n\n{part}{}", printable(&tree.url), printable(&tree.title), tree.render())
-        },
-    );
     let effect = end.since.effect.as_ref();
     let diff = match effect.zip(effect.and_then(|effect| steps.iter().find(|step| step.index == effect.step))) {
         Some((effect, step)) => {
@@ -41,11 +37,17 @@ pub(crate) fn files(
     };
     [
         ("steps.txt", summary(header, steps, end)),
-        ("tree.txt", tree),
+        ("tree.txt", tree(last)),
         ("diff.txt", diff),
         ("logs.txt", listing("Nothing was logged.", |since| since.logs.iter().map(log_line).collect())),
         ("requests.txt", listing("No request was seen.", |since| since.requests.iter().map(request_line).collect())),
     ]
+}
+
+pub(crate) fn tree(tree: Option<&Snapshot>) -> String {
+    let Some(tree) = tree else { return "The screen could not be read.\n".to_owned() };
+    let part = if tree.partial { "Only this part of the screen was read.\n\n" } else { "" };
+    format!("url    {}\ntitle  {}\n\n{part}{}", printable(&tree.url), printable(&tree.title), tree.render())
 }
 
 pub(crate) fn log_line(line: &LogLine) -> String {
@@ -69,6 +71,7 @@ pub(crate) fn summary(header: &Header, steps: &[&StepRecord], end: &EndRecord) -
     }
     lines.extend([String::new(), format!("verdict   {}", end.verdict)]);
     if let Some(error) = &end.error {
+        lines.extend(error.causes.iter().map(|cause| format!("likely    {cause}")));
         lines.push(format!("cause     {}: {error}", error.code));
         lines.extend(end.source.iter().map(|source| format!("at        {source}")));
         lines.extend(error.nearest.iter().map(|nearest| format!("nearest   {nearest}")));

@@ -8,7 +8,7 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 
-use uiproof_core::{Error, Node, Rect, Result, Snapshot, diff, locked};
+use uiproof_core::{Error, Node, Rect, Result, Snapshot, diff_lines, locked};
 
 use crate::files::not_written;
 use crate::format::{Artifact, Effect, TREES, excerpt_of_changes, hex, safe_json};
@@ -151,8 +151,8 @@ impl Worker {
             Job::Screenshot(path, area) => self.screenshots.push((path, area, self.file.stored_whole.len())),
             Job::Compare { step, before, after } => {
                 let (before, after) = (self.redacted(before), self.redacted(after));
-                let changes = if Arc::ptr_eq(&before, &after) { Vec::new() } else { diff(&before, &after) };
-                let changes = excerpt_of_changes(changes.iter().map(|change| change.line(&before, &after)));
+                let changes = if Arc::ptr_eq(&before, &after) { Vec::new() } else { diff_lines(&before, &after) };
+                let changes = excerpt_of_changes(changes.into_iter());
                 locked(&self.journal).effects.push(Effect { step, changes });
             }
             Job::Rewrite => {

@@ -8,6 +8,7 @@ use uiproof_core::{Action, Code, Command, Deadline, Launch, Operation, Platform,
 use uiproof_engine::Engine;
 
 use crate::choice::Choice;
+use crate::debugging::{Debugging, Progress};
 use crate::server::Server;
 use crate::{Config, Device, Plan, wiring};
 
@@ -24,6 +25,7 @@ pub struct Opened {
     pub launch: Command,
     /// The device.
     pub device: Device,
+    pub(crate) debugging: Debugging,
     _server: Option<Arc<Server>>,
     _evidence: Option<uiproof_support::Scratch>,
 }
@@ -92,6 +94,7 @@ impl Host {
     fn open_choice(&self, plan: &Plan, given: Option<&Device>) -> Result<Opened> {
         let choice = self.choose(plan)?;
         let start = plan.start.as_deref().map(|start| choice.start(start)).transpose()?;
+        let progress = Progress::start(plan);
         let lease = || given.cloned().map_or_else(|| self.lease(choice.platform, plan.device.as_deref()), Ok);
         // The app and the browser start side by side.
         let (server, device) = std::thread::scope(|scope| {
@@ -128,7 +131,11 @@ impl Host {
             engine = engine.with_server(Box::new(move || server.upgrade().is_some_and(|own| own.check().is_err())));
         }
         let launch = Command::Act(Action::Device(Operation::Launch(start.or_else(|| base_url.clone()))));
-        Ok(Opened { engine, base_url, launch, device, _server: server, _evidence: scratch })
+        if let Some(progress) = &progress {
+            engine = progress.follow(engine);
+        }
+        let debugging = Debugging::new(&self.config, plan, progress);
+        Ok(Opened { engine, base_url, launch, device, debugging, _server: server, _evidence: scratch })
     }
 
     /// The app's server. A failure to start is cached, so that a suite does not wait for it again and again.

@@ -4,10 +4,12 @@
 
 mod choice;
 mod config;
+mod debugging;
 mod files;
 mod host;
 mod message;
 mod mismatch;
+mod pause;
 mod plan;
 mod platforms;
 mod server;
@@ -15,9 +17,11 @@ mod settings;
 mod wiring;
 
 pub use config::Config;
+pub use debugging::{env_flag, time_allowed};
 pub use host::{Host, Opened};
 pub use message::{describe_outcome, sampling_note, short_path};
 pub use mismatch::wants_colour;
+pub use pause::Paused;
 pub use plan::Plan;
 pub use platforms::{Device, devices, doctor};
 pub use settings::{Timeouts, Vet};

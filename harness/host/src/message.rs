@@ -25,6 +25,7 @@ pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str, colour: bool
         }
     };
     if let Some(error) = &outcome.error {
+        row("likely", &error.causes.join("\n"));
         row("expected", error.expected.as_deref().unwrap_or_default());
         let (found, diff) = crate::mismatch::diff(error, colour).unwrap_or((&error.message, String::new()));
         row(if error.expected.is_some() { "found" } else { "cause" }, found);

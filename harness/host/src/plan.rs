@@ -35,6 +35,8 @@ pub struct Plan {
     pub headed: bool,
     /// Whether an agent drives it, which is held to a policy even where none is written.
     pub agent: bool,
+    /// Whether it was asked for by name, as for a rerun, so that evidence matters more than speed.
+    pub runs_alone: bool,
     /// Whether it is part of a mutation check's rerun, which leaves no evidence.
     pub mutant: bool,
     /// The action to leave out, for the mutation check.

@@ -9,6 +9,7 @@ use uiproof_evidence::{PolicyEnforcer, Recording, Run};
 use uiproof_support::Scratch;
 
 use crate::choice::Choice;
+use crate::debugging::{env_flag, slow_motion};
 use crate::server::AppOutput;
 use crate::settings::PageErrors;
 use crate::{Config, Plan};
@@ -51,6 +52,7 @@ fn run(config: &Config, plan: &Plan, app: &str, device: DeviceInfo) -> Run {
         device,
         root: config.root.clone(),
         agent: plan.agent,
+        every_screen: plan.runs_alone || env_flag("UIPROOF_SLOW") || env_flag("UIPROOF_PAUSE"),
     }
 }
 
@@ -94,6 +96,7 @@ pub(crate) fn engine(
         load_time: config.timeouts.load,
         page_errors_fail: config.page_errors == PageErrors::Fail,
         root: config.root.clone(),
+        slow_motion: if plan.agent || plan.mutant { Duration::ZERO } else { slow_motion()? },
         skip_action: plan.skip_action,
         read_whole: false,
     };

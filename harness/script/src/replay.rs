@@ -40,13 +40,13 @@ pub fn replay(script: &Script, host: &Host, base: &Plan) -> Replayed {
         Err(error) => return unstarted(error, None),
     };
     script.secrets.0.iter().for_each(|(_, value)| opened.engine.conceal(value));
-    let time = script.timeout.unwrap_or(host.config().timeouts.contract);
+    let time = uiproof_host::time_allowed(script.timeout.unwrap_or(host.config().timeouts.contract));
     let deadline = Deadline::after(time);
     opened.engine.set_deadline(Some(deadline));
     let mut player = Player { opened, host, plan, deadline, launched: false, copied: None };
     // The engine has recorded whatever went wrong, and `finish` judges it.
     drop(player.steps(&script.steps));
-    let mut outcome = player.opened.engine.finish();
+    let mut outcome = player.opened.finish();
     outcome.warnings.extend(script.notes.iter().map(|note| player.opened.engine.redact(note)));
     if let Some(error) = outcome.error.as_mut().filter(|error| error.code == Code::NoCheck) {
         error.hint = "add a check: `ensure visible SELECTOR` in a script, `assertVisible` in a flow".to_owned();

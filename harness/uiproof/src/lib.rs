@@ -237,5 +237,6 @@ macro_rules! __dbg {
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/contracts.md")]
+#[doc = include_str!("../../../docs/debugging.md")]
 #[doc = include_str!("../../../docs/web.md")]
 struct Manual;

@@ -66,7 +66,12 @@ pub(crate) fn caught(payload: &(dyn std::any::Any + Send)) -> (Error, Option<Sou
 fn own_frames(trace: &str) -> String {
     let lines: Vec<&str> = trace.lines().map(str::trim).collect();
     let frames = lines.windows(2).filter_map(|pair| Some((pair[0], pair[1].strip_prefix("at ")?)));
-    let own = frames.filter(|(function, place)| !place.starts_with("/rustc/") && !function.contains("uiproof::"));
+    // The C library's frames are in no Rust file, and those of dependencies are in Cargo's folders.
+    let is_foreign = |place: &str| {
+        let place = place.replace('\\', "/");
+        !place.contains(".rs:") || ["/rustc/", "/rustlib/", "/registry/src/"].iter().any(|part| place.contains(part))
+    };
+    let own = frames.filter(|(function, place)| !is_foreign(place) && !function.contains("uiproof::"));
     own.map(|(_, place)| format!("\n  at {place}")).collect()
 }
 

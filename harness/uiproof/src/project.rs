@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use uiproof_core::{Error, Outcome, Result};
+pub(crate) use uiproof_host::env_flag;
 use uiproof_host::{Config, Host, Plan};
 
 /// The one host of this process. Its servers and browsers end with the process.
@@ -20,12 +21,6 @@ pub(crate) fn host() -> Result<&'static Host> {
 
 pub(crate) fn project_folder() -> PathBuf {
     std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| ".".into()).into()
-}
-
-/// Whether an environment variable is set, to anything but a word for "no".
-pub(crate) fn env_flag(variable: &str) -> bool {
-    let value = std::env::var(variable).unwrap_or_default();
-    !["", "0", "false", "no", "off"].contains(&value.trim().to_ascii_lowercase().as_str())
 }
 
 /// Journals a verdict that belongs to no session.

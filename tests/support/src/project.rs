@@ -11,16 +11,18 @@ use crate::programs::program;
 use crate::wait::secs;
 
 /// The variables by which the test's own environment could change what a project's programs do.
-const NOT_INHERITED: [&str; 10] = [
+const NOT_INHERITED: [&str; 12] = [
     "CLICOLOR_FORCE",
     "NEXTEST_RUN_ID",
     "UIPROOF_CONFIG",
     "UIPROOF_IDLE",
     "UIPROOF_MUTATE",
+    "UIPROOF_PAUSE",
     "UIPROOF_POSTGRES_URL",
     "UIPROOF_REMOTE",
     "UIPROOF_REPEAT",
     "UIPROOF_SESSION",
+    "UIPROOF_SLOW",
     "UIPROOF_TOKEN",
 ];
 

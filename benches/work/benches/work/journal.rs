@@ -13,6 +13,7 @@ use uiproof_support::Scratch;
 
 pub fn write(bencher: &mut Bencher<'_>, tree: &Arc<Snapshot>) {
     let step = Step {
+        after_input: (0, 0),
         index: 0,
         command: Command::Read(Read::Snapshot),
         source: None,

@@ -128,6 +128,9 @@ pub struct Failure {
     /// The elements that come closest.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nearest: Vec<String>,
+    /// What failed, was thrown or was said since the last action.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<String>,
 }
 
 /// The one reply to a request.
@@ -168,6 +171,7 @@ impl Envelope {
             hint: error.hint.clone(),
             retry: if error.delivered { "unsafe" } else { "safe" }.to_owned(),
             nearest: error.nearest.clone(),
+            causes: error.causes.clone(),
         });
         self
     }
@@ -211,6 +215,7 @@ impl Envelope {
         let mut message = error.message.lines();
         let mut lines = vec![format!("{}: {}", error.code, message.next().unwrap_or_default())];
         lines.extend(message.map(|line| format!("  {line}")));
+        lines.extend(error.causes.iter().map(|cause| format!("likely cause: {cause}")));
         lines.extend(error.nearest.iter().map(|near| format!("nearest: {near}")));
         lines.extend((!error.hint.is_empty()).then(|| format!("hint: {}", error.hint)));
         lines.extend((error.retry != "safe").then(|| "input may have been delivered: look before you retry".into()));

@@ -8,7 +8,7 @@ use serde_json::json;
 use uiproof_core::grammar::{Call, Ref, Resolve, parse_selector_with};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::view::{self, Options, count, tokens};
-use uiproof_core::{Code, Command, Error, Filter, Output, Read, Result, Role, Snapshot};
+use uiproof_core::{Code, Command, Error, Filter, Node, Output, Picture, Read, Result, Role, Snapshot};
 
 use super::access::AccessLimits;
 use super::session::{Session, budget};
@@ -144,7 +144,10 @@ impl Session {
                 }
             }
             Output::Elements { snapshot, found } => self.show_matches(&snapshot, &found, budget, reply),
-            Output::Picture(picture) => {
+            Output::Picture(mut picture) => {
+                if call.has("refs") {
+                    picture.png = self.label_controls(&picture, reply)?;
+                }
                 let path = file.unwrap_or_else(|| self.picture_file(limits));
                 save(&path, &picture.png)?;
                 reply.say(format!("saved {}", path.display()));
@@ -205,6 +208,25 @@ impl Session {
         }
         self.show(&tree, options, reply);
         Ok(())
+    }
+
+    /// Draws the number of each control that can be used onto a picture, and makes those refs valid.
+    fn label_controls(&mut self, picture: &Picture, reply: &mut Envelope) -> Result<Vec<u8>> {
+        let tree = self.observe()?;
+        let is_usable = |node: &Node| node.is_control() && node.is_present() && node.covered_by.is_none();
+        let is_drawn = |node: &Node| !node.scrolled_out || picture.area.height > tree.viewport.height;
+        let controls = tree.nodes().iter().enumerate().filter(|(_, node)| is_usable(node) && is_drawn(node));
+        let controls =
+            controls.filter_map(|(at, node)| Some((at, (node.id, node.bounds?.intersection(&picture.area)?))));
+        let (positions, labels): (Vec<usize>, Vec<_>) = controls.unzip();
+        if std::mem::take(&mut self.unreported) {
+            self.frames.end();
+        }
+        let frame = self.frames.enter(&tree);
+        self.frames.record_shown(&tree, &positions);
+        reply.say(format!("@s{frame} {} labelled", count(labels.len(), "control")));
+        self.list(&tree, &positions, reply);
+        uiproof_evidence::draw_labels(picture, &labels)
     }
 
     fn picture_file(&self, limits: &AccessLimits) -> PathBuf {

@@ -8,10 +8,11 @@ use uiproof_core::grammar::{Call, Group};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::view::{self, Options, View};
 use uiproof_core::{Action, Code, Command, Error, Filter, Locator, Operation, Outcome, Output, Read, Result, Snapshot};
-use uiproof_host::{Host, Opened, Plan};
+use uiproof_host::{Config, Host, Paused, Plan};
 use uiproof_script::{Format, Transcript};
 
 use super::access::AccessLimits;
+use super::backend::Backend;
 use super::frames::{Counter, Frames};
 use super::{Envelope, Request, State, save_new};
 
@@ -33,8 +34,7 @@ pub(crate) struct Session {
     transcript: Transcript,
     latest: Arc<Snapshot>,
     busy: Vec<String>,
-    opened: Opened,
-    _host: Arc<Host>,
+    pub backend: Backend,
 }
 
 /// The budget that a call asks for.
@@ -46,29 +46,44 @@ pub(crate) fn budget(call: &Call) -> Result<usize> {
 }
 
 impl Session {
-    /// Takes a device. The app is not started yet.
-    pub fn open(name: &str, host: Arc<Host>, plan: Plan, counter: Arc<Counter>) -> Result<Session> {
-        let opened = host.open(&plan)?;
-        Ok(Session {
+    /// Takes a device, and gives the session with the command that starts its app.
+    pub fn open(name: &str, host: Arc<Host>, plan: Plan, counter: Arc<Counter>) -> Result<(Session, Command)> {
+        let opened = Box::new(host.open(&plan)?);
+        let transcript = Transcript::new(&plan, opened.engine.device().platform, opened.base_url.as_deref());
+        let (launch, config) = (opened.launch.clone(), host.config().clone());
+        Ok((Session::new(name, &config, transcript, Backend::Own { opened, _host: host }, counter), launch))
+    }
+
+    /// Joins a paused contract.
+    pub fn join(paused: Paused, counter: Arc<Counter>) -> Session {
+        let (name, config) = (paused.session.clone(), Config::empty(&paused.root));
+        let transcript = Transcript::new(&Plan { name: name.clone(), ..Plan::default() }, paused.platform, None);
+        Session::new(&name, &config, transcript, Backend::Paused(paused), counter)
+    }
+
+    fn new(name: &str, config: &Config, transcript: Transcript, backend: Backend, counter: Arc<Counter>) -> Session {
+        Session {
             name: name.to_owned(),
-            root: host.config().root.clone(),
-            evidence: uiproof_host::evidence_root(host.config()),
-            transcript: Transcript::new(&plan, opened.engine.device().platform, opened.base_url.as_deref()),
-            opened,
+            root: config.root.clone(),
+            evidence: uiproof_host::evidence_root(config),
+            transcript,
+            backend,
             frames: Frames::new(counter),
             baseline: Arc::default(),
             unreported: false,
             latest: Arc::default(),
             busy: Vec::new(),
-            _host: host,
-        })
+        }
     }
 
     /// Starts the app, and shows its screen.
-    pub fn launch(&mut self, call: &Call, reply: &mut Envelope) -> Result<()> {
-        let launch = self.opened.launch.clone();
-        let result = self.opened.engine.run(&launch, None);
-        self.record(&launch, &result);
+    pub fn launch(&mut self, launch: &Command, call: &Call, reply: &mut Envelope) -> Result<()> {
+        let result = match &mut self.backend {
+            // An app that does not start decides the verdict.
+            Backend::Own { opened, .. } => opened.engine.run(launch, None),
+            paused => paused.run(launch),
+        };
+        self.record(launch, &result);
         result?;
         let tree = self.observe()?;
         let options = Options { budget: Some(budget(call)?), ..Options::screen(0) };
@@ -76,15 +91,19 @@ impl Session {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Outcome {
-        self.opened.engine.finish()
+    /// Ends a session of our own. A paused contract stays paused.
+    pub fn finish(self) -> Option<Outcome> {
+        match self.backend {
+            Backend::Own { mut opened, _host } => Some(opened.engine.finish()),
+            Backend::Paused(_) => None,
+        }
     }
 
     pub fn state(&self) -> State {
         let current = self.frames.current();
         State {
             session: Some(self.name.clone()),
-            platform: Some(self.opened.engine.device().platform),
+            platform: Some(self.backend.platform()),
             frame: current.map(|(frame, _)| format!("s{frame}")),
             url: current.map(|(_, tree)| tree.url.clone()),
             title: current.map(|(_, tree)| tree.title.clone()),
@@ -92,13 +111,9 @@ impl Session {
         }
     }
 
-    /// Runs a step. An agent explores by trial and error, so a failed action or read does not decide the verdict.
+    /// Runs a step, and notes the screen that it gives.
     pub fn step(&mut self, command: &Command) -> Result<Output> {
-        let mark = self.opened.engine.mark();
-        let result = self.opened.engine.run(command, None);
-        if !matches!(command, Command::Check(_)) {
-            self.opened.engine.forgive_shown(mark);
-        }
+        let result = self.backend.run(command);
         if let Ok(Output::Snapshot { snapshot, .. } | Output::Elements { snapshot, .. }) = &result
             && !snapshot.partial
         {
@@ -108,7 +123,7 @@ impl Session {
     }
 
     fn record(&mut self, command: &Command, result: &Result<Output>) {
-        self.transcript.did(command, result, &|text| self.opened.engine.redact(text));
+        self.transcript.did(command, result, &|text| self.backend.redact(text));
     }
 
     /// Replies with the session as a test, or writes that to a new file.
@@ -121,8 +136,7 @@ impl Session {
             // Clauses are proposed from the last screen, which was still loading, so read it again if the app still runs.
             _ = self.step(&Command::Read(Read::Snapshot));
         }
-        let test =
-            self.transcript.export(format, call.get("name"), &self.root, &|text| self.opened.engine.redact(text))?;
+        let test = self.transcript.export(format, call.get("name"), &self.root, &|text| self.backend.redact(text))?;
         let Some(path) = file else {
             reply.say(test);
             return Ok(());
@@ -233,7 +247,7 @@ impl Session {
         if call.verb.group == Group::Read {
             return self.read(call, &command, limits, reply);
         }
-        if call.verb.group != Group::Check && self.baseline.partial {
+        if call.verb.group != Group::Check && (self.baseline.partial || self.baseline.nodes().is_empty()) {
             self.complete_baseline()?;
         }
         let mut sent = if call.verb.group == Group::Check { command.clone() } else { self.aimed(call)? };
@@ -274,7 +288,8 @@ impl Session {
     /// Reads all of the screen that the agent has seen the viewport of, so that changes out of view can be told too.
     fn complete_baseline(&mut self) -> Result<()> {
         let whole = self.observe()?;
-        if view::change(&self.baseline, &whole, &Options::screen(0)).text == view::NO_CHANGE {
+        let is_first = self.baseline.nodes().is_empty();
+        if is_first || view::change(&self.baseline, &whole, &Options::screen(0)).text == view::NO_CHANGE {
             self.frames.carry_over(&self.baseline, &whole);
             self.baseline = whole;
         }
@@ -300,9 +315,9 @@ impl Session {
 
     /// A command's error without secrets. A refusal decides the verdict, also when the engine never saw the command.
     pub fn record_error(&mut self, error: Error) -> Error {
-        let error = error.map_text(|text| self.opened.engine.redact(text));
-        if error.code == Code::PolicyDenied {
-            self.opened.engine.fail(error.clone(), None);
+        let error = error.map_text(|text| self.backend.redact(text));
+        if let (Code::PolicyDenied, Backend::Own { opened, .. }) = (error.code, &mut self.backend) {
+            opened.engine.fail(error.clone(), None);
         }
         error
     }

@@ -11,9 +11,10 @@ use uiproof_core::grammar::{Call, split_words};
 use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::view::count;
 use uiproof_core::{Code, Deadline, Error, Outcome, Platform, Result, locked};
-use uiproof_host::{Config, Host, Plan};
+use uiproof_host::{Config, Host, Paused, Plan};
 
 use super::access::{AccessLimits, denied};
+use super::backend::{Backend, paused_named};
 use super::frames::Counter;
 use super::session::{Session, budget};
 use super::{Access, Envelope, Request, reads};
@@ -88,7 +89,7 @@ impl Sessions {
                 }
             };
             let is_idle = slot.1.elapsed() >= idle;
-            slot.0.take_if(|_| is_idle).map(Session::finish);
+            slot.0.take_if(|session| is_idle || session.backend.has_ended()).map(Session::finish);
             none_left &= slot.0.is_none();
         }
         none_left
@@ -122,7 +123,7 @@ impl Sessions {
         reply.command = verb.map(|verb| verb.name.to_owned()).unwrap_or_default();
         let (call, folder) = (request.call()?, self.folder(request)?);
         match (call.verb.name, call.get("from")) {
-            ("sessions", _) => self.list(reply),
+            ("sessions", _) => self.list(folder, reply),
             ("devices", _) => list_devices(platform(&call)?, reply),
             ("snapshot", Some(file)) => {
                 let evidence = if self.access == Access::Machine { PathBuf::new() } else { self.evidence()? };
@@ -159,8 +160,18 @@ impl Sessions {
         if call.verb.name == "open" {
             return self.open(slot, call, request, reply);
         }
+        slot.take_if(|session| session.backend.has_ended());
+        // A contract is not held to an agent's limits, so only a caller that has this machine anyway may join one.
+        if slot.is_none() && self.access == Access::Machine {
+            let paused = paused_named(request.session.as_deref(), self.folder(request)?)?;
+            *slot = paused.map(|paused| Session::join(paused, self.counter.clone()));
+        }
         if let Some(session) = slot.take_if(|_| call.verb.name == "close") {
-            return closed(&session.finish(), reply);
+            if let Backend::Paused(paused) = &session.backend {
+                reply.say(format!("{} goes on", printable(&paused.contract)));
+                return paused.resume();
+            }
+            return session.finish().map_or(Ok(()), |outcome| closed(&outcome, reply));
         }
         let Some(session) = slot else {
             return Err(Error::new(Code::NoSession, format!("no session {} is open", quote(session_name(request)?)))
@@ -234,13 +245,14 @@ impl Sessions {
             let message = format!("the session {} is open in {}", quote(name), other.root.display());
             return Err(Error::new(Code::DeviceUnavailable, message).hint("close it, or name another with --session"));
         }
-        if let Some(error) = slot.take().and_then(|earlier| earlier.finish().error).filter(|e| e.code != Code::NoCheck)
+        if let Some(error) = slot.take().and_then(|earlier| earlier.finish()?.error).filter(|e| e.code != Code::NoCheck)
         {
             reply.say(format!("the earlier session ended with {}", error.code));
         }
         let host = self.host(config.clone());
-        let mut session = Session::open(name, host, plan, self.counter.clone()).inspect_err(journal_refusal)?;
-        match session.launch(call, reply) {
+        let (mut session, launch) =
+            Session::open(name, host, plan, self.counter.clone()).inspect_err(journal_refusal)?;
+        match session.launch(&launch, call, reply) {
             Ok(()) => *slot = Some(session),
             Err(error) => {
                 session.finish();
@@ -250,18 +262,28 @@ impl Sessions {
         Ok(())
     }
 
-    fn list(&self, reply: &mut Envelope) {
+    fn list(&self, folder: &Path, reply: &mut Envelope) {
         let slots: Vec<(String, Slot)> = locked(&self.slots).clone().into_iter().collect();
         let mut states = Vec::new();
         for (name, slot) in slots {
             let state = match slot.try_lock() {
-                Ok(slot) => slot.0.as_ref().map(Session::state),
+                Ok(slot) => slot.0.as_ref().filter(|it| matches!(it.backend, Backend::Own { .. })).map(Session::state),
                 Err(_) => Some(super::State { session: Some(name.clone()), ..Default::default() }),
             };
             let Some(state) = state else { continue };
             let url = quote(&shorten(state.url.as_deref().unwrap_or_default(), 100));
             reply.say(state.platform.map_or(format!("{name} busy"), |on| format!("{name} {} at {url}", on.as_str())));
             states.push(state);
+        }
+        for paused in
+            Paused::all().into_iter().filter(|paused| self.access == Access::Machine && paused.is_near(folder))
+        {
+            reply.say(format!("{} {} {}", paused.session, paused.platform.as_str(), printable(&paused.contract)));
+            states.push(super::State {
+                session: Some(paused.session),
+                platform: Some(paused.platform),
+                ..Default::default()
+            });
         }
         if states.is_empty() {
             reply.say("no sessions");

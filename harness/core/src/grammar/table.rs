@@ -79,6 +79,7 @@ const SESSION_VERBS: &[Verb] = verbs! {
             param("file", Form::Optional, "where to save the PNG"),
             OF,
             WHOLE_PAGE,
+            switch("refs", "label each control with its number"),
         ];
         "logs" ALL, "Show the app's latest log lines", &[BUDGET];
         "network" WEB, "Show the latest requests", &[BUDGET];

@@ -3,9 +3,7 @@
 use serde::Serialize;
 use uiproof_core::Verdict;
 
-use crate::reader::Journal;
-
-/// How many runs had each verdict.
+/// How often each verdict occurs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[allow(missing_docs)]
 pub struct Counts {
@@ -23,9 +21,9 @@ impl Counts {
         } += 1;
     }
 
-    pub(super) fn of<'a>(runs: impl IntoIterator<Item = &'a Journal>) -> Counts {
+    pub(super) fn of(verdicts: impl IntoIterator<Item = Verdict>) -> Counts {
         let mut counts = Counts::default();
-        runs.into_iter().for_each(|run| counts.add(run.end.verdict));
+        verdicts.into_iter().for_each(|verdict| counts.add(verdict));
         counts
     }
 }

@@ -5,33 +5,38 @@ use std::collections::BTreeMap;
 use uiproof_core::Verdict;
 use uiproof_core::text::printable;
 
+use super::contracts::Contract;
 use super::counts::Counts;
 use crate::reader::Journal;
 use crate::text_files;
 
-pub(super) fn render(runs: &[Journal]) -> String {
-    let mut suites = BTreeMap::<&str, Vec<&Journal>>::new();
-    for run in runs {
-        suites.entry(if run.header.suite.is_empty() { "uiproof" } else { &run.header.suite }).or_default().push(run);
+/// A contract's name, and the session that decided one of its runs.
+type Case<'a> = (&'a str, &'a Journal);
+
+pub(super) fn render(contracts: &[Contract], journals: &[Journal]) -> String {
+    let mut suites = BTreeMap::<&str, Vec<Case<'_>>>::new();
+    for Contract { suite, name, runs, .. } in contracts {
+        let cases = runs.iter().map(|run| (name.as_str(), &journals[run.deciding]));
+        suites.entry(if suite.is_empty() { "uiproof" } else { suite }).or_default().extend(cases);
     }
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    xml += &format!("<testsuites name=\"uiproof\" {}>\n", totals(&runs.iter().collect::<Vec<_>>()));
-    for (suite, runs) in suites {
-        xml += &format!("  <testsuite name=\"{}\" {}>\n", escape(suite), totals(&runs));
-        xml.extend(runs.iter().map(|run| case(suite, run)));
+    xml += &format!("<testsuites name=\"uiproof\" {}>\n", totals(&Vec::from_iter(suites.values().flatten().copied())));
+    for (suite, cases) in suites {
+        xml += &format!("  <testsuite name=\"{}\" {}>\n", escape(suite), totals(&cases));
+        xml.extend(cases.into_iter().map(|one| case(suite, one)));
         xml += "  </testsuite>\n";
     }
     xml + "</testsuites>\n"
 }
 
-fn totals(runs: &[&Journal]) -> String {
-    let Counts { fail, inconclusive, .. } = Counts::of(runs.iter().copied());
-    let time = seconds(runs.iter().fold(0, |sum, run| run.end.millis.saturating_add(sum)));
-    format!("tests=\"{}\" failures=\"{fail}\" errors=\"{inconclusive}\" skipped=\"0\" time=\"{time}\"", runs.len())
+fn totals(cases: &[Case<'_>]) -> String {
+    let Counts { fail, inconclusive, .. } = Counts::of(cases.iter().map(|(_, run)| run.end.verdict));
+    let time = seconds(cases.iter().fold(0, |sum, (_, run)| run.end.millis.saturating_add(sum)));
+    format!("tests=\"{}\" failures=\"{fail}\" errors=\"{inconclusive}\" skipped=\"0\" time=\"{time}\"", cases.len())
 }
 
-fn case(suite: &str, run: &Journal) -> String {
-    let (name, suite, time) = (escape(&run.header.name), escape(suite), seconds(run.end.millis));
+fn case(suite: &str, (name, run): Case<'_>) -> String {
+    let (name, suite, time) = (escape(name), escape(suite), seconds(run.end.millis));
     let source = run.header.source.as_ref().map(|at| format!(" file=\"{}\" line=\"{}\"", escape(&at.file), at.line));
     let open =
         format!("    <testcase name=\"{name}\" classname=\"{suite}\" time=\"{time}\"{}", source.unwrap_or_default());
@@ -42,7 +47,8 @@ fn case(suite: &str, run: &Journal) -> String {
     };
     let error = run.end.error.as_ref();
     let code = error.map_or("UNKNOWN", |error| error.code.as_str());
-    let message = escape(&error.map(ToString::to_string).unwrap_or_default());
+    let parts = error.into_iter().flat_map(|error| error.causes.iter().cloned().chain([error.to_string()]));
+    let message = escape(&parts.collect::<Vec<_>>().join("; "));
     let summary = text_files::summary(&run.header, &run.steps.iter().collect::<Vec<_>>(), &run.end);
     let evidence = format!("evidence  {}", run.folder.display());
     let body: Vec<String> = summary.lines().chain([evidence.as_str()]).map(escape).collect();

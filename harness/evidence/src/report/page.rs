@@ -6,7 +6,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 const STYLE: &str = include_str!("report.css");
-const SCRIPT: &str = concat!(include_str!("parts.js"), include_str!("run.js"), include_str!("overview.js"));
+const SCRIPT: &str = concat!(
+    include_str!("parts.js"),
+    include_str!("pictures.js"),
+    include_str!("steps.js"),
+    include_str!("run.js"),
+    include_str!("overview.js")
+);
 
 pub(super) fn render(json: &str) -> String {
     // A checkout may have CRLF, which the browser turns into LF before it compares hashes.

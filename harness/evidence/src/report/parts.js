@@ -1,12 +1,13 @@
-// The report's data, and the small parts that its views are made of. The three scripts are joined into one module.
+// The report's data, and the small parts that its views are made of. The scripts are joined into one module.
 
 /**
  * @typedef {"pass" | "fail" | "inconclusive"} Verdict
  * @typedef {Record<Verdict, number>} Counts
  * @typedef {{x: number, y: number, width: number, height: number}} Area
  * @typedef {{file: string, line: number}} Source
- * @typedef {{path: string, area: Area, outline: Area | null}} Shot
- * @typedef {{code: string, message: string, hint?: string, expected?: string, nearest?: string[]}} Problem
+ * @typedef {{path: string, area: Area, outline: Area | null, taken_before?: number}} Shot
+ * @typedef {{code: string, message: string, hint?: string, expected?: string, nearest?: string[],
+ *   causes?: string[]}} Problem
  * @typedef {{source: string, level: string, text: string}} LogLine
  * @typedef {{method: string, url: string, status: number | null, failure: string | null, millis: number}} Sent
  * @typedef {{logs?: LogLine[], requests?: Sent[], effect?: {step: number, changes: string[]}}} Since
@@ -21,8 +22,11 @@
  *   commit: string | null, agent: boolean, level: string,
  *   device: {platform: string, name: string, os: string, driver: string}}} Start
  * @typedef {{start: Start, steps: Step[], end: End, head: string, flaws: string[], folder: string, files: string[],
- *   tree: string | null}} Run
- * @typedef {{created: string, verdicts: Counts, layers: Record<string, Counts>, runs: Run[]}} Results
+ *   tree: string | null, left_out: number, trees: Record<number, {path: string, text: string | null}>}} Session
+ * @typedef {{verdict: Verdict, latest: boolean, sessions: number[], deciding: number}} Run
+ * @typedef {{suite: string, name: string, verdict: Verdict, layers: Record<string, Verdict>, runs: Run[]}} Contract
+ * @typedef {{created: string, verdicts: Counts, layers: Record<string, Counts>, contracts: Contract[],
+ *   runs: Session[]}} Results
  * @typedef {Node | string | false | 0 | null | undefined} Child
  */
 
@@ -87,7 +91,7 @@ function duration(millis) {
 
 /** @param {string} at */
 function moment(at) {
-  return at && `${at.slice(0, 10)} ${at.slice(11, 16)} UTC`;
+  return at && `${at.slice(0, 10)} ${at.slice(11, 19)} UTC`;
 }
 
 /** @param {Source | null} source */
@@ -96,13 +100,29 @@ function place(source) {
 }
 
 /**
- * The address of one of a run's files. It is always relative, whatever a journal says.
- * @param {Run} run
- * @param {string} path
+ * The address of a file. It is always relative, whatever a journal says.
+ * @param {string[]} paths
  */
-function address(run, path) {
-  const parts = `${run.folder}/${path}`.split("/").filter((part) => part && part !== "..");
+function address(...paths) {
+  const parts = paths.flatMap((path) => path.split("/")).filter((part) => part && part !== "..");
   return `./${parts.map(encodeURIComponent).join("/")}`;
+}
+
+/**
+ * What stands for a session in a link. A journal that cannot be read has no id.
+ * @param {Session} session
+ */
+function idOf(session) {
+  return session.start.id || session.start.name;
+}
+
+/**
+ * The link to a session, or to one of its steps.
+ * @param {Session} session
+ * @param {Step} [step]
+ */
+function linkTo(session, step) {
+  return `#${new URLSearchParams({ run: idOf(session), ...(step && { step: String(step.index) }) })}`;
 }
 
 /**
@@ -115,51 +135,42 @@ function facts(rows) {
 }
 
 /**
- * A picture that opens at full size, with the target outlined.
- * @param {Run} run
- * @param {{path: string, area?: Area, outline?: Area | null}} shot
- * @param {string} [caption]
+ * @param {string} title
+ * @param {(Child | Child[])[]} children
  */
-function picture(run, { path, area, outline }, caption) {
-  const image = el("img", { src: address(run, path), alt: caption ?? "Screenshot" });
-  const frame = el("a", { class: "frame", href: address(run, path), target: "_blank" }, image);
-  if (area && outline) {
-    const box = el("span", { class: "outline", role: "img", "aria-label": "Target" });
-    box.style.left = `${(100 * (outline.x - area.x)) / area.width}%`;
-    box.style.top = `${(100 * (outline.y - area.y)) / area.height}%`;
-    box.style.width = `${(100 * outline.width) / area.width}%`;
-    box.style.height = `${(100 * outline.height) / area.height}%`;
-    frame.append(box);
-  }
-  return el("figure", "", frame, caption && el("figcaption", "", caption));
+function section(title, ...children) {
+  return el("section", { "aria-label": title }, el("h3", "", title), ...children);
 }
 
 /**
- * Each visual check of a step: its baseline over what was seen, with a slider between them, and the difference.
- * @param {Run} run
- * @param {Step} step
+ * A part that is drawn only once it is opened.
+ * @param {string} title
+ * @param {number} count
+ * @param {() => Child[]} content
  */
-function comparisons(run, step) {
-  const has = (/** @type {string} */ path) => step.attachments?.includes(path) && run.files.includes(path);
-  const actuals = (step.attachments ?? []).filter((path) => path.endsWith(".actual.png") && has(path));
-  return actuals.map((actual) => {
-    const [expected, diff] = ["expected", "diff"].map((kind) => actual.replace(/actual\.png$/, `${kind}.png`));
-    if (!has(expected)) return el("div", "pictures", picture(run, { path: actual }, "New picture, with no baseline"));
-    const layer = (/** @type {string} */ path, /** @type {string} */ alt) =>
-      el("div", alt.toLowerCase(), el("img", { src: address(run, path), alt }));
-    const stack = el("div", "frame stack", layer(actual, "Actual"), layer(expected, "Expected"));
-    const slider = el("input", { type: "range", min: "0", max: "100", value: "50", "aria-label": "Share of expected" });
-    const slide = () => stack.style.setProperty("--split", `${slider.value}%`);
-    slider.addEventListener("input", slide);
-    stack.addEventListener("pointermove", (event) => {
-      const box = stack.getBoundingClientRect();
-      if (event.buttons) slider.value = String((100 * (event.clientX - box.left)) / box.width);
-      slide();
-    });
-    const caption = el("figcaption", "slider", el("span", "", "Expected"), slider, el("span", "", "Actual"));
-    const difference = has(diff) && picture(run, { path: diff }, "Difference");
-    return el("div", "pictures", el("figure", "", stack, caption), difference);
-  });
+function disclosure(title, count, content) {
+  const summary = el("summary", "", el("span", "", title), count && el("span", "count", String(count)));
+  const details = el("details", "", summary);
+  summary.addEventListener("click", () => details.append(el("div", "inside", content())), { once: true });
+  return details;
+}
+
+/**
+ * @param {Problem} error
+ * @param {Source | null} source
+ * @param {string} status
+ */
+function problem(error, source, status) {
+  const lines = (/** @type {string[]} */ all = []) => all.map((line) => el("div", "", line));
+  const rows = facts([
+    ["Likely cause", lines(error.causes)],
+    ["Expected", error.expected],
+    [error.expected ? "Found" : "Cause", error.message],
+    ["Nearest", lines(error.nearest)],
+    ["Next", error.hint],
+  ]);
+  const title = el("p", "code", el("strong", "", error.code), el("span", "quiet", place(source)));
+  return el("div", `problem ${status}`, title, rows);
 }
 
 /** @param {string[]} changes */
@@ -179,12 +190,17 @@ function logLines(logs) {
   return el("div", "lines", logs.map(line));
 }
 
+/** @param {{status: number | null}} request */
+function hasFailed({ status }) {
+  return (status ?? 400) >= 400;
+}
+
 /** @param {Sent[]} requests */
 function requestLines(requests) {
   const line = (/** @type {Sent} */ { status, failure, method, url, millis }) =>
     el(
       "div",
-      (status ?? 400) >= 400 ? "removed" : "",
+      hasFailed({ status }) ? "removed" : "",
       el("span", "", `${status ?? failure ?? "failed"}  ${method} ${url}`),
       el("span", "quiet", `  ${duration(millis)}`),
     );

@@ -151,6 +151,9 @@ impl Reader<'_> {
             "fill" | "type_into" if is_method && text(1).is_some_and(|text| !text.is_empty()) && into_secret() => {
                 self.password(line);
             }
+            "pause" if is_method && call.is_empty() => {
+                self.find(line, "pause", "it pauses; remove that after debugging")
+            }
             "goto" | "new_window" | "launch_at" | "open_link" | "start" | "app" if is_method => {
                 text(0).into_iter().for_each(|target| self.target(word, &target, line));
             }

@@ -152,7 +152,9 @@ pub(super) fn run_once(
     {
         // If there is a verdict already, the thread is only dropping the results of `setup`, so give it more time.
         let has_verdict = locked(&run.state).ran.is_some();
-        if !has_verdict || inbox.recv_timeout(STEP_END_TIMEOUT).is_err() {
+        if locked(&run.state).sessions.iter().any(|session| session.has_paused.load(Ordering::SeqCst)) {
+            let _ = inbox.recv();
+        } else if !has_verdict || inbox.recv_timeout(STEP_END_TIMEOUT).is_err() {
             return run.time_out(time);
         }
     }
@@ -187,6 +189,8 @@ impl Run {
             source: Some(self.contract.source()),
             device: self.contract.device.map(str::to_owned),
             configured_only: true,
+            runs_alone: std::env::args_os().any(|word| word == "--exact")
+                && std::env::var_os("NEXTEST_RUN_ID").is_none(),
             mutant: self.left_out.is_some(),
             ..(self.contract.options)().plan
         }
@@ -245,7 +249,7 @@ impl Run {
     /// Starts the contract's one deadline.
     pub fn start_clock(&self) {
         let usual = || host().map(|host| host.config().timeouts.contract).unwrap_or_default();
-        let time = (self.contract.options)().deadline.unwrap_or_else(usual);
+        let time = uiproof_host::time_allowed((self.contract.options)().deadline.unwrap_or_else(usual));
         let deadline = Deadline::after(time);
         locked(&self.state).sessions.iter().for_each(|session| session.set_deadline(Some(deadline)));
         let _ = self.progress.send(Progress::ClockStarted(time));
@@ -333,6 +337,11 @@ impl Run {
     }
 }
 
+/// The error for a contract's other sessions. They share its verdict, but did not show what its message says.
+fn ended_elsewhere(cause: &Error) -> Error {
+    Error::new(cause.code, "the contract ended in another of its sessions").hint("see the evidence of that session")
+}
+
 impl State {
     fn actions(&self) -> Vec<ActionRecord> {
         let sessions = self.sessions.iter().zip(&self.set_up).enumerate();
@@ -354,6 +363,9 @@ impl State {
         for session in &sessions {
             match &cause {
                 Some(_) if has_failed(session) => {}
+                Some(Cause(error, source, _)) if worst.is_some() => {
+                    session.fail(ended_elsewhere(error), source.clone())
+                }
                 Some(Cause(error, source, _)) => session.fail(error.clone(), source.clone()),
                 None if session.checks.load(Ordering::Relaxed) == 0 => {
                     drop(session.engine(|engine| engine.checked_elsewhere()))

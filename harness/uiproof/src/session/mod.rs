@@ -116,6 +116,16 @@ impl<P: Platform> Session<P> {
         }
     }
 
+    /// Stops here while you look at the app, or try locators with `uiproof snapshot`, `find` and `click`.
+    ///
+    /// It waits only in a headed run, or with `UIPROOF_PAUSE=1`, and is otherwise a warning. A run in which the app could
+    /// have been changed meanwhile cannot pass. `uiproof vet` refuses it.
+    #[track_caller]
+    pub fn pause(&mut self) {
+        begin(self);
+        self.shared.pause(&here());
+    }
+
     /// Keeps a value, such as a token that `setup` made, out of every message and all evidence from now on.
     pub fn conceal(&mut self, secret: &str) {
         self.shared.conceal(secret);

@@ -1,6 +1,6 @@
 //! The part of a session that its contract's body and its watchdog share.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, TryLockError, Weak};
 use std::time::Duration;
 
@@ -23,6 +23,8 @@ pub(crate) struct SharedSession {
     pub base_url: Option<String>,
     /// How many checks have held, `require` aside.
     pub checks: AtomicUsize,
+    /// Whether it has been paused, after which the contract has no deadline.
+    pub has_paused: AtomicBool,
     /// The launch that waits until the `never` clauses are watching, so that they see the first page load.
     deferred_launch: Mutex<Option<Source>>,
     /// The contract's other sessions, whose pages may show this one's secrets.
@@ -52,6 +54,7 @@ impl SharedSession {
             owner,
             base_url,
             checks: 0.into(),
+            has_paused: false.into(),
             deferred_launch,
             peers: Mutex::default(),
             first_frame,
@@ -102,6 +105,18 @@ impl SharedSession {
         }
     }
 
+    /// Waits while someone drives the session, if that was asked for.
+    pub fn pause(&self, source: &Source) {
+        if let Stage::Open(opened) = &mut *locked(&self.stage) {
+            self.has_paused.fetch_or(opened.can_pause(), Ordering::SeqCst);
+            opened.pause(source);
+        }
+        if self.has_paused.load(Ordering::SeqCst) {
+            locked(&self.peers).iter().filter_map(Weak::upgrade).for_each(|peer| peer.set_deadline(None));
+            self.end_frame();
+        }
+    }
+
     /// Records an error that the engine did not see itself.
     pub fn fail(&self, error: Error, source: Option<Source>) {
         let _ = self.engine(|engine| engine.fail(error, source));
@@ -136,7 +151,7 @@ impl SharedSession {
     pub fn finish(&self) -> Outcome {
         let mut stage = locked(&self.stage);
         let outcome = match &mut *stage {
-            Stage::Open(opened) => opened.engine.finish(),
+            Stage::Open(opened) => opened.finish(),
             Stage::Ended(outcome) => return outcome.clone(),
         };
         *stage = Stage::Ended(outcome.clone());

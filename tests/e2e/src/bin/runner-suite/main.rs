@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod debugging;
 mod green;
 mod reads;
 mod red;

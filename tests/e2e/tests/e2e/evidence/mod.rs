@@ -4,5 +4,6 @@ mod docs;
 mod domains;
 mod kit;
 mod report;
+mod report_of_a_suite;
 mod secrets;
-mod server;
+pub mod server;

@@ -78,7 +78,7 @@ static PAGE: LazyLock<PathBuf> = LazyLock::new(|| {
         .unwrap()
 });
 
-fn from_disk(page: &Path) -> String {
+pub fn from_disk(page: &Path) -> String {
     format!("file://{}", page.display()).replace('\\', "/").replace(' ', "%20").replace('#', "%23")
 }
 
@@ -88,7 +88,7 @@ fn report(app: &mut Session<Web>) {
     app.never(http_error());
 }
 
-fn pictures_are_drawn(app: &mut Session<Web>) -> bool {
+pub fn pictures_are_drawn(app: &mut Session<Web>) -> bool {
     let decoded = "Promise.all([...document.images].map((image) => image.decode())).then((all) => all.length > 0)";
     app.eval(decoded).as_bool().unwrap()
 }
@@ -108,10 +108,10 @@ fn it_opens_on_the_worst_run_with_the_totals(app: &mut Session<Web>) {
 }
 
 #[contract(deadline = "5m")]
-#[ensures(text("No run fits these filters.").visible())]
+#[ensures(text("No contract fits these filters.").visible())]
 fn filters_narrow_the_list(app: &mut Session<Web>) {
     report(app);
-    let shown = |count: usize| role(Role::Status).text(format!("{count} of 5 runs"));
+    let shown = |count: usize| role(Role::Status).text(format!("{count} of 5 contracts"));
     app.click(button("3 Inconclusive"));
     app.ensure(shown(3));
     app.ensure(link("shows_markup, fail").gone());
@@ -130,12 +130,12 @@ fn a_step_shows_its_target_pictures_and_effect(app: &mut Session<Web>) {
     report(app);
     app.click(link("adds_tea, pass"));
     app.expect(text("Adding tea doubles the total.").visible());
-    app.click(button(containing("click")));
+    app.click(link(containing("click")));
     for part in ["pointer, seen to arrive", "Total: 9.00\"", "Before", "After"] {
         app.expect(text(containing(part)).nth(0).visible());
     }
     app.expect(text(regex("^[~+] .*Total: 9.00")).visible());
-    app.expect(image("Target").visible());
+    app.expect(image("Target").first().visible());
     assert!(pictures_are_drawn(app));
     app.click(text("All logs"));
     app.expect(text("added tea").nth(0).visible());
@@ -145,14 +145,23 @@ fn a_step_shows_its_target_pictures_and_effect(app: &mut Session<Web>) {
 }
 
 #[contract(deadline = "5m")]
-fn the_slider_uncovers_the_baseline(app: &mut Session<Web>) {
+fn the_slider_shows_the_picture_that_its_end_names(app: &mut Session<Web>) {
     report(app);
     app.click(link("looks_right, inconclusive"));
-    app.expect(image("Difference").visible());
     assert!(pictures_are_drawn(app));
-    app.fill(role(Role::Slider), "80");
-    let clip = app.eval("getComputedStyle(document.querySelector('.expected')).clipPath");
-    app.ensure(holds("a fifth of the baseline is cut away", || clip.as_str().unwrap().contains("20%")));
+    let on_top = "{ const stack = document.querySelector('.stack'); stack.scrollIntoView({ block: 'center' });
+        const { x, y, width, height } = stack.getBoundingClientRect();
+        const layer = document.elementFromPoint(x + width / 2, y + height / 2);
+        layer.textContent + ' ' + layer.querySelector('img').src.split('.').at(-2) }";
+    for (end, shown) in [("100", "Actual actual"), ("0", "Expected expected")] {
+        app.fill(role(Role::Slider).first(), end);
+        let found = app.eval(on_top);
+        app.ensure(holds(format!("{shown} is on top, and not {found:?}"), || found.as_str() == Some(shown)));
+    }
+    app.click(button("Enlarge Difference").first());
+    app.ensure(image("Difference").inside(dialog("Difference")).visible());
+    app.press("Escape");
+    app.ensure(dialog("Difference").gone());
 }
 
 #[contract(deadline = "5m")]
@@ -161,6 +170,7 @@ fn a_cut_off_run_says_so(app: &mut Session<Web>) {
     report(app);
     app.press("j");
     app.expect(heading("is_cut_off").visible());
+    app.expect(link("is_cut_off, inconclusive").focused());
 }
 
 #[contract(deadline = "5m")]
@@ -200,6 +210,6 @@ fn a_thousand_contracts_build_and_open(app: &mut Session<Web>) {
     }
     let journals = find_journals(&[evidence.path().into()]).unwrap();
     app.goto(&from_disk(&Report::new(&journals, Journal::verify).write(evidence.path()).unwrap()));
-    app.expect(role(Role::Status).text("1000 of 1000 runs").within(secs(60)));
+    app.expect(role(Role::Status).text("1000 of 1000 contracts").within(secs(60)));
     app.fill(textbox("Search"), "_0777");
 }

@@ -2,10 +2,11 @@
 
 mod by_hand;
 mod cost;
+pub mod debugging;
 mod messages;
 mod modes;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
 mod scratch_crate;
-mod suite;
+pub mod suite;
