@@ -122,6 +122,22 @@ pub struct Observation {
     pub tree: Option<Snapshot>,
 }
 
+/// What the pixels show of a node that was [in doubt](Node::doubts).
+#[derive(Clone, Debug, PartialEq)]
+pub enum Paint {
+    /// A person can see it.
+    Seen {
+        /// As [`Node::scrolled_out`].
+        scrolled_out: bool,
+        /// As [`Node::shown`].
+        shown: Option<String>,
+    },
+    /// A person cannot.
+    Unseen(Unseen),
+    /// It changed or left before the pictures were taken.
+    Changed,
+}
+
 /// One app on one device. Every call returns by its deadline, and none panics on what a device sends.
 /// Dropping the adapter closes the app and frees all that it holds.
 pub trait Adapter: Send {
@@ -167,6 +183,12 @@ pub trait Adapter: Send {
 
     /// A picture of the screen.
     fn screenshot(&mut self, shot: Shot, deadline: Deadline) -> Result<Picture>;
+
+    /// What the pixels show of each of these nodes. With `may_scroll`, one that is not seen where it is gets scrolled
+    /// to, and the scrolling is then undone. Only an adapter that reports [doubts](Node::doubts) is asked.
+    fn inspect_paint(&mut self, _nodes: &[&Node], _may_scroll: bool, _deadline: Deadline) -> Result<Vec<Paint>> {
+        Err(Error::unsupported("judging pixels"))
+    }
 
     /// An element's attribute, by the platform's own name for it.
     fn attribute(&mut self, _target: Target<'_>, _name: &str, _deadline: Deadline) -> Result<Option<String>> {

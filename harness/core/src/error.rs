@@ -118,6 +118,8 @@ codes! {
         DeliveryUnknown "DELIVERY_UNKNOWN",
         /// An open dialog or menu blocks the app, or hides what a check asks about.
         DialogOpen "DIALOG_OPEN",
+        /// What should be absent may be there: under a cover, in rows or a list that are not drawn, or without its role.
+        NotRuledOut "NOT_RULED_OUT",
         /// A script that was evaluated in the page threw.
         ScriptError "SCRIPT_ERROR",
         /// Required evidence could not be written.

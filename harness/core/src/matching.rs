@@ -106,7 +106,7 @@ impl Snapshot {
         is_pinned: bool,
     ) -> Result<()> {
         match filter {
-            Filter::Role(role) => found.retain(|at| self[*at].role.fits(*role)),
+            Filter::Role(role) => found.retain(|at| self[*at].has_role(*role)),
             Filter::Name(name) => {
                 let name = name.matcher()?;
                 found.retain(|at| {
@@ -185,7 +185,7 @@ impl Snapshot {
                 Filter::Placeholder(hint) if !node.placeholder.is_empty() => likeness(hint.source(), &node.placeholder),
                 _ => 0.0,
             });
-            let same_role = role.is_some_and(|role| node.role.fits(role));
+            let same_role = role.is_some_and(|role| node.has_role(role));
             // An alert usually says why the expected thing is not there.
             let explains = matches!(node.role, Role::Alert | Role::AlertDialog) && !self.label(at).is_empty();
             words.fold(0.0, f64::max) + if same_role { 0.35 } else { 0.0 } + if explains { 0.8 } else { 0.0 }

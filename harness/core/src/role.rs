@@ -45,6 +45,10 @@ roles! {
     Separator "separator", Slider "slider", SpinButton "spinbutton", Status "status", Switch "switch",
     Tab "tab", Table "table", TabList "tablist", TabPanel "tabpanel", Text "text", Textbox "textbox",
     Timer "timer", Toolbar "toolbar", Tooltip "tooltip", Tree "tree", TreeItem "treeitem", Window "window",
+    Blockquote "blockquote", Caption "caption", Code "code", Definition "definition", Deletion "deletion",
+    Emphasis "emphasis", Feed "feed", GridCell "gridcell", Insertion "insertion", Mark "mark", Marquee "marquee",
+    Math "math", Note "note", Paragraph "paragraph", RowGroup "rowgroup", Strong "strong", Subscript "subscript",
+    Superscript "superscript", Term "term", Time "time", TreeGrid "treegrid",
 }
 
 impl Role {
@@ -53,7 +57,20 @@ impl Role {
         use Role::*;
         self == wanted
             || matches!((wanted, self), (Textbox, Searchbox) | (Dialog, AlertDialog) | (Table, Grid))
-            || matches!((wanted, self), (MenuItem, MenuItemCheckbox | MenuItemRadio))
+            || matches!((wanted, self), (MenuItem, MenuItemCheckbox | MenuItemRadio) | (GridCell, Cell))
+    }
+
+    /// For a role that a node has only as its [`subrole`](crate::Node::subrole), the one that trees show in its place.
+    pub(crate) fn wider(self) -> Option<Role> {
+        use Role::*;
+        match self {
+            GridCell => Some(Cell),
+            TreeGrid => Some(Grid),
+            Feed => Some(List),
+            Blockquote | Caption | Code | Definition | Deletion | Emphasis | Insertion | Mark | Marquee | Math
+            | Note | Paragraph | RowGroup | Strong | Subscript | Superscript | Term | Time => Some(Generic),
+            _ => None,
+        }
     }
 }
 

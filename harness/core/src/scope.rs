@@ -3,7 +3,7 @@
 //! A [`Prefilter`] is a cheap test that every match of a locator passes. An adapter returns at least the elements that
 //! pass it, each with all inside it, and [`Snapshot::find`](crate::Snapshot::find) then decides which of them match.
 
-use crate::{Condition, Filter, Locator, NodeId, Pattern, Role};
+use crate::{Claim, Condition, Filter, Locator, NodeId, Pattern, Role};
 
 /// The part of the screen to read. An adapter may always read more.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +14,13 @@ pub struct Scope {
     pub prefilters: Vec<Prefilter>,
     /// The CSS selectors whose matches are to be marked in [`Node::css`](crate::Node::css).
     pub css: Vec<String>,
+    /// The [subroles](crate::Node::subrole) whose elements must have nodes of their own, even as mere wrappers of text.
+    pub subroles: Vec<Role>,
+    /// Whether something is claimed of the candidates, so that their [doubts](crate::Node::doubts) and
+    /// [cut-off words](crate::Node::shown) are needed, and the entries of closed lists.
+    pub paint: bool,
+    /// Whether the lists that [lack some of their rows](crate::Node::items) are needed, with what they hold.
+    pub lists: bool,
 }
 
 /// What is read besides the candidates, from least to most.
@@ -90,14 +97,22 @@ impl Scope {
                 Filter::Css(selector) => Some(selector.clone()),
                 _ => None,
             }));
+            scope.subroles.extend(locator.all_filters().into_iter().filter_map(|filter| match filter {
+                Filter::Role(role) => role.wider().map(|_| *role),
+                _ => None,
+            }));
         }
         scope
     }
 
     /// What is needed to judge a condition.
     pub fn of_condition(condition: &Condition) -> Scope {
-        let scope = Scope::of(condition.locators());
+        let scope = Scope { paint: !condition.locators().is_empty(), ..Scope::of(condition.locators()) };
         match condition {
+            Condition::Element { target, claim: Claim::Absent | Claim::Gone | Claim::Count(_) } => {
+                let without_role = target.without_role().map(|(_, words)| words);
+                Scope { lists: true, ..scope.and(&Scope::of(&without_role)) }
+            }
             Condition::MatchesTree { root: None, .. } | Condition::Tokens(_) => scope.with_extent(Extent::Whole),
             _ => scope,
         }
@@ -116,6 +131,8 @@ impl Scope {
             }
         }
         self.css.extend(other.css.iter().cloned());
+        self.subroles.extend(&other.subroles);
+        (self.paint, self.lists) = (self.paint || other.paint, self.lists || other.lists);
         self.with_extent(other.extent)
     }
 
@@ -205,7 +222,11 @@ fn needs_only_content(inner: &Locator) -> bool {
 fn roles(filter: &Filter) -> Vec<Role> {
     match filter {
         Filter::Role(Role::Generic | Role::Text | Role::Document) => Vec::new(),
-        Filter::Role(wanted) => crate::ROLES.iter().copied().filter(|role| role.fits(*wanted)).collect(),
+        Filter::Role(wanted) => match wanted.wider() {
+            Some(Role::Generic) => Vec::new(),
+            Some(wider) => vec![wider],
+            None => crate::ROLES.iter().copied().filter(|role| role.fits(*wanted)).collect(),
+        },
         _ => Vec::new(),
     }
 }
@@ -243,6 +264,25 @@ fn longest_literal(source: &str) -> String {
 }
 
 impl Locator {
+    /// For a locator that asks for a role and for words: the role, and a locator for those words as plain text.
+    /// Only the roles count whose name is what they show, and that apps are known to leave off.
+    pub fn without_role(&self) -> Option<(Role, Locator)> {
+        use Role::*;
+        let (role, words) = match &self.filters[..] {
+            [Filter::Role(role), words] | [words, Filter::Role(role)] => (*role, words),
+            _ => return None,
+        };
+        let words = match words {
+            Filter::Has(inner) if inner.inside.is_none() && inner.filters.len() == 1 => &inner.filters[0],
+            words => words,
+        };
+        let (Filter::Name(words) | Filter::Text(words)) = words else { return None };
+        let shows_its_name = matches!(role, Option | MenuItem | MenuItemCheckbox | MenuItemRadio | Tab | TreeItem)
+            || matches!(role, ListItem | Row | Cell | GridCell | Heading | Alert | Status | Tooltip | Button | Link);
+        let text = Locator { inside: self.inside.clone(), ..Filter::Text(words.clone()).into() };
+        shows_its_name.then_some((role, text))
+    }
+
     /// Whether a match is decided by the element, its content and its ancestors alone, whatever else is on the screen.
     pub fn is_local(&self) -> bool {
         let is_local = |filter: &Filter| match filter {

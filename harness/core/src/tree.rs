@@ -25,6 +25,10 @@ pub enum Unseen {
     OffScreen,
     /// Opaque paint lies over it. The text names what.
     Behind(String),
+    /// A picture of the screen does not show it, or not so that it can be read. The text names the likely cause.
+    Illegible(String),
+    /// It is an entry of a list that is closed.
+    Collapsed,
 }
 
 impl std::fmt::Display for Unseen {
@@ -35,6 +39,8 @@ impl std::fmt::Display for Unseen {
             Unseen::Clipped => f.write_str("clipped away"),
             Unseen::OffScreen => f.write_str("parked off screen"),
             Unseen::Behind(cover) => write!(f, "behind {cover}"),
+            Unseen::Illegible(cause) => write!(f, "not legible on the screen ({cause})"),
+            Unseen::Collapsed => f.write_str("in a closed list"),
         }
     }
 }
@@ -47,6 +53,36 @@ pub enum Checked {
     Off,
     On,
     Mixed,
+}
+
+/// How much a list or grid holds of all that it stands for. A virtual list holds only what is near its visible part.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Items {
+    /// How many the platform has at the moment.
+    pub present: usize,
+    /// How many there are in all. `None` if there are more, and it does not say how many.
+    pub total: Option<usize>,
+    /// Whether the numbers are of columns, and not of rows.
+    pub columns: bool,
+}
+
+impl Items {
+    /// Whether some are missing from the tree.
+    pub fn has_more(&self) -> bool {
+        self.total.is_none_or(|total| total > self.present)
+    }
+}
+
+/// Reads as `20 of 2,000 rows`.
+impl std::fmt::Display for Items {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        fn grouped(number: usize) -> String {
+            if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+        }
+        let noun = if self.columns { "columns" } else { "rows" };
+        write!(f, "{} of {} {noun}", grouped(self.present), self.total.map_or("more".into(), grouped))
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -71,6 +107,8 @@ sparse! {
         pub depth: u32,
         /// What it is.
         pub role: Role,
+        /// A narrower role, such as `gridcell` for a cell or `paragraph` for text. Locators find it by either.
+        pub subrole: Option<Role>,
         /// Its accessible name. Plain text has none: it has `text`.
         pub name: String,
         /// The words that this node itself draws, before those of its children. Not a field's value.
@@ -78,6 +116,9 @@ sparse! {
         /// Its text in the letter case that is drawn, where a style changes that. It is in no output.
         #[serde(skip_serializing)]
         pub drawn: String,
+        /// Its text with spaces in place of the words that are wholly cut off or covered, if any are. It is in no output.
+        #[serde(skip_serializing)]
+        pub shown: Option<String>,
         /// Whether its text continues the line, with no space implied around it.
         pub inline: bool,
         /// What a field, list or slider holds; never a placeholder. A masked field gives one `•` a character.
@@ -94,6 +135,15 @@ sparse! {
         pub bounds: Option<Rect>,
         /// Why it cannot be seen, if so.
         pub unseen: Option<Unseen>,
+        /// What may hide it although its layout does not, the likeliest first. If there is any, only
+        /// [the pixels](crate::Adapter::inspect_paint) can tell. `None` if that was [not looked at](crate::Scope::paint).
+        #[serde(skip_serializing)]
+        pub doubts: Option<Vec<String>>,
+        /// The contrast of its text with a plain background, from 1 to 21, in a tree that was read [for its paint](crate::Scope::paint).
+        #[serde(skip_serializing)]
+        pub contrast: Option<f64>,
+        /// It is a picture that has not loaded.
+        pub unloaded: bool,
         /// It can be seen, but only after scrolling.
         pub scrolled_out: bool,
         /// What is proven to take its input instead, although it can be seen. Overlap alone is not proof.
@@ -110,6 +160,8 @@ sparse! {
         pub clickable: bool,
         /// Its content scrolls.
         pub scrollable: bool,
+        /// For a list or grid, how many of its rows are in the tree. Only needed if some are not.
+        pub items: Option<Items>,
         /// It has the keyboard.
         pub focused: bool,
         /// It is the chosen tab, option or row.
@@ -144,6 +196,16 @@ impl Node {
             || matches!(self.role, Button | Checkbox | Combobox | Link | Listbox | Option | Radio | Switch | Tab)
             || matches!(self.role, MenuItem | MenuItemCheckbox | MenuItemRadio | TreeItem)
             || matches!(self.role, Searchbox | Slider | SpinButton | Textbox)
+    }
+
+    /// Whether a locator for this role finds it.
+    pub fn has_role(&self, wanted: Role) -> bool {
+        self.role.fits(wanted) || self.subrole == Some(wanted)
+    }
+
+    /// Whether only its pixels can tell that it is seen.
+    pub fn is_in_doubt(&self) -> bool {
+        self.unseen.is_none() && self.doubts.as_ref().is_some_and(|doubts| !doubts.is_empty())
     }
 
     /// Whether it is there for a person: seen, and not shut off.
@@ -366,12 +428,23 @@ impl Snapshot {
         out
     }
 
+    /// A copy in which `change` has been applied to the nodes. It must leave their depths alone.
+    pub fn with_nodes(&self, change: impl FnOnce(&mut [Node])) -> Snapshot {
+        let mut copy = self.clone();
+        change(&mut copy.nodes);
+        copy
+    }
+
     /// A copy with every text from the app rewritten. `change` returns `None` to keep one.
     pub fn map_text(&self, change: impl Fn(&str) -> Option<String>) -> Snapshot {
         let mut copy = self.clone();
         let in_nodes = copy.nodes.iter_mut().flat_map(|node| {
             node.drawn.clear();
-            let cover = if let Some(Unseen::Behind(cover)) = &mut node.unseen { Some(cover) } else { None };
+            (node.shown, node.doubts) = (None, None);
+            let cover = match &mut node.unseen {
+                Some(Unseen::Behind(cause) | Unseen::Illegible(cause)) => Some(cause),
+                _ => None,
+            };
             let optional = [node.value.as_mut(), node.covered_by.as_mut(), node.unread.as_mut(), cover];
             [&mut node.name, &mut node.text, &mut node.placeholder, &mut node.test_id, &mut node.url]
                 .into_iter()

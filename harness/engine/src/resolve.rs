@@ -113,5 +113,5 @@ pub(crate) fn complete(tree: &Snapshot) -> Result<()> {
 pub(crate) fn may_change(error: &Error) -> bool {
     use Code::*;
     error.code.verdict() == Verdict::Fail
-        || matches!(error.code, AmbiguousTarget | EmptySnapshot | PartialSnapshot | DialogOpen)
+        || matches!(error.code, AmbiguousTarget | EmptySnapshot | PartialSnapshot | DialogOpen | NotRuledOut)
 }

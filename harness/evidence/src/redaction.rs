@@ -351,7 +351,7 @@ pub(crate) fn any_text(node: &Node, mut test: impl FnMut(&str) -> bool) -> bool 
         || matches!(&node.value, Some(text) if holds(text))
         || matches!(&node.covered_by, Some(text) if holds(text))
         || matches!(&node.unread, Some(text) if holds(text))
-        || matches!(&node.unseen, Some(uiproof_core::Unseen::Behind(text)) if holds(text))
+        || matches!(&node.unseen, Some(uiproof_core::Unseen::Behind(text) | uiproof_core::Unseen::Illegible(text)) if holds(text))
 }
 
 /// Where a diff's line has the words that its node draws: in its last pair of quotes.

@@ -287,7 +287,7 @@ fn role(name: &str) -> Result<Role> {
     let alias = match short {
         "textfield" | "securetextfield" | "edittext" | "textarea" | "entry" | "passwordtext" => Some(Role::Textbox),
         "searchfield" => Some(Role::Searchbox),
-        "statictext" | "textview" | "label" | "paragraph" => Some(Role::Text),
+        "statictext" | "textview" | "label" => Some(Role::Text),
         "imagebutton" | "pushbutton" | "togglebutton" => Some(Role::Button),
         "imageview" | "img" | "icon" => Some(Role::Image),
         "radiobutton" => Some(Role::Radio),
@@ -299,7 +299,6 @@ fn role(name: &str) -> Result<Role> {
         "progressindicator" | "activityindicator" => Some(Role::ProgressBar),
         "sheet" => Some(Role::Dialog),
         "webview" => Some(Role::Document),
-        "gridcell" => Some(Role::Cell),
         "other" | "view" | "viewgroup" | "scrollview" | "scrollarea" => Some(Role::Generic),
         _ => None,
     };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::text::{fold, printable, quote, shorten, tidy};
-use crate::{Node, NodeId, Role, Snapshot, Unseen};
+use crate::{Items, Node, NodeId, Role, Snapshot, Unseen};
 
 /// A row or list item with more nodes than this takes several lines.
 const MAX_NODES_IN_A_ROW: usize = 120;
@@ -106,6 +106,9 @@ pub(super) fn element(node: &Node, label: &str, style: Style) -> String {
     states.extend((node.editable && !plain.is_control()).then_some("editable"));
     states.extend((node.scrollable && node.role == Role::Generic).then_some("scrolls"));
     states.extend((node.focused && style.passing_states && node.is_control()).then_some("focused"));
+    let items = node.items.filter(Items::has_more).map(|items| items.to_string());
+    let states: Vec<&str> =
+        states.into_iter().chain(node.unloaded.then_some("not loaded")).chain(items.as_deref()).collect();
     if !states.is_empty() {
         out += &format!(" [{}]", states.join(" "));
     }
@@ -278,7 +281,7 @@ impl Writer<'_> {
             return true;
         }
         match node.role {
-            _ if node.expanded.is_some() => true,
+            _ if node.expanded.is_some() || node.items.is_some_and(|items| items.has_more()) => true,
             Role::Separator | Role::ScrollBar | Role::Document => false,
             Role::Text | Role::Generic => (node.scrollable && self.row.is_none()) || self.name_is_news(at, name),
             Role::ListItem => self.row.is_none() && self.tree.descendants(at).len() > 1 && !name.is_empty(),
@@ -368,6 +371,7 @@ fn prune(tree: &Snapshot, mut lines: Vec<Line>, controls_only: bool) -> Vec<Line
                 let node = &tree[*at];
                 let matters =
                     node.is_control() || node.unread.is_some() || !node.states().iter().all(|s| *s == "inert");
+                let matters = matters || node.items.is_some_and(|items| items.has_more());
                 let tells = matches!(node.role, Role::Alert | Role::Status) || node.scrollable;
                 matters || children[index] > usize::from(!tells) || (!label.is_empty() && (tells || !controls_only))
             }
