@@ -130,7 +130,7 @@ fn a_step_shows_its_target_pictures_and_effect(app: &mut Session<Web>) {
     report(app);
     app.click(link("adds_tea, pass"));
     app.expect(text("Adding tea doubles the total.").visible());
-    app.click(link(containing("click")));
+    app.click(link(containing("Step 1: click")));
     for part in ["pointer, seen to arrive", "Total: 9.00\"", "Before", "After"] {
         app.expect(text(containing(part)).nth(0).visible());
     }
@@ -179,7 +179,7 @@ fn an_apps_markup_and_escapes_stay_text(app: &mut Session<Web>) {
     report(app);
     app.click(text("All logs"));
     app.ensure(text(MARKUP).visible());
-    app.ensure(text(format!("{MARKUP}\\u001b[2J\\u202e")).visible());
+    app.ensure(text(format!("{MARKUP}\\u001b[2J\\u202e")).last().visible());
 }
 
 #[contract(deadline = "5m")]

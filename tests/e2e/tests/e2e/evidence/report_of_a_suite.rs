@@ -96,7 +96,7 @@ fn a_second_session_points_to_the_one_that_failed(app: &mut Session<Web>) {
     app.ensure(text("CHECK_FAILED").first().visible());
     app.click(link("Session 2"));
     app.ensure(text("CHECK_FAILED").gone());
-    app.click(link("session 1"));
+    app.click(link("session 1").last());
     app.ensure(text("CHECK_FAILED").first().visible());
 }
 
