@@ -227,14 +227,22 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
     }
 
     fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
+        let (gesture, position) = gesture.and_position();
+        let is_out_of_view = |point: Point| target.node().scrolled_out || !target.snapshot.viewport.contains(point);
+        let point = position.zip(target.node().bounds).map(|(at, own)| Point { x: own.x + at.x, y: own.y + at.y });
+        if point.is_some_and(is_out_of_view) {
+            return Err(Error::unsupported("a position that is out of view").hint("scroll until it shows"));
+        }
         let aimed = match gesture {
             Gesture::Click { button: Button::Left, count, modifiers } if modifiers.is_empty() => {
-                self.touch_target(target, |at| Touch::Tap { at, count: *count }, deadline)
+                self.touch_target(target, |at| Touch::Tap { at: point.unwrap_or(at), count: *count }, deadline)
             }
             Gesture::Check(_) | Gesture::Expand(_) => {
                 self.touch_target(target, |at| Touch::Tap { at, count: 1 }, deadline)
             }
-            Gesture::LongPress(time) => self.touch_target(target, |at| Touch::Hold { at, time: *time }, deadline),
+            Gesture::LongPress(time) => {
+                self.touch_target(target, |at| Touch::Hold { at: point.unwrap_or(at), time: *time }, deadline)
+            }
             Gesture::ScrollIntoView => Ok(self.aim(target, deadline)?.map(|_| Delivery::Sent(Route::Touch))),
             Gesture::Focus => Ok(self.focus(target, deadline)?.map(|_| Delivery::Confirmed(Route::Touch))),
             Gesture::Fill { text, .. } => self.enter(target, text.expose(), true, deadline),

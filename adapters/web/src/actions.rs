@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use uiproof_core::{Button, Chord, Key, Modifier, Point};
 
 use crate::driver::Input;
+use crate::gesture::PRESSURE;
 
 /// One command's worth of input.
 pub(crate) enum Step {
@@ -95,7 +96,8 @@ impl Steps {
             Button::Middle => 1,
             Button::Right => 2,
         };
-        self.add("mouse", json!({ "type": kind, "button": number }));
+        let pressure = if kind == "pointerDown" { PRESSURE } else { 0.0 };
+        self.add("mouse", json!({ "type": kind, "button": number, "pressure": pressure }));
     }
 
     fn keystroke(&mut self, key: char, held: &[Modifier]) {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use uiproof_core::{
-    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Observation, Operation,
-    Picture, Rect, Result, Scope, Shot, Snapshot, Target, Window,
+    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, DragStep, Error, Event, Gesture, Observation,
+    Operation, Picture, Rect, Result, Scope, Shot, Snapshot, Target, Window,
 };
 
 use crate::page::Page;
@@ -67,8 +67,16 @@ impl Adapter for Page {
         self.deliver(target, gesture, deadline)
     }
 
-    fn drag(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery> {
-        self.drag_between(from, to, deadline)
+    fn drag_step(&mut self, step: DragStep<'_>, deadline: Deadline) -> Result<Delivery> {
+        self.take_drag_step(step, deadline)
+    }
+
+    fn has_mouse(&self) -> bool {
+        !self.touch
+    }
+
+    fn hover_near_undrawn(&mut self, scope: &Scope, deadline: Deadline) -> Result<()> {
+        self.hover_near(scope, deadline)
     }
 
     fn scroll(&mut self, inside: Option<Target<'_>>, direction: Direction, deadline: Deadline) -> Result<Delivery> {

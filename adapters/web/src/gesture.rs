@@ -4,44 +4,52 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use uiproof_core::text::quote;
 use uiproof_core::{
-    Button, Chord, Code, Deadline, Delivery, Direction, Error, Gesture, Key, Modifier, Obstacle, Operation, Point,
-    Result, Role, Route, Target, Unseen, Waiver,
+    Button, Code, Deadline, Delivery, Direction, Error, Gesture, Modifier, Obstacle, Operation, Point, Result, Role,
+    Route, Scope, Target, Unseen, Waiver,
 };
 
 use crate::driver::{Input, protocol_error};
-use crate::page::Page;
+use crate::page::{Page, describe_scope};
 
 /// How long the guard's receipt may lag behind the browser's word that the input was handled.
-const RECEIPT_TIMEOUT: Duration = Duration::from_secs(2);
+pub(crate) const RECEIPT_TIMEOUT: Duration = Duration::from_secs(2);
+/// What Pointer Events give a pressed button that cannot sense pressure.
+pub(crate) const PRESSURE: f64 = 0.5;
+/// How far the wheel turns for a scroll, where the size of what scrolls is not known.
+const WHEEL_DISTANCE: f64 = 400.0;
 
 /// A page script's answer about a target.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Step {
+pub(crate) struct Step {
     obstacle: Option<String>,
     detail: String,
     point: Option<(f64, f64)>,
-    next: String,
+    pub next: String,
+    /// Of the area that the wheel is to scroll.
+    size: Option<(f64, f64)>,
 }
 
 /// What a target is aimed at for.
-struct Aim<'a> {
-    gesture: &'a str,
+#[derive(Default)]
+pub(crate) struct Aim<'a> {
+    pub gesture: &'a str,
     /// The kind of input that must reach nothing else.
-    guard: Option<&'a str>,
+    pub guard: Option<&'a str>,
     /// For the keyboard: what to do with the target once nothing is known to cover it.
-    engage: Option<Value>,
+    pub engage: Option<Value>,
+    /// The one point within the target that will do.
+    pub position: Option<Point>,
 }
 
 /// A target that has been found in its document.
-struct Aimed {
-    token: String,
+pub(crate) struct Aimed {
+    pub token: String,
     /// For the keyboard: how to go on.
-    next: String,
+    pub next: String,
     /// Where to aim, in the top document. `None` when the gesture needs no point.
-    point: Option<Point>,
+    pub point: Option<Point>,
 }
 
 /// Either the input can go on, or this is in its way.
@@ -56,15 +64,7 @@ macro_rules! cleared {
     };
 }
 
-/// The presses that type `text` key by key.
-pub(crate) fn keys_for(text: &str) -> Vec<Input<'static>> {
-    let key = |c| match c {
-        '\n' => Key::Named("Enter"),
-        '\t' => Key::Named("Tab"),
-        c => Key::Char(c),
-    };
-    text.chars().filter(|c| *c != '\r').map(|c| Input::Key(Chord { modifiers: Vec::new(), key: key(c) })).collect()
-}
+pub(crate) use cleared;
 
 impl Page {
     /// Tells every document that an action begins. With a guard, they stop input until one of them is aimed at.
@@ -80,7 +80,7 @@ impl Page {
         Ok(beginning)
     }
 
-    fn step(&mut self, token: &str, method: &str, arguments: Value, deadline: Deadline) -> Cleared<Step> {
+    pub(crate) fn step(&mut self, token: &str, method: &str, arguments: Value, deadline: Deadline) -> Cleared<Step> {
         let Some(step) = self.call::<Step>(token, method, arguments, deadline)? else {
             return Ok(Err(Obstacle::Changed));
         };
@@ -96,20 +96,23 @@ impl Page {
             Some("ambiguous") => {
                 return Err(Error::new(Code::AmbiguousTarget, step.detail).hint("give the options different labels"));
             }
+            Some("one_choice") => {
+                return Err(Error::new(Code::InvalidArgs, "the list takes exactly one choice").hint("name one option"));
+            }
             Some(other) => return Err(protocol_error(other)),
         }))
     }
 
     /// Finds a point that hits the target, through every frame around it. Outside frames, all of it is one call.
-    fn aim(&mut self, target: Target<'_>, aim: Aim<'_>, deadline: Deadline) -> Cleared<Aimed> {
-        let Aim { gesture, guard, engage } = aim;
+    pub(crate) fn aim(&mut self, target: Target<'_>, aim: Aim<'_>, deadline: Deadline) -> Cleared<Aimed> {
+        let Aim { gesture, guard, engage, position } = aim;
         let tab = self.driver.tab()?.id;
         let Some(mut home) = self.mirror.home(&tab, target.node().id) else { return Ok(Err(Obstacle::Changed)) };
         let anchor = target
             .anchor
             .and_then(|at| self.mirror.home(&tab, target.snapshot[at].id))
             .filter(|anchor| anchor.path == home.path);
-        let mut wanted = json!({ "id": home.number, "anchor": anchor.map(|anchor| anchor.number), "waive": target.waive, "gesture": gesture });
+        let mut wanted = json!({ "id": home.number, "anchor": anchor.map(|anchor| anchor.number), "waive": target.waive, "gesture": gesture, "position": position });
         let Some(token) = home.path.pop() else { return Ok(Err(Obstacle::Changed)) };
         let engage = engage.map(|mut fields| {
             ["id", "anchor"].into_iter().for_each(|key| fields[key] = wanted[key].clone());
@@ -153,13 +156,15 @@ impl Page {
                     Err(obstacle) => return Ok(Err(obstacle)),
                 };
             }
+            // What the page said late about an earlier input is not about this one.
+            self.receipts.clear();
             return Ok(Ok(Aimed { token, next, point: point.map(|(x, y)| Point { x, y }) }));
         }
         Ok(Err(obstacle))
     }
 
     /// What the guard saw of the input that was just sent.
-    fn receipt(&mut self, route: Route, deadline: Deadline) -> Result<Delivery> {
+    pub(crate) fn receipt(&mut self, route: Route, deadline: Deadline) -> Result<Delivery> {
         let timeout = deadline.capped(RECEIPT_TIMEOUT);
         self.listen(Duration::ZERO)?;
         while self.receipts.is_empty() && !timeout.passed() {
@@ -179,6 +184,7 @@ impl Page {
             Some(receipt) if receipt.outcome == "slipped" => {
                 unknown("the target moved away between the press and the release")
             }
+            Some(receipt) if receipt.outcome == "kept" => Ok(Delivery::Kept(route)),
             Some(receipt) if receipt.outcome != "stopped" => Ok(Delivery::Confirmed(route)),
             Some(receipt) => Ok(Delivery::Withheld(match (receipt.detail.clone(), route) {
                 (None, _) => Obstacle::Changed,
@@ -228,8 +234,13 @@ impl Page {
             }
             return Ok(self.carry_out(&Operation::Answer { accept: node.name == "OK", text: None }, deadline)?.0);
         }
+        let (gesture, position) = gesture.and_position();
         let guarded = target.waive != Some(Waiver::Uncovered);
         let kind = match gesture {
+            // A click on a tree item may do something else, so the engine looks for its key or its arrow.
+            Gesture::Expand(_) if matches!(target.node().role, Role::TreeItem | Role::Row | Role::Cell) => {
+                return Err(Error::unsupported("expanding a tree item in one input"));
+            }
             Gesture::Click { .. } | Gesture::LongPress(_) | Gesture::Check(_) | Gesture::Expand(_) => "pointer",
             Gesture::Hover => "hover",
             Gesture::ScrollIntoView => "reveal",
@@ -237,7 +248,7 @@ impl Page {
             _ => return self.use_keyboard(target, gesture, deadline),
         };
         let guard = (kind == "pointer" && guarded).then_some("pointer");
-        let aimed = cleared!(self.aim(target, Aim { gesture: kind, guard, engage: None }, deadline));
+        let aimed = cleared!(self.aim(target, Aim { gesture: kind, guard, engage: None, position }, deadline));
         let Some(at) = aimed.point.filter(|_| kind != "reveal") else {
             return self.call_all("nextFrame", Value::Null, deadline).map(|_| Delivery::Confirmed(Route::Direct));
         };
@@ -261,142 +272,19 @@ impl Page {
         if guarded { self.receipt(route, deadline) } else { Ok(Delivery::Sent(route)) }
     }
 
-    fn use_keyboard(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
-        let mut wanted = json!({ "gesture": gesture.words().0 });
-        match gesture {
-            // Only a picker is set by script; what is typed does not pass through the page's script.
-            Gesture::Fill { text, .. } if !target.node().masked => wanted["text"] = text.expose().into(),
-            Gesture::Select(options) => wanted["options"] = json!(options),
-            _ => {}
-        }
-        let aim = Aim { gesture: "keys", guard: Some("keys"), engage: Some(wanted) };
-        let next = cleared!(self.aim(target, aim, deadline)).next;
-        let mut inputs = Vec::new();
-        match (next.as_str(), gesture) {
-            // The engine tries again, and then the field can take the focus.
-            ("click", _) => {
-                return Ok(match self.deliver(target, &Gesture::CLICK, deadline)? {
-                    Delivery::Withheld(obstacle) => Delivery::Withheld(obstacle),
-                    _ => Delivery::Withheld(Obstacle::Changed),
-                });
-            }
-            ("unsupported", _) => {
-                return Err(Error::unsupported(format!("`{}` on this kind of element", gesture.words().0)));
-            }
-            ("set", _) | (_, Gesture::Focus) => return Ok(Delivery::Confirmed(Route::Direct)),
-            (_, Gesture::Press(chord)) => inputs.push(Input::Key(chord.clone())),
-            (_, Gesture::Type(text)) => inputs = keys_for(text.expose()),
-            (_, Gesture::Fill { text, reads_as }) => {
-                if next == "select_all" {
-                    inputs.push(Input::Key("Mod+a".parse()?));
-                }
-                let text = text.expose();
-                match text.char_indices().last() {
-                    None => inputs.push(Input::Key("Delete".parse()?)),
-                    // Tag inputs and code boxes act on each key.
-                    Some(_) if reads_as.is_some() => inputs.extend(keys_for(text)),
-                    // The last character is a real key, for forms that listen to keys and not to input.
-                    Some((at, last)) if last.is_ascii_graphic() && next == "selected" => {
-                        inputs.extend((at > 0).then_some(Input::Text(&text[..at])));
-                        inputs.extend(keys_for(&text[at..]));
-                    }
-                    Some(_) => inputs.extend([
-                        Input::Text(text),
-                        Input::Key(Chord { modifiers: Vec::new(), key: Key::Named("Unidentified") }),
-                    ]),
-                }
-            }
-            _ => return Err(protocol_error(next)),
-        }
-        if inputs.is_empty() {
-            return Ok(Delivery::Confirmed(Route::Direct));
-        }
-        self.send(&inputs, deadline)?;
-        self.receipt(Route::Keyboard, deadline)
-    }
-
-    fn upload(&mut self, target: Target<'_>, files: &[std::path::PathBuf], deadline: Deadline) -> Result<Delivery> {
-        let find = |file: &std::path::PathBuf| {
-            let path = std::path::absolute(self.launch.root.join(file)).ok().filter(|path| path.exists());
-            path.ok_or_else(|| {
-                Error::new(Code::InvalidArgs, format!("the file {} does not exist", quote(&file.to_string_lossy())))
-                    .hint("a relative path starts at the folder of uiproof.toml")
-            })
-        };
-        let files = files.iter().map(find).collect::<Result<Vec<_>>>()?;
-        self.begin(None, None, deadline)?;
-        let home = self.mirror.home(&self.driver.tab()?.id, target.node().id);
-        let document =
-            home.as_ref().and_then(|home| Some((self.mirror.documents.get(home.path.last()?)?, home.number)));
-        let Some((document, number)) = document else { return Ok(Delivery::Withheld(Obstacle::Changed)) };
-        if self.driver.set_files(&document.realm, &format!("{}.fileField({number})", self.channel), &files, deadline)? {
-            return Ok(Delivery::Confirmed(Route::Direct));
-        }
-        // Anything else may be a button that opens the file chooser.
-        self.driver.choose_files(Some(files), deadline)?;
-        let delivery = self.deliver(Target { waive: None, ..target }, &Gesture::CLICK, deadline)?;
-        let timeout = deadline.capped(RECEIPT_TIMEOUT);
-        while matches!(delivery, Delivery::Confirmed(_)) && self.driver.has_files_to_choose() && !timeout.passed() {
-            self.listen(Duration::from_millis(10))?;
-        }
-        let unused = self.driver.has_files_to_choose();
-        self.driver.choose_files(None, deadline)?;
-        if unused && matches!(delivery, Delivery::Confirmed(_)) {
-            let found =
-                format!("{}, which was clicked and opened no file chooser", target.snapshot.describe(target.at));
-            return Err(Error::new(Code::NotReadBack, found)
-                .hint("name the file field, its label or its button")
-                .delivered());
-        }
-        Ok(delivery)
-    }
-
-    pub(crate) fn drag_between(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery> {
+    /// Moves the pointer onto the element that holds a match of the scope which is not drawn.
+    pub(crate) fn hover_near(&mut self, scope: &Scope, deadline: Deadline) -> Result<()> {
         self.refuse_dialog()?;
-        let start = cleared!(self.aim(from, Aim { gesture: "grab", guard: Some("pointer"), engage: None }, deadline));
-        let at = start.point.ok_or_else(|| protocol_error("no point to drag from"))?;
-        let (button, count, held) = (Button::Left, 1, [].as_slice());
-        self.send(&[Input::Move(at), Input::Down { at, button, count, held }], deadline)?;
-        let delivery = self.receipt(Route::Pointer, deadline)?;
-        let mut end = Ok(at);
-        let mut native = false;
-        if let Delivery::Confirmed(_) = delivery {
-            // A drag begins only once the pointer has gone some way.
-            for step in [3.0, 8.0] {
-                self.send(&[Input::Pull(Point { x: at.x + step, y: at.y + step })], deadline)?;
+        let Some(top) = self.mirror.top(&self.driver.tab()?.id).cloned() else { return Ok(()) };
+        let Some(scope) = self.mirror.documents.get(&top).map(|document| describe_scope(scope, document)) else {
+            return Ok(());
+        };
+        match self.step(&top, "nearUndrawn", scope, deadline)? {
+            Ok(Step { point: Some((x, y)), .. }) if !self.touch => {
+                self.driver.input(&[Input::Move(Point { x, y })], deadline)
             }
-            native = self.call(&start.token, "isDragging", Value::Null, deadline)? == Some(true);
-            end = self
-                .aim(to, Aim { gesture: "drop", guard: None, engage: None }, deadline)?
-                .map(|aimed| aimed.point.unwrap_or(at));
+            _ => Ok(()),
         }
-        let goal = *end.as_ref().unwrap_or(&at);
-        if native {
-            self.send(&[Input::Drop(goal)], deadline)?;
-        } else {
-            for part in [0.25, 0.5, 0.75, 1.0, 1.0].into_iter().filter(|_| goal != at) {
-                self.send(
-                    &[Input::Pull(Point { x: at.x + (goal.x - at.x) * part, y: at.y + (goal.y - at.y) * part })],
-                    deadline,
-                )?;
-            }
-        }
-        self.send(&[Input::Up { at: goal, button, count, held }], deadline)?;
-        // Over the standard protocols, some browsers begin such a drag and then take no more notice of the pointer.
-        let timeout = deadline.capped(RECEIPT_TIMEOUT);
-        while native && self.call(&start.token, "isDragging", Value::Null, deadline)? == Some(true) {
-            if timeout.passed() {
-                return Err(Error::unsupported("dropping a `draggable` element").hint("use Chromium").delivered());
-            }
-            self.listen(Duration::from_millis(10))?;
-        }
-        end.map(|_| delivery).map_err(|_| {
-            Error::new(
-                Code::DeliveryUnknown,
-                "the drag began, and then the place to drop changed or could not be reached",
-            )
-            .hint("it was let go where it began")
-        })
     }
 
     pub(crate) fn scroll_once(
@@ -432,7 +320,9 @@ impl Page {
         // Editors and maps scroll by script, and only on the wheel.
         let bounds = inside.and_then(|inside| inside.node().bounds?.intersection(&inside.snapshot.viewport));
         let at = bounds.map_or(Point { x: point.0, y: point.1 }, |bounds| bounds.center());
-        self.send(&[Input::Move(at), Input::Wheel { at, by: Point { x: x * 400.0, y: y * 400.0 } }], deadline)?;
+        let (across, down) =
+            step.size.map_or((WHEEL_DISTANCE, WHEEL_DISTANCE), |(width, height)| (0.8 * width, 0.8 * height));
+        self.send(&[Input::Move(at), Input::Wheel { at, by: Point { x: x * across, y: y * down } }], deadline)?;
         self.call_all("nextFrame", Value::Null, deadline).map(|_| Delivery::Sent(Route::Pointer))
     }
 }

@@ -10,9 +10,11 @@ mod bidi;
 mod chromium;
 mod connection;
 mod device;
+mod drag;
 mod driver;
 mod firefox;
 mod gesture;
+mod keyboard;
 mod mirror;
 mod observe;
 mod opening;
@@ -24,6 +26,7 @@ mod script;
 mod signals;
 mod state;
 mod stubs;
+mod upload;
 #[cfg(feature = "webdriver")]
 mod webdriver;
 

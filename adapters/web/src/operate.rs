@@ -10,7 +10,7 @@ use uiproof_core::{
 };
 
 use crate::driver::Input;
-use crate::gesture::keys_for;
+use crate::keyboard::keys_for;
 use crate::page::Page;
 
 impl Page {

@@ -15,6 +15,7 @@ use crate::mirror::{Document, Mirror};
 #[derive(Deserialize)]
 pub(crate) struct Receipt {
     /// `received` or `stopped`; and after a press, `released`, or `slipped` when the target moved in between.
+    /// After a fill, `kept` or `changed`.
     pub outcome: String,
     /// What would have taken the input instead.
     pub detail: Option<String>,
@@ -28,6 +29,7 @@ enum Message {
         top: bool,
     },
     Input(Receipt),
+    ChangeOnBlur(uiproof_core::ChangeOnBlur),
     Begin,
     Mark,
     Gap,
@@ -54,6 +56,7 @@ pub(crate) struct Page {
     pub channel: String,
     pub events: Vec<Event>,
     pub receipts: Vec<Receipt>,
+    pub drag: Option<crate::drag::Drag>,
     pub device: DeviceInfo,
     /// Every CSS selector that has been asked about. Its matches stay marked, for `gone`.
     pub selectors: Vec<String>,
@@ -73,6 +76,7 @@ impl Page {
             channel,
             events: Vec::new(),
             receipts: Vec::new(),
+            drag: None,
             device,
             selectors,
             watched: None,
@@ -93,6 +97,7 @@ impl Page {
                 Signal::Message { tab, realm, json } => match serde_json::from_str(&json).map_err(protocol_error)? {
                     Message::Hello { doc, top } => self.mirror.greet(doc, tab, realm, top),
                     Message::Input(receipt) => self.receipts.push(receipt),
+                    Message::ChangeOnBlur(change) => self.events.push(Event::ChangeOnBlur(change)),
                     Message::Begin => self.events.push(Event::ActionBegins),
                     Message::Mark => self.events.push(Event::Input),
                     Message::Gap => self.events.push(Event::Missed {

@@ -30,6 +30,10 @@ const PAGE_SCRIPT: &[&str] = &[
     include_str!("../js/injected/activity.js"),
     include_str!("../js/injected/aim.js"),
     include_str!("../js/injected/perform.js"),
+    include_str!("../js/injected/typing.js"),
+    include_str!("../js/injected/widget.js"),
+    include_str!("../js/injected/gestures.js"),
+    include_str!("../js/injected/drop.js"),
     include_str!("../js/injected/main.js"),
 ];
 const HOOKS: &str = include_str!("../js/hooks.js");

@@ -79,10 +79,25 @@ impl Target<'_> {
 pub enum Delivery {
     /// The target was seen to receive it.
     Confirmed(Route),
+    /// A field was seen to receive the text of a fill and then to hold exactly that, so it need not be read again.
+    Kept(Route),
     /// It was sent, and the platform cannot say what received it.
     Sent(Route),
     /// Nothing reached the app. The engine looks again and retries until its deadline.
     Withheld(Obstacle),
+}
+
+/// One part of a drag.
+#[derive(Clone, Copy, Debug)]
+pub enum DragStep<'a> {
+    /// Presses on an element, and holds.
+    Press(Target<'a>),
+    /// Moves a little way, so that the drag begins.
+    Lift,
+    /// Moves onto an element, and lets go.
+    Drop(Target<'a>),
+    /// Lets go where the drag began.
+    Cancel,
 }
 
 /// Why input was not sent.
@@ -172,8 +187,25 @@ pub trait Adapter: Send {
     /// The engine has already seen that it is present and enabled, and reads back the result.
     fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery>;
 
-    /// Drags one element onto another.
-    fn drag(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery>;
+    /// Drags one element onto another in one go, on a device that has no [`drag_step`](Self::drag_step).
+    fn drag(&mut self, _from: Target<'_>, _to: Target<'_>, _deadline: Deadline) -> Result<Delivery> {
+        Err(Error::unsupported("dragging"))
+    }
+
+    /// Carries out one part of a drag. The engine reads the screen between the parts.
+    fn drag_step(&mut self, _step: DragStep<'_>, _deadline: Deadline) -> Result<Delivery> {
+        Err(Error::unsupported("holding still during a drag"))
+    }
+
+    /// Whether a person at this device has a pointer that can rest on an element.
+    fn has_mouse(&self) -> bool {
+        self.device().platform == crate::Platform::Desktop
+    }
+
+    /// If an element that may match the scope is not drawn, and so in no tree, moves the pointer onto what holds it.
+    fn hover_near_undrawn(&mut self, _scope: &Scope, _deadline: Deadline) -> Result<()> {
+        Ok(())
+    }
 
     /// Scrolls an element, or the main scrolling area, by most of its size.
     fn scroll(&mut self, inside: Option<Target<'_>>, direction: Direction, deadline: Deadline) -> Result<Delivery>;

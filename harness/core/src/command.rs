@@ -43,8 +43,13 @@ pub struct Check {
 pub enum Action {
     /// Input aimed at one element.
     Element { target: Locator, gesture: Gesture, waive: Option<Waiver> },
-    /// Drags one element onto another.
-    Drag { from: Locator, to: Locator },
+    /// Drags one element onto another. It is first held still for `hold`, or else while the press has work pending.
+    Drag {
+        from: Locator,
+        to: Locator,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        hold: Option<Duration>,
+    },
     /// Scrolls by most of a screen: once, or again and again until something is on screen.
     Scroll { direction: Direction, inside: Option<Locator>, until: Option<Locator> },
     /// Anything that has no element for a target.
@@ -146,6 +151,8 @@ pub enum Operation {
     LoadState(PathBuf),
     /// Waits for the next finished download. The reply is `{"name", "path"}`.
     Download,
+    /// As `Download`, and copies the file to a path that lasts. The engine turns it into `Download` for the adapter.
+    DownloadTo(PathBuf),
 }
 
 /// A stubbed response.
@@ -251,7 +258,7 @@ impl Command {
                 Read::All(target) | Read::Count(target) | Read::One(target) | Read::Attribute { target, .. },
             )
             | Command::Read(Read::Screenshot(Area::Element(target))) => vec![target],
-            Command::Act(Action::Drag { from, to }) => vec![from, to],
+            Command::Act(Action::Drag { from, to, .. }) => vec![from, to],
             Command::Act(Action::Scroll { inside, until, .. }) => inside.iter().chain(until).collect(),
             Command::Check(check) => check.condition.locators(),
             Command::Act(Action::Device(_)) | Command::Read(_) => Vec::new(),
@@ -305,6 +312,7 @@ impl Operation {
             Operation::SaveState(path) => ("save-state", quote(&path.to_string_lossy())),
             Operation::LoadState(path) => ("load-state", quote(&path.to_string_lossy())),
             Operation::Download => bare("download"),
+            Operation::DownloadTo(path) => ("download", quote(&path.to_string_lossy())),
         }
     }
 }
@@ -313,7 +321,7 @@ impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rest = match self {
             Command::Act(Action::Element { target, gesture, .. }) => format!("{target} {}", gesture.words().1),
-            Command::Act(Action::Drag { from, to }) => format!("{from} to {to}"),
+            Command::Act(Action::Drag { from, to, .. }) => format!("{from} to {to}"),
             Command::Act(Action::Scroll { direction, inside, until }) => {
                 let inside = inside.as_ref().map(|inside| format!(" in {inside}")).unwrap_or_default();
                 let until = until.as_ref().map(|until| format!(" until {until}")).unwrap_or_default();

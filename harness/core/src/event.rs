@@ -34,6 +34,8 @@ pub enum Event {
     PageError(String),
     /// A request ended.
     Request(Request),
+    /// A field that was filled changed its own value as it lost the focus.
+    ChangeOnBlur(crate::ChangeOnBlur),
     /// The app crashed.
     Crash(String),
     /// The platform says that the app is not responding.

@@ -10,9 +10,9 @@ use std::time::Duration;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
-use crate::text::quote;
+use crate::text::{quote, shorten};
 use crate::verb::{ALL, Call, Form, Group, POINTER, Param, TARGET, Verb, WEB, param, switch, value, verbs, word};
-use crate::{Chord, Modifier, Result, exact_duration};
+use crate::{Chord, Modifier, Point, Result, exact_duration};
 
 const LONG_PRESS: Duration = Duration::from_millis(800);
 
@@ -54,29 +54,39 @@ pub enum Gesture {
     Press(Chord),
     /// Sent to an adapter only when the state differs, so a click will do.
     Check(bool),
-    /// Sent to an adapter only when the state differs.
+    /// Sent to an adapter only when the state differs. If that answers `UNSUPPORTED` for a tree item, the engine uses
+    /// its key or its arrow.
     Expand(bool),
-    /// Chooses options by name. If the adapter answers `UNSUPPORTED`, the engine clicks the list and its options.
+    /// Chooses exactly these options, which may be none. If the adapter answers `UNSUPPORTED`, the engine clicks the list and its options.
     Select(Vec<String>),
     Upload(Vec<PathBuf>),
+    /// A click, long press or hover at a position from the top left of the element's bounds.
+    At(Point, Box<Gesture>),
 }
 
 const ANY_TARGET: Param = param("target", Form::Optional, "ref or selector");
 const WAIVE: Param = value("waive", "CHECK", "leave out one check: visible, enabled, still or uncovered");
 const HOLD: Param = value("hold", "KEYS", "modifiers to hold, such as Control+Shift");
 const SECRET: Param = value("secret", "VARIABLE", "in place of text: the environment variable that holds it");
+const AT: Param = value("at", "X,Y", "a position from its top left");
 const AIMED: &[Param] = &[TARGET, WAIVE];
-const CLICK: &[Param] =
-    &[TARGET, HOLD, value("count", "N", "clicks in quick succession"), switch("middle", "the middle button"), WAIVE];
+const CLICK: &[Param] = &[
+    TARGET,
+    HOLD,
+    value("count", "N", "clicks in quick succession"),
+    switch("middle", "the middle button"),
+    AT,
+    WAIVE,
+];
 
 /// The verbs that act on an element. All but `drag` and `scroll` are a [`Gesture`].
 pub(crate) const ELEMENT_VERBS: &[Verb] = verbs! {
     Element {
         "click" ALL, "Click or tap", CLICK;
-        "double-click" ALL, "Click twice", &[TARGET, HOLD, WAIVE];
-        "right-click" POINTER, "Click with the right button", &[TARGET, HOLD, value("count", "N", "clicks"), WAIVE];
-        "long-press" ALL, "Press and hold", &[TARGET, param("time", Form::Optional, "800ms by default"), WAIVE];
-        "hover" POINTER, "Move the pointer over an element", AIMED;
+        "double-click" ALL, "Click twice", &[TARGET, HOLD, AT, WAIVE];
+        "right-click" POINTER, "Click with the right button", &[TARGET, HOLD, value("count", "N", "clicks"), AT, WAIVE];
+        "long-press" ALL, "Press and hold", &[TARGET, param("time", Form::Optional, "800ms by default"), AT, WAIVE];
+        "hover" POINTER, "Move the pointer over an element", &[TARGET, AT, WAIVE];
         "focus" ALL, "Give an element the keyboard", AIMED;
         "fill" ALL, "Replace a field's text and read it back", &[
             TARGET,
@@ -89,11 +99,15 @@ pub(crate) const ELEMENT_VERBS: &[Verb] = verbs! {
         "press" ALL, "Press a key", &[ANY_TARGET, param("key", Form::Required, "such as Enter or Control+a"), WAIVE];
         "check" ALL, "Turn a check box, radio button or switch on", AIMED;
         "uncheck" ALL, "Turn a check box or switch off", AIMED;
-        "select" ALL, "Choose options by name", &[TARGET, param("options", Form::Many, ""), WAIVE];
+        "select" ALL, "Choose exactly these options", &[TARGET, param("options", Form::Any, ""), WAIVE];
         "expand" ALL, "Open a tree item, menu or section", AIMED;
         "collapse" ALL, "Close a tree item, menu or section", AIMED;
-        "upload" WEB, "Give files to a file input", &[TARGET, param("files", Form::Many, ""), WAIVE];
-        "drag" ALL, "Drag one element onto another", &[word("from"), word("to")];
+        "upload" WEB, "Give files to a file input or drop zone", &[TARGET, param("files", Form::Many, ""), WAIVE];
+        "drag" ALL, "Drag one element onto another", &[
+            word("from"),
+            word("to"),
+            value("hold", "TIME", "how long to hold still before moving"),
+        ];
         "scroll" ALL, "Scroll by most of a screen", &[
             param("direction", Form::Required, "up, down, left or right"),
             value("in", "TARGET", "the area to scroll"),
@@ -109,7 +123,21 @@ impl Gesture {
 
     /// Whether it goes to the located element itself. The others go to the control that the element labels or wraps.
     pub fn targets_element_itself(&self) -> bool {
-        matches!(self, Gesture::Click { .. } | Gesture::LongPress(_) | Gesture::Hover | Gesture::ScrollIntoView)
+        use Gesture::*;
+        matches!(self, Click { .. } | LongPress(_) | Hover | ScrollIntoView | At(..))
+    }
+
+    /// Whether a disabled element refuses it.
+    pub fn needs_enabled(&self) -> bool {
+        !matches!(self.and_position().0, Gesture::Hover | Gesture::ScrollIntoView)
+    }
+
+    /// The gesture itself, and the position within the element that it is for, if any.
+    pub fn and_position(&self) -> (&Gesture, Option<Point>) {
+        match self {
+            Gesture::At(position, gesture) => (gesture, Some(*position)),
+            gesture => (gesture, None),
+        }
     }
 
     /// The gesture for a call of one of the verbs above.
@@ -121,7 +149,7 @@ impl Gesture {
                 count => Ok(Gesture::Click { button, count, modifiers: held.map(str::parse).collect::<Result<_>>()? }),
             }
         };
-        Ok(match call.verb.name {
+        let gesture = match call.verb.name {
             "click" => click(if call.has("middle") { Button::Middle } else { Button::Left }, 1)?,
             "double-click" => click(Button::Left, 2)?,
             "right-click" => click(Button::Right, 1)?,
@@ -137,7 +165,12 @@ impl Gesture {
             "select" => Gesture::Select(call.all("options").into_iter().map(str::to_owned).collect()),
             "upload" => Gesture::Upload(call.all("files").into_iter().map(PathBuf::from).collect()),
             verb => return Err(call.wrong(format!("`{verb}` is not a gesture"))),
-        })
+        };
+        let Some(position) = call.get("at") else { return Ok(gesture) };
+        let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        let point = position.split_once(',').and_then(|(x, y)| Some(Point { x: number(x)?, y: number(y)? }));
+        let wrong = || call.wrong(format!("{} is not a position such as 40,25", quote(&shorten(position, 40))));
+        Ok(Gesture::At(point.ok_or_else(wrong)?, Box::new(gesture)))
     }
 
     /// The named arguments that `from_call` reads back, without defaults. A switch has an empty value.
@@ -160,6 +193,9 @@ impl Gesture {
             Gesture::Press(chord) => vec![Some(("key", chord.to_string()))],
             Gesture::Select(options) => options.iter().map(|option| Some(("options", option.clone()))).collect(),
             Gesture::Upload(files) => files.iter().map(|file| Some(("files", file.display().to_string()))).collect(),
+            Gesture::At(Point { x, y }, gesture) => {
+                gesture.arguments().into_iter().chain([("at", format!("{x},{y}"))]).map(Some).collect()
+            }
             Gesture::Hover | Gesture::Focus | Gesture::ScrollIntoView | Gesture::Check(_) | Gesture::Expand(_) => {
                 vec![]
             }
@@ -185,6 +221,7 @@ impl Gesture {
             Gesture::Expand(open) => bare(if *open { "expand" } else { "collapse" }),
             Gesture::Select(options) => ("select", quoted(options)),
             Gesture::Upload(files) => ("upload", quoted(files.iter().map(|file| file.to_string_lossy()))),
+            Gesture::At(Point { x, y }, gesture) => (gesture.words().0, format!("at {x},{y}")),
         }
     }
 }

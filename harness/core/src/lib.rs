@@ -29,6 +29,7 @@ mod tree;
 mod verb;
 pub mod view;
 mod visual;
+mod widget;
 
 pub use adapter::*;
 pub use command::*;
@@ -50,3 +51,4 @@ pub use sync::*;
 pub use text::Pattern;
 pub use tree::*;
 pub use visual::*;
+pub use widget::*;

@@ -115,6 +115,8 @@ pub struct Ending<'a> {
     pub before_last_action: Option<Arc<Snapshot>>,
     /// The last tree.
     pub last: Option<Arc<Snapshot>>,
+    /// The files that were downloaded, if the run did not pass.
+    pub downloads: Vec<Attachment>,
     /// What was logged since the last step.
     pub logs: Vec<LogLine>,
     /// The requests that ended since the last step.

@@ -172,6 +172,9 @@ sparse! {
         pub checked: Option<Checked>,
         /// `None` for what cannot be expanded.
         pub expanded: Option<bool>,
+        /// How it is operated. It is in no output.
+        #[serde(skip_serializing)]
+        pub widget: crate::Widget,
         /// The control that this node is the label of.
         pub label_for: Option<NodeId>,
         /// Why its content could not be read, if so.

@@ -62,6 +62,8 @@ pub enum Form {
     Optional,
     /// All remaining words; at least one.
     Many,
+    /// All remaining words, if there are any.
+    Any,
     /// A condition with its own arguments.
     Condition,
     /// `--name VALUE`; the text stands for the value in help, and `N` is a number.
@@ -75,7 +77,12 @@ pub enum Form {
 impl Param {
     /// Whether it is written without its name.
     pub fn is_positional(&self) -> bool {
-        matches!(self.form, Form::Required | Form::Optional | Form::Many | Form::Condition)
+        matches!(self.form, Form::Required | Form::Optional | Form::Many | Form::Any | Form::Condition)
+    }
+
+    /// Whether it must be given.
+    pub fn is_required(&self) -> bool {
+        matches!(self.form, Form::Required | Form::Many | Form::Condition)
     }
 
     /// How it is written, such as `<target>` or `--within TIME`.
@@ -85,6 +92,7 @@ impl Param {
             Form::Required | Form::Condition => format!("<{name}>"),
             Form::Optional => format!("[{name}]"),
             Form::Many => format!("<{name}>..."),
+            Form::Any => format!("[{name}]..."),
             Form::Value(value) | Form::Values(value) => format!("--{name} {value}"),
             Form::Switch if name == "interactive" => "-i".to_owned(),
             Form::Switch => format!("--{name}"),
@@ -95,9 +103,9 @@ impl Param {
     pub fn arg(&self) -> Arg {
         let arg = Arg::new(self.name).help(self.help);
         match self.form {
-            Form::Required | Form::Optional | Form::Many | Form::Condition => {
-                let most = if matches!(self.form, Form::Many | Form::Condition) { usize::MAX } else { 1 };
-                arg.value_name(self.name).num_args(1..=most).required(self.form != Form::Optional)
+            Form::Required | Form::Optional | Form::Many | Form::Any | Form::Condition => {
+                let most = if matches!(self.form, Form::Required | Form::Optional) { 1 } else { usize::MAX };
+                arg.value_name(self.name).num_args(1..=most).required(self.is_required())
             }
             Form::Value(value) => arg.long(self.name).value_name(value).allow_hyphen_values(true),
             Form::Values(value) => arg.long(self.name).value_name(value).action(ArgAction::Append),

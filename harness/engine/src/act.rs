@@ -5,25 +5,24 @@ use std::time::Duration;
 
 use uiproof_core::text::quote;
 use uiproof_core::{
-    Action, Adapter, Code, Deadline, Delivery, Direction, Entry, Error, Extent, Gesture, Locator, Operation, Output,
-    Pattern, PolicyCheck, Result, Role, Scope, Snapshot, Target, Waiver, show_duration,
+    Action, Adapter, Code, Deadline, Delivery, Direction, Entry, Error, Extent, Locator, Operation, Output, Pattern,
+    PolicyCheck, Result, Scope, Snapshot, Target, show_duration,
 };
 
 use crate::draft::Draft;
 use crate::evidence::Evidence;
 use crate::observer::{Observer, POLL};
-use crate::read_back::{Filled, read_back};
 use crate::stillness::Stillness;
-use crate::target::{aim, enabled, is_about_target, suits, withheld};
+use crate::target::{aim, is_about_target, withheld};
 use crate::{resolve, settle};
 
 /// How long starting, installing or loading may take when the contract sets no deadline.
 const LONG_OPERATION: Duration = Duration::from_secs(60);
 /// The most screens that `scroll until` goes through.
-const MAX_SCROLLS: usize = 200;
+pub(crate) const MAX_SCROLLS: usize = 200;
 
 /// What came of one try.
-enum Try {
+pub(crate) enum Try {
     Done,
     /// Nothing was sent, for this reason, and a later try may do better.
     Again(Error),
@@ -37,7 +36,6 @@ pub(crate) struct Actor<'a> {
     pub observer: &'a mut Observer,
     pub evidence: &'a mut Evidence,
     pub policy: &'a mut Option<Box<dyn PolicyCheck>>,
-    pub last_fill: &'a mut Option<Filled>,
     pub draft: &'a mut Draft,
 }
 
@@ -51,7 +49,7 @@ impl Actor<'_> {
         }
         let ends_app = matches!(action, Action::Device(Launch(_) | Terminate | ClearData | Install(_)));
         let tree = if self.observer.device.running || !matches!(action, Action::Device(_)) {
-            let scope = self.last_fill.as_ref().map(Filled::scope).unwrap_or_default().and(&self.scope);
+            let scope = self.observer.fills.scope().and(&self.scope);
             match settle::briefly(self.observer, &scope) {
                 Ok(settled) => settled.snapshot,
                 // Starting afresh is the way out of an app that has died or cannot be read.
@@ -61,18 +59,13 @@ impl Actor<'_> {
         } else {
             Arc::default()
         };
-        self.last_fill.take().map_or(Ok(()), |filled| filled.confirm(&tree))?;
+        let tree = self.confirm_last_fill(tree)?;
         self.draft.before = (!tree.nodes().is_empty()).then(|| tree.clone());
         self.evidence.record(self.observer, |recorder, adapter, deadline| recorder.before_action(adapter, deadline))?;
         let tree = self.picture_polled_screen(tree)?;
         let result = match action {
             Action::Element { target, gesture, waive } => self.on_element((target, gesture, *waive), tree),
-            Action::Drag { from, to } => self.retry(&format!("to drag {from} to {to}"), tree, |actor, tree| {
-                let (from, to) = (aim(tree, from, None)?, aim(tree, to, None)?);
-                enabled(from)?;
-                actor.draft.target = Some(from.at);
-                actor.send(tree, &[from, to], |adapter, deadline| adapter.drag(from, to, deadline))
-            }),
+            Action::Drag { from, to, hold } => self.drag((from, to), *hold, tree),
             Action::Scroll { direction, inside, until } => self.scroll((*direction, inside, until), tree),
             Action::Device(operation) => return self.operate(operation, tree),
         };
@@ -90,7 +83,7 @@ impl Actor<'_> {
     }
 
     /// Tries `once` on new snapshots until it has sent its input, or the time for an action is over.
-    fn retry(
+    pub fn retry(
         &mut self,
         wanted: &str,
         mut tree: Arc<Snapshot>,
@@ -141,7 +134,7 @@ impl Actor<'_> {
     }
 
     /// Asks the policy, sends input, and notes how it went.
-    fn send(
+    pub fn send(
         &mut self,
         tree: &Snapshot,
         targets: &[Target<'_>],
@@ -165,6 +158,10 @@ impl Actor<'_> {
         let (adapter, deadline) = self.observer.device.adapter()?;
         let (route, confirmed) = match input(adapter, deadline)? {
             Delivery::Confirmed(route) => (route, true),
+            Delivery::Kept(route) => {
+                self.draft.kept = true;
+                (route, true)
+            }
             Delivery::Sent(route) => (route, false),
             Delivery::Withheld(obstacle) => return Ok(Try::Again(withheld(obstacle))),
         };
@@ -177,104 +174,6 @@ impl Actor<'_> {
         }
         (self.draft.route, self.draft.confirmed) = (Some(route), confirmed);
         Ok(Try::Done)
-    }
-
-    fn on_element(
-        &mut self,
-        (locator, gesture, waive): (&Locator, &Gesture, Option<Waiver>),
-        tree: Arc<Snapshot>,
-    ) -> Result<()> {
-        if let Some(waiver) = waive {
-            self.observer
-                .warn(format!("the check {} was waived for {locator}", format!("`{waiver:?}`").to_lowercase()));
-        }
-        let mut by_hand = false;
-        self.retry(&format!("to {} {locator}", gesture.words().0), tree, |actor, tree| {
-            let mut target =
-                aim(tree, locator, waive.or(matches!(gesture, Gesture::Upload(_)).then_some(Waiver::Visible)))?;
-            if !gesture.targets_element_itself() {
-                target.at = resolve::control_of(tree, target.at);
-            }
-            actor.draft.target = Some(target.at);
-            if let (true, Gesture::Fill { text, .. } | Gesture::Type(text)) = (target.node().masked, gesture) {
-                actor.evidence.conceal(text.expose());
-                actor.draft.masked = matches!(text, Entry::Plain(_));
-            }
-            if !suits(target, gesture)? {
-                return Ok(Try::Done);
-            }
-            let sent = actor.send(tree, &[target], |adapter, deadline| adapter.gesture(target, gesture, deadline));
-            match sent {
-                Err(error) if error.code == Code::Unsupported && matches!(gesture, Gesture::Select(_)) => {
-                    by_hand = true;
-                    Ok(Try::Done)
-                }
-                sent => sent,
-            }
-        })?;
-        let Some((mut before, mut at)) = self.draft.before.clone().zip(self.draft.target) else { return Ok(()) };
-        if let (true, Gesture::Select(options)) = (by_hand, gesture) {
-            // The options may be drawn anywhere, and are told from like elements by not having been there before.
-            self.scope.extent = Extent::Whole;
-            if before.partial {
-                let whole = settle::briefly(self.observer, &self.scope)?.snapshot;
-                (at, before) = whole.position(before[at].id).map_or((at, before), |at| (at, whole));
-                (self.draft.before, self.draft.target) = (Some(before.clone()), Some(at));
-            }
-            self.select_by_clicking(&before, at, options)?;
-        }
-        if self.draft.route.is_some() {
-            *self.last_fill =
-                read_back(self.observer, locator, (&before, &before[at]), gesture, self.draft.source.clone())?;
-        }
-        Ok(())
-    }
-
-    /// Chooses from a list that the app draws itself, as a person does: open it, and click each option.
-    fn select_by_clicking(&mut self, before: &Snapshot, at: usize, options: &[String]) -> Result<()> {
-        use uiproof_core::Filter;
-        let list = Locator::from(Filter::Node(before[at].id));
-        let click = |actor: &mut Self, locator: &Locator, wanted: &str| {
-            let tree = settle::briefly(actor.observer, &actor.scope)?.snapshot;
-            actor.retry(wanted, tree, |actor, tree| {
-                let target = aim(tree, locator, None)?;
-                enabled(target)?;
-                actor.draft.target = tree.position(before[at].id);
-                if target.node().selected && target.node().role == Role::Option && before[at].role != Role::Combobox {
-                    return Ok(Try::Done);
-                }
-                actor.send(tree, &[target], |adapter, deadline| adapter.gesture(target, &Gesture::CLICK, deadline))
-            })
-        };
-        let drops_down = before[at].role == Role::Combobox;
-        let was_shut = drops_down && before[at].expanded != Some(true);
-        for (index, name) in options.iter().enumerate() {
-            let roles = [Role::Option, Role::MenuItem, Role::Radio, Role::Cell, Role::ListItem];
-            let mut ways: Vec<Locator> = roles.into_iter().map(|role| Locator::named(role, name.as_str())).collect();
-            ways.push(Filter::Name(name.as_str().into()).into());
-            for way in ways.iter_mut().filter(|_| was_shut) {
-                // What could be seen while the list was shut is no part of it.
-                let others = before.find(way)?.into_iter().map(|other| Filter::Node(before[other].id));
-                way.filters.extend(others.map(|other| Filter::HasNot(other.into())));
-            }
-            let option = Locator::from(Filter::FirstOf(ways));
-            // Many lists shut after each choice.
-            let is_shut = |tree: &Snapshot| {
-                let says_so = tree.position(before[at].id).is_some_and(|now| tree[now].expanded == Some(false));
-                drops_down && says_so && tree.find(&option).is_ok_and(|found| found.is_empty())
-            };
-            if if index == 0 { was_shut } else { is_shut(&settle::briefly(self.observer, &self.scope)?.snapshot) } {
-                click(self, &list, &format!("to open {}", before.describe(at)))?;
-            }
-            let option = if drops_down { option } else { option.within(list.clone()) };
-            click(self, &option, &format!("to choose {}", quote(name))).map_err(|error| match error.code {
-                Code::TargetMissing | Code::TargetHidden => {
-                    error.hint("if the list shows it only after typing or scrolling, do that, and `click` the option")
-                }
-                _ => error,
-            })?;
-        }
-        Ok(())
     }
 
     fn scroll(
@@ -333,13 +232,19 @@ impl Actor<'_> {
 
     fn operate(&mut self, operation: &Operation, tree: Arc<Snapshot>) -> Result<Output> {
         use Operation::*;
-        let slow =
-            matches!(operation, Launch(_) | Goto(_) | Install(_) | Reload | NewWindow(_) | Download | Evaluate(_));
+        let slow = matches!(
+            operation,
+            Launch(_) | Goto(_) | Install(_) | Reload | NewWindow(_) | Download | DownloadTo(_) | Evaluate(_)
+        );
         let long = self.observer.device.deadline.filter(|_| slow).or(slow.then(|| Deadline::after(LONG_OPERATION)));
         let mut reply = serde_json::Value::Null;
         let (verb, rest) = operation.words();
         self.retry(format!("to {verb} {rest}").trim_end(), tree, |actor, tree| {
-            let focus = if let SwitchWindow(which) = operation { Some(actor.window_that_fits(which)?) } else { None };
+            let translated = match operation {
+                SwitchWindow(which) => Some(actor.window_that_fits(which)?),
+                DownloadTo(_) => Some(Download),
+                _ => None,
+            };
             if let Type(text) = operation
                 && tree.nodes().iter().any(|node| node.focused && node.masked)
             {
@@ -348,13 +253,17 @@ impl Actor<'_> {
             }
             actor.send(tree, &[], |adapter, deadline| {
                 let (delivery, value) =
-                    adapter.operate(focus.as_ref().unwrap_or(operation), long.unwrap_or(deadline))?;
+                    adapter.operate(translated.as_ref().unwrap_or(operation), long.unwrap_or(deadline))?;
                 reply = value;
                 Ok(delivery)
             })
         })?;
         match operation {
             Launch(_) | Goto(_) => self.observer.device.running = true,
+            Download => self.observer.downloads.add(&mut reply, None)?,
+            DownloadTo(file) => {
+                self.observer.downloads.add(&mut reply, Some(&self.observer.settings.root.join(file)))?
+            }
             Terminate | ClearData => self.observer.device.running = false,
             _ => {}
         }

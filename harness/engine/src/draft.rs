@@ -14,6 +14,8 @@ pub(crate) struct Draft {
     pub attempted: bool,
     pub route: Option<Route>,
     pub confirmed: bool,
+    /// The adapter saw the field hold exactly what was filled in.
+    pub kept: bool,
     /// Plain text went into a masked field.
     pub masked: bool,
     pub attachments: Vec<Attachment>,

@@ -14,10 +14,9 @@ use crate::draft::Draft;
 use crate::evidence::Evidence;
 use crate::history::Sent;
 use crate::observer::Observer;
-use crate::read_back::Filled;
 use crate::results::{Fault, Mark, Origin, Results};
 use crate::settings::Settings;
-use crate::{causes, never, read, settle};
+use crate::{causes, download, never, read, settle};
 
 /// How long the last reading of the screen may take, and after one that fails, the evidence too.
 const LAST_READING: Duration = Duration::from_secs(3);
@@ -32,7 +31,6 @@ pub struct Engine {
     results: Results,
     policy: Option<Box<dyn PolicyCheck>>,
     comparator: Option<Box<dyn VisualComparator>>,
-    last_fill: Option<Filled>,
     server_has_ended: Option<Box<dyn Fn() -> bool + Send>>,
     on_step: Option<OnStep>,
     actions: Vec<(String, Option<Source>)>,
@@ -51,7 +49,6 @@ impl Engine {
             results: Results::default(),
             policy: None,
             comparator: None,
-            last_fill: None,
             server_has_ended: None,
             on_step: None,
             actions: Vec::new(),
@@ -266,7 +263,7 @@ impl Engine {
             })?;
             self.conceal(value.insert(secret).expose_secret());
         }
-        let Engine { observer, evidence, policy, comparator, last_fill, .. } = self;
+        let Engine { observer, evidence, policy, comparator, .. } = self;
         policy.as_mut().map_or(Ok(()), |policy| policy.admit(command))?;
         let scope = Scope::of(command.locators()).with_extent(extent);
         match &*command {
@@ -281,12 +278,12 @@ impl Engine {
                 if observer.device.running {
                     std::thread::sleep(observer.settings.slow_motion);
                 }
-                Actor { action, scope, observer, evidence, policy, last_fill, draft }.run()
+                Actor { action, scope, observer, evidence, policy, draft }.run()
             }
             Command::Check(check) => {
-                // A check takes over from reading back: it may well be about a value that the app rejects.
-                *last_fill = None;
-                Checker { observer, evidence, comparator, probe, draft }.run(check)?;
+                let result = Checker { observer, evidence, comparator, probe, draft }.run(check);
+                observer.fills.checked(&check.condition, observer.last.as_deref());
+                result?;
                 if matches!(check.clause, Clause::Expect | Clause::Ensure) {
                     self.results.held(check.condition.layer());
                 }
@@ -340,6 +337,7 @@ impl Engine {
             if let Err(error) = self.await_end() {
                 self.add_fault(Fault::of_run(error, None, None));
             }
+            self.observer.fills.take_faults().into_iter().for_each(|fault| self.results.fault(fault));
             self.server_crash().into_iter().for_each(|fault| self.results.fault(fault));
         }
         if !self.results.is_clean() && self.observer.device.running {
@@ -352,12 +350,14 @@ impl Engine {
             self.observer.faults.drain(..).for_each(|fault| self.results.fault(fault));
         }
         self.evidence.learn_secrets(&mut self.observer);
+        let passed = self.results.outcome().verdict == Verdict::Pass;
+        let downloads = if passed { Vec::new() } else { download::for_evidence(&mut self.observer, &self.evidence) };
         let mut outcome = self.redacted_outcome();
-        let passed = outcome.verdict == Verdict::Pass;
         let ending = Ending {
             outcome: &mut outcome,
             before_last_action: (!passed).then(|| self.observer.history.before_last_action()).flatten(),
             last: self.observer.last.clone(),
+            downloads,
             logs: self.observer.events.logs_since(self.recorded_until),
             requests: self.observer.events.requests_since(self.recorded_until),
         };

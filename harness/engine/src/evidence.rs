@@ -13,11 +13,13 @@ pub(crate) struct Evidence {
     pub time: Duration,
     /// Whether the verdict has been recorded. After that, the recorder only redacts.
     pub has_ended: bool,
+    /// Whether the contract has entered or named a secret, which the app may then have written anywhere.
+    pub has_given_secret: bool,
 }
 
 impl Evidence {
     pub fn new() -> Self {
-        Evidence { recorder: None, time: Duration::from_secs(10), has_ended: false }
+        Evidence { recorder: None, time: Duration::from_secs(10), has_ended: false, has_given_secret: false }
     }
 
     /// Calls the recorder, if there is one, once it knows the secrets that the adapter has reported.
@@ -47,10 +49,15 @@ impl Evidence {
     }
 
     pub fn learn_secrets(&mut self, observer: &mut Observer) {
-        observer.secrets.drain(..).for_each(|secret| self.conceal(secret.expose_secret()));
+        observer.secrets.drain(..).for_each(|secret| self.tell_recorder(secret.expose_secret()));
     }
 
     pub fn conceal(&mut self, secret: &str) {
+        self.has_given_secret |= !secret.is_empty();
+        self.tell_recorder(secret);
+    }
+
+    fn tell_recorder(&mut self, secret: &str) {
         if let (Some(recorder), false) = (&mut self.recorder, secret.is_empty()) {
             recorder.conceal(secret);
         }

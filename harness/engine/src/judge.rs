@@ -134,21 +134,7 @@ fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
         }
         Claim::Value(_) if node.masked => Err(Error::new(Code::Unsupported, "a masked field, whose value is not read")
             .hint("check what the app does with it; `fill` has already compared its length")),
-        Claim::Value(value) => {
-            let (control, wanted) = (control_of(tree, at), value.strict_matcher()?);
-            match (choices::drawn_choice(tree, control), &tree[control].value) {
-                // The words may be a hint such as "Select…", which a loose pattern would take for a choice.
-                (Some(drawn), _)
-                    if wanted.matches("") || (!matches!(value, Pattern::Whole(_)) && wanted.matches(&drawn)) =>
-                {
-                    let found = format!("{} drawn in an empty field, as its choice or as a hint", shown(&drawn));
-                    Err(Error::new(Code::Unsupported, found).hint("check that text, with `visible` or `absent`"))
-                }
-                (Some(drawn), _) => unless(wanted.matches(&drawn), || shown(&drawn)),
-                (None, Some(held)) => unless(wanted.matches(held), || shown(held)),
-                (None, None) => Err(failed(format!("{}, which has no value", tree.describe(at)))),
-            }
-        }
+        Claim::Value(value) => choices::has_value(tree, control_of(tree, at), value),
         Claim::Visible | Claim::Absent | Claim::Gone | Claim::Count(_) => Ok(()),
     }
 }

@@ -8,6 +8,7 @@ mod causes;
 mod check;
 mod choices;
 mod device;
+mod download;
 mod draft;
 mod engine;
 mod events;
@@ -30,6 +31,7 @@ mod stillness;
 mod target;
 mod tree_pattern;
 mod watch;
+mod widgets;
 
 pub use engine::Engine;
 pub use results::Mark;

@@ -10,12 +10,14 @@ use uiproof_core::{
 };
 
 use crate::device::Device;
+use crate::download::Downloads;
 use crate::events::{AppEvent, EventLog};
 use crate::history::History;
 use crate::results::Fault;
 use crate::settings::Settings;
 use crate::stillness::Stillness;
 use crate::watch::Watches;
+use crate::widgets::Fills;
 
 /// How long to wait between readings when no event comes. A style or a property can change without one.
 pub(crate) const POLL: Duration = Duration::from_millis(50);
@@ -36,6 +38,8 @@ pub(crate) struct Observer {
     pub faults: VecDeque<Fault>,
     pub secrets: Vec<SecretString>,
     pub warnings: Vec<String>,
+    pub fills: Fills,
+    pub downloads: Downloads,
 }
 
 impl Observer {
@@ -52,6 +56,8 @@ impl Observer {
             faults: VecDeque::new(),
             secrets: Vec::new(),
             warnings: Vec::new(),
+            fills: Fills::default(),
+            downloads: Downloads::default(),
         }
     }
 
@@ -162,6 +168,7 @@ impl Observer {
                 let error = Error::new(Code::PolicyDenied, format!("the policy stopped a request to {}", quote(&url)));
                 self.fault(error.hint("a person can add its host to `domains` under [policy]"));
             }
+            Event::ChangeOnBlur(change) => self.fills.changed_on_blur(change),
             Event::Secret(secret) => self.secrets.push(secret),
         }
     }

@@ -48,7 +48,7 @@ pub(crate) fn read(
         Read::One(locator) => {
             let (snapshot, at) = find::one(observer, locator, &scope, snapshot)?;
             (draft.before, draft.target) = (Some(snapshot.clone()), Some(at));
-            Output::Elements { snapshot, found: vec![at] }
+            Output::Elements { snapshot: crate::choices::with_value(snapshot, at), found: vec![at] }
         }
         Read::Attribute { target, name } => {
             let (snapshot, at) = find::one(observer, target, &scope, snapshot)?;

@@ -1,158 +1,178 @@
 //! After `fill`, `check`, `expand` and `select`, the control must show the result.
 
+use std::sync::Arc;
+
 use uiproof_core::text::{fold, quote, shorten};
 use uiproof_core::{
-    Code, Deadline, Error, Extent, Filter, Gesture, Locator, Node, NodeId, Result, Role, Scope, Snapshot, Source,
-    State, show_duration,
+    Code, Deadline, Error, Extent, Filter, Locator, Node, NodeId, Rect, Result, Role, Scope, Snapshot, State,
+    show_duration,
 };
 
-use crate::choices::words_at;
-use crate::formatting::survives;
 use crate::observer::{Observer, POLL};
 use crate::{resolve, settle};
 
-/// A field that was filled and read back, and is looked at once more when the app has settled.
-pub(crate) struct Filled {
-    id: NodeId,
-    gesture: Gesture,
-    source: Option<Source>,
+/// The control that a verb works on.
+pub(crate) struct Control<'a> {
+    pub locator: &'a Locator,
+    /// The tree before the first input, and the control's position in it.
+    pub before: Arc<Snapshot>,
+    pub at: usize,
 }
 
-impl Filled {
-    pub fn scope(&self) -> Scope {
-        scope_of(self.id)
+pub(crate) fn brief(text: &str) -> String {
+    quote(&shorten(text, 300))
+}
+
+/// The error for a control that does not show what it should.
+pub(crate) fn not_shown(name: &str, wanted: String, found: String) -> Error {
+    let error = Error::new(Code::NotReadBack, found).expected(format!("{name} to {wanted}"));
+    error.hint("the input was delivered, and the control did not follow it").delivered()
+}
+
+impl Control<'_> {
+    /// The control as it was before the first input.
+    pub fn node(&self) -> &Node {
+        &self.before[self.at]
     }
 
-    /// Before the next action builds on the field, sees that the app has not since taken its value back.
-    pub fn confirm(self, tree: &Snapshot) -> Result<()> {
-        let Some(at) = tree.position(self.id).filter(|at| tree[*at].is_present()) else { return Ok(()) };
-        shows(tree, tree, at, &self.gesture).map_err(|mut error| {
-            let line = self.source.map(|source| format!(" at {source}")).unwrap_or_default();
-            error.message += &format!(" once the app had settled after the fill{line}");
-            error
+    pub fn name(&self) -> String {
+        if self.node().name.is_empty() { self.node().role.to_string() } else { self.before.describe(self.at) }
+    }
+
+    pub fn scope(&self) -> Scope {
+        Scope::of([&Filter::Node(self.node().id).into()])
+    }
+
+    pub fn was_inside(&self, outer: NodeId) -> bool {
+        self.before.ancestors(self.at).any(|up| self.before[up].id == outer)
+    }
+
+    /// Its position in a later tree. One that was drawn anew is found again, unless only its place told it from others.
+    pub fn find(&self, tree: &Snapshot) -> Option<usize> {
+        tree.position(self.node().id).or_else(|| {
+            let found = resolve::one(tree, self.locator).ok().filter(|_| self.locator.nth.is_none())?;
+            let at = resolve::control_of(tree, found);
+            let mut near = std::iter::once(at).chain(tree.descendants(at)).chain(tree.ancestors(at).take(4));
+            near.find(|other| tree[*other].role == self.node().role)
         })
     }
-}
 
-fn scope_of(id: NodeId) -> Scope {
-    Scope::of([&Filter::Node(id).into()])
-}
-
-/// Waits until the control shows the gesture's result. It gives the field, if that is to be confirmed later.
-pub(crate) fn read_back(
-    observer: &mut Observer,
-    locator: &Locator,
-    (before, control): (&Snapshot, &Node),
-    gesture: &Gesture,
-    source: Option<Source>,
-) -> Result<Option<Filled>> {
-    if !matches!(gesture, Gesture::Fill { .. } | Gesture::Check(_) | Gesture::Expand(_) | Gesture::Select(_)) {
-        return Ok(None);
+    /// As [`find`](Self::find), for a control that has more input to take.
+    pub fn require(&self, tree: &Snapshot) -> Result<usize> {
+        self.find(tree).ok_or_else(|| Error::new(Code::TargetMissing, format!("{} no longer there", self.name())))
     }
-    let time = observer.settings.action_time;
-    let until = Deadline::after(time);
-    let mut scope = scope_of(control.id);
-    let mut tree = observer.observe(&scope, until)?;
-    // A list that the app draws may show its choice anywhere near it.
-    let extent = if matches!(gesture, Gesture::Select(_)) { Extent::Whole } else { Extent::Candidates };
-    scope = scope.and(&Scope::of([locator])).with_extent(extent);
-    let mut settled = false;
-    loop {
-        // A control that was drawn anew is found again, unless only its place told it from others.
-        let again =
-            || resolve::one(&tree, locator).ok().filter(|_| locator.nth.is_none() && (settled || !tree.partial));
-        let at = tree.position(control.id).or_else(|| again().map(|at| resolve::control_of(&tree, at)));
-        match at.map(|at| (at, shows(before, &tree, at, gesture))) {
-            Some((at, Ok(()))) => {
-                if tree[at].masked && tree[at].value.is_none() {
-                    observer.warn(format!("{locator} hides its length, so it was not read back"));
+
+    pub fn not_shown(&self, wanted: String, found: String) -> Error {
+        not_shown(&self.name(), wanted, found)
+    }
+
+    /// Waits until the control passes `check`, and gives where it is then. If it has left the screen, as a grid's
+    /// editor does, the words that it has left in its place must pass `is_result`.
+    pub fn read_back(
+        &self,
+        observer: &mut Observer,
+        extent: Extent,
+        check: impl Fn(&Snapshot, usize) -> Result<()>,
+        is_result: impl Fn(&str) -> bool,
+    ) -> Result<Option<(Arc<Snapshot>, usize)>> {
+        let time = observer.settings.action_time;
+        let until = Deadline::after(time);
+        let mut scope = self.scope().and(&Scope::of([self.locator])).with_extent(extent);
+        let (mut tree, mut settled) = (observer.observe(&scope, until)?, false);
+        loop {
+            let result = match self.find(&tree) {
+                Some(at) => check(&tree, at).map(|()| Some((tree.clone(), at))),
+                None if settled => self.check_place(&tree, &is_result).map(|was_read| {
+                    // A to-do leaves its list when it is ticked, and a code box submits itself.
+                    if !was_read {
+                        observer.warn(format!("{} left the screen before it could be read back", self.locator));
+                    }
+                    None
+                }),
+                None => {
+                    scope.extent = Extent::Whole;
+                    (tree, settled) = (settle::briefly(observer, &scope)?.snapshot, true);
+                    continue;
                 }
-                let is_plain_fill = matches!(gesture, Gesture::Fill { reads_as: None, .. });
-                return Ok(is_plain_fill.then(|| Filled { id: tree[at].id, gesture: gesture.clone(), source }));
+            };
+            match result {
+                Err(mut error) if until.passed() => {
+                    error.message += &format!(" after {}", show_duration(time));
+                    return Err(error);
+                }
+                Err(_) => observer.wait(POLL.min(until.left()))?,
+                Ok(found) => return Ok(found),
             }
-            Some((_, Err(mut error))) if until.passed() => {
-                error.message += &format!(" after {}", show_duration(time));
-                return Err(error);
-            }
-            // A to-do leaves its list when it is ticked, and a code box submits itself.
-            None if settled => {
-                observer.warn(format!("{locator} left the screen before it could be read back"));
-                return Ok(None);
-            }
-            None => (tree, settled) = (settle::briefly(observer, &scope)?.snapshot, true),
-            Some(_) => {
-                observer.wait(POLL.min(until.left()))?;
-                tree = observer.observe(&scope, until)?;
-            }
+            tree = observer.observe(&scope, until)?;
         }
     }
-}
 
-fn shows(before: &Snapshot, tree: &Snapshot, at: usize, gesture: &Gesture) -> Result<()> {
-    let node = &tree[at];
-    let shown = node.value.clone().unwrap_or_else(|| tree.text(at));
-    let brief = |text: &str| quote(&shorten(text, 300));
-    let state = |state: State, has: bool| {
-        let found = state.of(node).map_or("neither", |actual| state.word(actual));
-        (state.of(node) == Some(has), format!("be {}", state.word(has)), format!("it {found}"))
-    };
-    let (holds, wanted, found) = match gesture {
-        Gesture::Fill { text, reads_as } if node.masked => {
-            let wanted = reads_as.as_deref().unwrap_or(text.expose());
-            // Toolkits count a mask in characters or in UTF-16 units.
-            let lengths = [wanted.chars().count(), wanted.encode_utf16().count()];
-            let holds = node.value.as_ref().is_none_or(|mask| lengths.contains(&mask.chars().count()));
-            (holds, "hold all that was entered".into(), "another number of characters".into())
-        }
-        Gesture::Fill { reads_as: Some(wanted), .. } => {
-            (fold(wanted) == fold(&shown), format!("read {}", brief(wanted)), brief(&shown))
-        }
-        // A part of a secret would get past redaction.
-        Gesture::Fill { text: text @ uiproof_core::Entry::Secret { .. }, .. } => {
-            (survives(text.expose(), &shown), format!("read {text:?}"), "another text".into())
-        }
-        Gesture::Fill { text, .. } => {
-            (survives(text.expose(), &shown), format!("read {}", brief(text.expose())), brief(&shown))
-        }
-        Gesture::Check(on) => state(State::Checked, *on),
-        Gesture::Expand(open) => state(State::Expanded, *open),
-        Gesture::Select(options) => {
-            let holds = options.iter().all(|option| is_chosen(before, tree, at, option, &shown));
-            (holds, format!("show {}", brief(&options.join(", "))), brief(&shown))
-        }
-        _ => return Ok(()),
-    };
-    if holds {
-        return Ok(());
+    /// Waits until the control has a state, or lacks it.
+    pub fn read_back_state(&self, observer: &mut Observer, state: State, has: bool) -> Result<()> {
+        let check = |tree: &Snapshot, at: usize| {
+            // Some buttons say that they are expanded, and say nothing when they are not.
+            let actual = state.of(&tree[at]).or((state == State::Expanded).then_some(false));
+            let found = format!("it {}", actual.map_or("neither", |actual| state.word(actual)));
+            if actual == Some(has) { Ok(()) } else { Err(self.not_shown(format!("be {}", state.word(has)), found)) }
+        };
+        self.read_back(observer, Extent::Candidates, check, |_| false).map(drop)
     }
-    let hint = match gesture {
-        Gesture::Fill { .. } => "if the field is meant to change what is entered, say how with `reads_as`",
-        _ => "the input was delivered, and the control did not follow it",
-    };
-    let name = if node.name.is_empty() { node.role.to_string() } else { tree.describe(at) };
-    Err(Error::new(Code::NotReadBack, found).expected(format!("{name} to {wanted}")).hint(hint).delivered())
-}
 
-fn is_chosen(before: &Snapshot, tree: &Snapshot, at: usize, option: &str, shown: &str) -> bool {
-    let option = fold(option);
-    let listed = |text: &str| format!(", {},", fold(text)).contains(&format!(", {option},"));
-    let node = &tree[at];
-    let inside = || tree.descendants(at).filter(|inner| fold(&tree.label(*inner)) == option);
-    let marked = |inner: usize| tree[inner].selected || State::Checked.of(&tree[inner]) == Some(true);
-    // A drop-down that the app draws itself shows its choice as its name, or as words beside an arrow.
-    let drawn =
-        |inner: usize| node.role == Role::Combobox && tree[inner].role != Role::Option && tree[inner].is_present();
-    // Words that merely stand next to the field count only if the choice put them there.
-    let is_its_own = |words: &Node| {
-        let in_the_box = words.bounds.zip(node.bounds).is_some_and(|(own, field)| own.intersection(&field).is_some());
-        in_the_box
-            || before
-                .position(words.id)
-                .is_none_or(|was| before[was].text != words.text || before[was].unseen.is_some())
-    };
-    let searchable = node.role == Role::Combobox && shown.is_empty();
-    listed(shown)
-        || listed(&node.name)
-        || inside().any(|inner| marked(inner) || drawn(inner))
-        || (searchable && words_at(tree, at).any(|words| fold(&words.text) == option && is_its_own(words)))
+    /// Judges what a field or list has left behind, and says whether there was anything to judge.
+    fn check_place(&self, tree: &Snapshot, is_result: impl Fn(&str) -> bool) -> Result<bool> {
+        let node = self.node();
+        let old = node.value.clone().unwrap_or_else(|| self.before.text(self.at));
+        let holds_text =
+            node.checked.is_none() && (node.value.is_some() || node.widget.has_pop_up || node.role == Role::Group);
+        let Some(place) = node.bounds.filter(|_| holds_text && !node.masked && tree.url == self.before.url) else {
+            return Ok(false);
+        };
+        let dropped = |what: &str, words: &str| {
+            let found = format!("it gone, and {} in {what}", brief(words));
+            Err(self
+                .not_shown("leave what was entered".into(), found)
+                .hint("the editor closed, and the edit was dropped"))
+        };
+        if let Some(cell) = self.cell(tree, place) {
+            let words = tree[cell].value.clone().unwrap_or_else(|| tree.text(cell));
+            let in_a_part = || tree.descendants(cell).any(|inner| is_result(&tree.label(inner)));
+            return if is_result(&words) || in_a_part() { Ok(true) } else { dropped("its cell", &words) };
+        }
+        let is_there =
+            |other: &&Node| other.is_present() && other.bounds.is_some_and(|own| own.intersection(&place).is_some());
+        let words: Vec<&str> = tree
+            .nodes()
+            .iter()
+            .filter(is_there)
+            .map(|other| other.text.trim())
+            .filter(|text| !text.is_empty())
+            .collect();
+        match words.iter().find(|words| fold(words) == fold(&old)) {
+            _ if words.iter().any(|words| is_result(words)) => Ok(true),
+            Some(words) => dropped("its place", words),
+            None => Ok(false),
+        }
+    }
+
+    /// The cell that the control edited: the one that it was in, or was laid over.
+    fn cell(&self, tree: &Snapshot, place: Rect) -> Option<usize> {
+        let before = &self.before;
+        let own = before.ancestors(self.at).find(|up| before[*up].role == Role::Cell);
+        let cells = || (0..tree.nodes().len()).filter(|at| tree[*at].role == Role::Cell && tree[*at].is_present());
+        let Some(own) = own else {
+            let covered = |own: Rect| own.intersection(&place).map_or(0.0, |both| both.width * both.height);
+            let fits = |own: Rect| covered(own) > 0.6 * (own.width * own.height).max(place.width * place.height);
+            return cells().find(|at| tree[*at].bounds.is_some_and(fits));
+        };
+        // In a table that was drawn anew, the row is known by the words of its other cells.
+        let others = |tree: &Snapshot, cell: usize| -> Vec<Option<String>> {
+            let row = tree.parent(cell).into_iter().flat_map(|row| tree.children(row));
+            row.map(|other| (other != cell).then(|| tree.text(other))).collect()
+        };
+        let row = others(before, own);
+        tree.position(before[own].id).filter(|at| tree[*at].is_present()).or_else(|| {
+            let mut same = cells().filter(|at| row.len() > 1 && others(tree, *at) == row);
+            same.next().filter(|_| same.next().is_none())
+        })
+    }
 }

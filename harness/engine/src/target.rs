@@ -1,6 +1,6 @@
-//! From a locator to the element that input can be aimed at, and whether that element can take a gesture.
+//! From a locator to the element that input can be aimed at, and why it may not be ready for that.
 
-use uiproof_core::{Code, Error, Gesture, Locator, Obstacle, Result, Role, Snapshot, State, Target, Waiver};
+use uiproof_core::{Code, Error, Locator, Obstacle, Result, Snapshot, Target, Waiver};
 
 use crate::resolve;
 
@@ -32,13 +32,18 @@ pub(crate) fn aim<'a>(tree: &'a Snapshot, locator: &Locator, waive: Option<Waive
     {
         return Err(withheld(Obstacle::Unseen(cause.clone())));
     }
-    if node.inert && waive != Some(Waiver::Uncovered) {
+    let scopes = tree.find_scopes(locator)?;
+    let target = target_at(tree, at, waive)?;
+    Ok(Target { anchor: target.anchor.or_else(|| tree.ancestors(at).find(|up| scopes.contains(up))), ..target })
+}
+
+/// The element at a position, unless a dialog shuts it off.
+pub(crate) fn target_at(tree: &Snapshot, at: usize, waive: Option<Waiver>) -> Result<Target<'_>> {
+    if tree[at].inert && waive != Some(Waiver::Uncovered) {
         let modal = tree.nodes().iter().rposition(|node| node.modal && node.is_present());
         return Err(withheld(Obstacle::Covered(modal.map_or("an inert layer".into(), |at| tree.describe(at)))));
     }
-    let scopes = tree.find_scopes(locator)?;
-    let anchor = tree.row_of(at).or_else(|| tree.ancestors(at).find(|up| scopes.contains(up)));
-    Ok(Target { snapshot: tree, at, anchor, waive })
+    Ok(Target { snapshot: tree, at, anchor: tree.row_of(at), waive })
 }
 
 pub(crate) fn enabled(target: Target<'_>) -> Result<()> {
@@ -46,29 +51,6 @@ pub(crate) fn enabled(target: Target<'_>) -> Result<()> {
         Err(withheld(Obstacle::Disabled))
     } else {
         Ok(())
-    }
-}
-
-/// Whether the gesture needs sending. It is an error if the element cannot take it.
-pub(crate) fn suits(target: Target<'_>, gesture: &Gesture) -> Result<bool> {
-    let node = target.node();
-    let unsuitable = |what: &str| {
-        Err(Error::new(Code::TargetDisabled, format!("{}, which {what}", target.snapshot.describe(target.at))))
-    };
-    match gesture {
-        Gesture::Hover | Gesture::ScrollIntoView => return Ok(true),
-        Gesture::Check(_) if node.checked.is_none() => return unsuitable("cannot be checked"),
-        Gesture::Check(on) if State::Checked.of(node) == Some(*on) => return Ok(false),
-        Gesture::Expand(open) if node.expanded == Some(*open) => return Ok(false),
-        _ => enabled(target)?,
-    }
-    match gesture {
-        Gesture::Expand(_) if node.expanded.is_none() => unsuitable("cannot be expanded"),
-        Gesture::Fill { .. } if !node.editable && target.waive != Some(Waiver::Enabled) => match node.role {
-            Role::Slider | Role::SpinButton => Ok(true),
-            _ => unsuitable("takes no text"),
-        },
-        _ => Ok(true),
     }
 }
 

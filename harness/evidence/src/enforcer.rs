@@ -83,7 +83,7 @@ impl PolicyEnforcer {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         if self.run.agent && [".toml", ".jsonl", ".answer"].iter().any(|ending| name.ends_with(ending)) {
             let message = format!("an agent may not write {}", quote(&name));
-            return Err(Error::new(Code::PolicyDenied, message).hint("save the state to a .json file"));
+            return Err(Error::new(Code::PolicyDenied, message).hint("give the file another ending, such as .json"));
         }
         Ok(())
     }
@@ -136,7 +136,7 @@ impl PolicyCheck for PolicyEnforcer {
                 Operation::Launch(Some(url)) | Operation::Goto(url) | Operation::NewWindow(url) => {
                     self.admit_address(url)
                 }
-                Operation::SaveState(path) => self.admit_writing(path),
+                Operation::SaveState(path) | Operation::DownloadTo(path) => self.admit_writing(path),
                 _ => Ok(()),
             },
             _ => Ok(()),
@@ -214,6 +214,11 @@ fn reaches(action: &Action, screen: &Snapshot, targets: &[Target<'_>], guarded: 
         Action::Drag { .. } => clicked(),
         Action::Element { gesture, .. } => match gesture {
             Gesture::Hover | Gesture::Focus | Gesture::ScrollIntoView => false,
+            Gesture::At(_, gesture) if **gesture == Gesture::Hover => false,
+            Gesture::At(position, _) => {
+                let point = |own: uiproof_core::Rect| Point { x: own.x + position.x, y: own.y + position.y };
+                aimed() || targets.iter().any(|target| target.node().bounds.map(point).is_none_or(under))
+            }
             Gesture::Press(chord) => aimed() || (sweeps(chord) && node.is_present()),
             Gesture::Type(text) | Gesture::Fill { text, .. } => {
                 aimed() || (has_keys(text.expose()) && node.is_present())

@@ -124,8 +124,14 @@ impl Recording {
 
     /// Ends a run that has no adapter, such as one that could not start, and gives its outcome.
     pub fn end_without_device(mut self, mut outcome: Outcome) -> Outcome {
-        let ending =
-            Ending { outcome: &mut outcome, before_last_action: None, last: None, logs: vec![], requests: vec![] };
+        let ending = Ending {
+            outcome: &mut outcome,
+            before_last_action: None,
+            last: None,
+            downloads: vec![],
+            logs: vec![],
+            requests: vec![],
+        };
         // A failure to write is in the outcome too.
         let _ = self.close(ending, None, Deadline::after(Duration::ZERO));
         outcome
@@ -279,12 +285,14 @@ impl Recording {
 
     /// Writes the last screenshot, the video, the text files and, last of all, the verdict.
     fn close(&mut self, ending: Ending<'_>, mut adapter: Option<&mut dyn Adapter>, deadline: Deadline) -> Result<()> {
-        let Ending { outcome, mut last, logs, requests, .. } = ending;
+        let Ending { outcome, mut last, downloads, logs, requests, .. } = ending;
         outcome.evidence = Some(self.folder.clone());
         self.learn_from(requests.iter().map(|sent| &sent.url).chain(last.iter().map(|tree| &tree.url)));
         self.rewrite_for_new_secrets();
         self.apply_losses(self.trees.status(), outcome);
         let secrets = self.secrets();
+        let attached = locked(&self.journal).attach(&secrets, 0, &downloads);
+        self.apply_losses(attached, outcome);
         let mut end = EndRecord::new(outcome, 0);
         end.since = Since::excerpt(&logs, &requests, |text| secrets.clean(text));
         if let Some(adapter) = &mut adapter

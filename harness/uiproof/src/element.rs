@@ -133,6 +133,7 @@ impl Locate for Element {
         Locator {
             inner: PerPlatform::of_frame(Filter::Node(self.node().id).into(), self.snapshot.frame),
             waive: Vec::new(),
+            position: None,
         }
     }
 }

@@ -15,7 +15,7 @@ pub fn role(role: Role) -> Locator {
 
 /// Any element, to be narrowed down by a state or a place, as in `element().if_focused()`.
 pub fn element() -> Locator {
-    Locator { inner: PerPlatform::new(Default::default()), waive: Vec::new() }
+    Locator { inner: PerPlatform::new(Default::default()), waive: Vec::new(), position: None }
 }
 
 macro_rules! named {

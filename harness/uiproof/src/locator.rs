@@ -16,22 +16,23 @@ use crate::{Condition, Direction, Pattern, Platform, Waiver};
 pub struct Locator {
     pub(crate) inner: PerPlatform<core::Locator>,
     pub(crate) waive: Vec<core::Waiver>,
+    pub(crate) position: Option<core::Point>,
 }
 
 impl Locator {
     pub(crate) fn of(filter: Filter) -> Self {
-        Locator { inner: PerPlatform::new(filter.into()), waive: Vec::new() }
+        Locator { inner: PerPlatform::new(filter.into()), waive: Vec::new(), position: None }
     }
 
     /// The locator for a use that has no checks to waive.
     pub(crate) fn unwaived(self) -> PerPlatform<core::Locator> {
-        self.inner.with_unused_waiver(!self.waive.is_empty())
+        self.inner.with_unused_waiver(!self.waive.is_empty() || self.position.is_some())
     }
 
     /// Another locator as a part of this one. Only this one's waiver counts.
     fn part(&self, other: impl Locate) -> PerPlatform<core::Locator> {
         let other = other.locator();
-        if other.waive == self.waive { other.inner } else { other.unwaived() }
+        if (&other.waive, other.position) == (&self.waive, self.position) { other.inner } else { other.unwaived() }
     }
 
     fn and(self, filter: Filter) -> Self {
@@ -195,6 +196,12 @@ pub trait Locate {
         let mut locator = self.locator();
         locator.waive.push(check);
         locator
+    }
+
+    /// Aims a click, a long press or a hover at a position from the top left of the element, as on a canvas or a map.
+    /// Anywhere else it is refused.
+    fn at(&self, x: impl Into<f64>, y: impl Into<f64>) -> Locator {
+        Locator { position: Some(core::Point { x: x.into(), y: y.into() }), ..self.locator() }
     }
 
     /// The condition that a person could see the match, scrolling if need be.

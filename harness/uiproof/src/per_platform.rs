@@ -10,7 +10,7 @@ pub(crate) struct PerPlatform<T> {
     each: Box<[T; 4]>,
     /// The frames that the elements in it were read in.
     frames: Vec<Frame>,
-    /// Whether it was built from a locator whose `waive` can have no effect here.
+    /// Whether it was built from a locator whose `waive` or `at` can have no effect here.
     unused_waiver: bool,
 }
 
@@ -55,7 +55,7 @@ impl<T: Clone> PerPlatform<T> {
     /// The form for a session that is now in `frame`.
     pub fn resolve(self, platform: Platform, frame: Frame) -> Result<T> {
         if self.unused_waiver {
-            return Err(Error::new(Code::InvalidArgs, "`waive` has no effect here").hint(
+            return Err(Error::new(Code::InvalidArgs, "`waive` or `at` has no effect here").hint(
                 "remove it: it is only for an action's own target, not for a condition, read, scope, drag or scroll",
             ));
         }

@@ -63,7 +63,7 @@ impl Window {
     }
 }
 
-/// A file that the page has downloaded. It is removed when the session ends.
+/// A file that the page has downloaded. Unless it came from `download_to`, it is removed when the session ends.
 #[derive(Clone)]
 pub struct Download {
     pub(crate) name: String,

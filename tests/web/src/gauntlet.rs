@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use uiproof_core::grammar::parse_line;
-use uiproof_core::{Action, Command, Deadline, Error, Launch, Lease, Operation, Result, Verdict};
+use uiproof_core::{Action, Command, Deadline, Launch, Lease, Operation, Outcome, Result, Verdict};
 use uiproof_engine::{Engine, Settings};
 use uiproof_web::{App, Device};
 
@@ -68,8 +68,8 @@ impl Run {
     /// and returned as a note.
     /// With `read_whole`, every step reads the whole page and not only its scope, which must make no difference.
     pub fn check(&self, device: Option<&str>, browser: &str, read_whole: bool) -> Result<Option<String>, String> {
-        let (verdict, error) =
-            self.play(device, read_whole).unwrap_or_else(|error| (Verdict::Inconclusive, Some(error)));
+        let Outcome { verdict, error, .. } =
+            play(device, &self.page, &self.steps, read_whole).unwrap_or_else(Outcome::unstarted);
         let code = error.as_ref().map(|error| error.code.to_string());
         if verdict.to_string() == self.verdict && code == self.code {
             return Ok(None);
@@ -87,21 +87,20 @@ impl Run {
             Err(difference)
         }
     }
+}
 
-    /// Runs the steps up to the first that goes wrong, in a new session. The sessions of a process share a browser.
-    fn play(&self, device: Option<&str>, read_whole: bool) -> Result<(Verdict, Option<Error>)> {
-        let deadline = Deadline::after(Duration::from_secs(120));
-        let launch = Launch { base_url: Some(server().into()), ..Launch::default() };
-        let adapter = Device::lease(device, deadline)?.open(&App::default(), &launch, deadline)?;
-        let mut engine = Engine::new(adapter, Settings { read_whole, ..Settings::default() });
-        engine.run(&Command::Act(Action::Device(Operation::Launch(Some(self.page.clone())))), None)?;
-        for line in &self.steps {
-            let command = parse_line(line).unwrap_or_else(|error| panic!("{line}: {error}")).unwrap();
-            if engine.run(&command, None).is_err() {
-                break;
-            }
+/// Runs script lines on a page, up to the first that goes wrong, in a new session. The sessions of a process share a browser.
+pub fn play(device: Option<&str>, page: &str, steps: &[String], read_whole: bool) -> Result<Outcome> {
+    let deadline = Deadline::after(Duration::from_secs(120));
+    let launch = Launch { base_url: Some(server().into()), root: folder(), ..Launch::default() };
+    let adapter = Device::lease(device, deadline)?.open(&App::default(), &launch, deadline)?;
+    let mut engine = Engine::new(adapter, Settings { read_whole, ..Settings::default() });
+    engine.run(&Command::Act(Action::Device(Operation::Launch(Some(page.into())))), None)?;
+    for line in steps {
+        let command = parse_line(line).unwrap_or_else(|error| panic!("{line}: {error}")).unwrap();
+        if engine.run(&command, None).is_err() {
+            break;
         }
-        let outcome = engine.finish();
-        Ok((outcome.verdict, outcome.error))
     }
+    Ok(engine.finish())
 }

@@ -3,5 +3,5 @@
 mod gauntlet;
 mod server;
 
-pub use gauntlet::{Run, runs};
+pub use gauntlet::{Run, play, runs};
 pub use server::{folder, serve_folder, server};

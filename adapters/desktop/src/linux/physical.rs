@@ -48,7 +48,7 @@ fn describe(frame: &Frame) -> String {
 
 pub(super) fn gesture(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> {
     let (window, deadline, withheld) = (front_window(aim.app_tree), aim.deadline, Delivery::Withheld);
-    match gesture {
+    match gesture.and_position().0 {
         Gesture::ScrollIntoView => {
             reach!(into_view(input, aim), withheld);
         }
@@ -170,7 +170,12 @@ fn approach(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<Point
 /// A point of the target that is in view, in a window that is active and that no other window covers there.
 fn reachable_point(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<Point> {
     let area = reach!(into_view(input, aim), Err);
-    let point = input_point(aim, area, gesture);
+    let position = gesture.and_position().1.zip(aim.node().bounds);
+    let point = position
+        .map_or_else(|| input_point(aim, area, gesture), |(at, own)| Point { x: own.x + at.x, y: own.y + at.y });
+    if position.is_some() && !area.contains(point) {
+        return Err(Error::unsupported("a position that is out of view").hint("scroll until it shows"));
+    }
     if aim.target.waive == Some(Waiver::Uncovered) {
         return Ok(Ok(point));
     }

@@ -3,14 +3,15 @@
 import { animations } from './animations.js';
 import { CONTROLS, describe, labelIndex, labelsOf, nameOf, roleOf } from './aria.js';
 import { reaches } from './cover.js';
-import { centerOf, closest, encloses, focused, forEachNode, hasArea, hitAt, holds, isSmall, nextFrame, overlap, own, parentOf, pointsOver, rectsOf, squeeze } from './dom.js';
+import { centerOf, closest, encloses, focused, forEachNode, hasArea, hitAt, holds, isSmall, nextFrame, overlap, own, parentOf, pointsOver, rectsOf, squeeze, union } from './dom.js';
 import { isTextField, surfaceOf } from './fields.js';
 import { inventory } from './inventory.js';
 import { PICTURES } from './layout.js';
 import { send, session } from './session.js';
+import { thumbOf } from './widget.js';
 
 /** @typedef {{ obstacle: string, detail?: string }} Obstacle */
-/** @typedef {{ id: number, anchor: number | null, waive: string | null }} Wanted */
+/** @typedef {{ id: number, anchor: number | null, waive: string | null, position?: { x: number, y: number } | null }} Wanted */
 /**
  * An element that input is meant for.
  * @typedef {object} Target
@@ -53,7 +54,7 @@ export function targetOf({ id, anchor }) {
     const now = words().join('');
     return source.isConnected && sameName && rowWords.every(word => now.includes(word));
   };
-  const surface = surfaceOf(element);
+  const surface = surfaceOf(element) ?? thumbOf(element);
   const passive = !CONTROLS.has(fields.role) && getComputedStyle(element).pointerEvents === 'none';
   /** @type {Target['accepts']} */
   const accepts = hit => reaches(element, hit) || (surface !== null && encloses(surface, hit))
@@ -87,11 +88,12 @@ function wrappedControl(element) {
 /**
  * A point on screen where input reaches the target, or else what lies in the way.
  * @param {Target} aimed
+ * @param {boolean} byLabel Whether a point on its label will do.
  * @returns {{ point: [number, number] } | { cover: Element | null }}
  */
-function findPoint({ source, element, accepts }) {
+function findPoint({ source, element, accepts }, byLabel) {
   const wrapped = source === element ? wrappedControl(element) : null;
-  const drawings = [wrapped, source, surfaceOf(element), ...labelsOf(element), ...own(element, 'children')];
+  const drawings = [wrapped, source, surfaceOf(element) ?? thumbOf(element), ...(byLabel ? labelsOf(element) : []), ...own(element, 'children')];
   let cover = null;
   let second = null;
   for (const drawing of drawings) {
@@ -133,6 +135,35 @@ function isMoving({ element, source }, was) {
 }
 
 /**
+ * Scrolls a position within a target into view if need be. No other point will do in its place.
+ * @param {Target} aimed
+ * @param {{ x: number, y: number }} position From the top left of its bounds.
+ * @param {boolean} mayBeCovered
+ * @returns {Promise<Obstacle | { point: [number, number], aimed: Target }>}
+ */
+async function locatePosition(aimed, position, mayBeCovered) {
+  /** @type {() => [number, number]} */
+  const place = () => {
+    const box = rectsOf(aimed.source).reduce(union, rectsOf(aimed.source)[0] ?? viewport());
+    return [box.left + position.x, box.top + position.y];
+  };
+  const isHit = () => holds(viewport(), ...place()) && aimed.accepts(hitAt(...place()));
+  if (!isHit()) {
+    for (let up = parentOf(aimed.source); up; up = parentOf(up)) {
+      const isPage = up === document.scrollingElement;
+      if (!isPage && !/auto|scroll/.test(getComputedStyle(up).overflow)) continue;
+      const [[x, y], [middleX, middleY]] = [place(), centerOf(isPage ? viewport() : up.getBoundingClientRect())];
+      up.scrollBy({ left: x - middleX, top: y - middleY, behavior: 'instant' });
+    }
+    await nextFrame();
+  }
+  if (!aimed.isSame()) return { obstacle: 'changed' };
+  const hit = holds(viewport(), ...place()) ? hitAt(...place()) : null;
+  if (hit && (mayBeCovered || isHit())) return { point: place(), aimed };
+  return hit ? { obstacle: 'covered', detail: describe(hit) } : { obstacle: 'unseen' };
+}
+
+/**
  * Scrolls a target into view if need be, and finds where to aim.
  * @param {Wanted & { scroll?: boolean, loosely?: boolean }} wanted `loosely` accepts a covered point, as for a drop.
  * @returns {Promise<Obstacle | { point: [number, number], aimed: Target }>}
@@ -142,9 +173,12 @@ export async function locate(wanted) {
   const was = session.sent.get(wanted.id)?.box;
   if (!aimed || !was) return { obstacle: 'changed' };
   if (wanted.waive !== 'still' && !wanted.loosely && isMoving(aimed, was)) return { obstacle: 'moving' };
-  const shown = [aimed.element, ...labelsOf(aimed.element)].find(one => hasArea(one.getBoundingClientRect())) ?? surfaceOf(aimed.element) ?? aimed.element;
+  if (wanted.position) return locatePosition(aimed, wanted.position, wanted.waive === 'uncovered');
+  // A label passes on a click but no press, which is all the same to a check box and not to a field.
+  const byLabel = 'checked' in (session.sent.get(wanted.id)?.fields ?? {});
+  const shown = [thumbOf(aimed.element) ?? aimed.element, ...labelsOf(aimed.element)].find(one => hasArea(one.getBoundingClientRect())) ?? surfaceOf(aimed.element) ?? aimed.element;
   const middle = () => centerOf(overlap(shown.getBoundingClientRect(), viewport()));
-  let found = wanted.scroll ? { cover: null } : findPoint(aimed);
+  let found = wanted.scroll ? { cover: null } : findPoint(aimed, byLabel);
   const inView = () => hasArea(overlap(shown.getBoundingClientRect(), viewport()), 0);
   const anyPointDoes = wanted.loosely || wanted.waive === 'uncovered';
   for (const block of /** @type {ScrollLogicalPosition[]} */ (['center', 'end', 'start'])) {
@@ -155,13 +189,40 @@ export async function locate(wanted) {
     // Scroll handlers run with the next frame, and may redraw a list or pin a header.
     if (wanted.scroll || before.top !== after.top || before.left !== after.left) await nextFrame();
     if (!aimed.isSame()) return { obstacle: 'changed' };
-    found = findPoint(aimed);
+    found = findPoint(aimed, byLabel);
   }
+  if (!('point' in found) && !byLabel) found = findPoint(aimed, true);
   if ('point' in found) return { point: found.point, aimed };
   if (anyPointDoes && inView()) return { point: middle(), aimed };
   if (!found.cover) return { obstacle: 'unseen' };
   const passes = getComputedStyle(aimed.element).pointerEvents === 'none';
   return { obstacle: 'covered', detail: describe(found.cover) + (passes ? ', as it has pointer-events: none' : '') };
+}
+
+/**
+ * Where a point of an element's border box is drawn. Every transform leaves the middle in the middle of the bounds,
+ * so only their turning and stretching matters.
+ * @param {HTMLElement} element
+ * @param {number} x
+ * @param {number} y
+ */
+function drawnAt(element, x, y) {
+  let matrix = new DOMMatrix();
+  for (let up = /** @type {Element | null} */ (element); up; up = parentOf(up)) {
+    const { rotate, scale, transform } = getComputedStyle(up);
+    const turn = /^[^ ]+(deg|rad|turn)$/.test(rotate) ? `rotate(${rotate})` : '';
+    const stretch = scale && scale !== 'none' ? `scale(${scale.split(' ').slice(0, 2)})` : '';
+    matrix = new DOMMatrix(`${turn} ${stretch} ${transform === 'none' ? '' : transform}`.trim()).multiply(matrix);
+  }
+  const { a, b, c, d } = matrix;
+  const { offsetWidth: width, offsetHeight: height } = element;
+  const box = element.getBoundingClientRect();
+  const [across, down] = [x - width / 2, y - height / 2];
+  // What is left of the difference in size comes from `zoom` or a perspective.
+  return [
+    box.left + box.width * (0.5 + (a * across + c * down) / (Math.abs(a) * width + Math.abs(c) * height)),
+    box.top + box.height * (0.5 + (b * across + d * down) / (Math.abs(b) * width + Math.abs(d) * height)),
+  ];
 }
 
 /**
@@ -174,8 +235,7 @@ export function throughFrame({ token, point, scroll }) {
   if (!(frame instanceof HTMLElement) || !frame.isConnected) return { obstacle: 'changed' };
   const box = frame.getBoundingClientRect();
   const style = getComputedStyle(frame);
-  const x = box.left + ((frame.clientLeft + parseFloat(style.paddingLeft) + point[0]) * box.width) / frame.offsetWidth;
-  const y = box.top + ((frame.clientTop + parseFloat(style.paddingTop) + point[1]) * box.height) / frame.offsetHeight;
+  const [x, y] = drawnAt(frame, frame.clientLeft + parseFloat(style.paddingLeft) + point[0], frame.clientTop + parseFloat(style.paddingTop) + point[1]);
   if (scroll && !holds(viewport(), x, y)) {
     // WebKit does not let a frame from another origin scroll the page around it.
     frame.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });

@@ -2,6 +2,7 @@
 
 import { aria, isEditingHost } from './aria.js';
 import { hasArea, overlap, squeeze } from './dom.js';
+import { widgetOf } from './widget.js';
 
 const NOT_TYPED_INTO = new Set(['button', 'checkbox', 'file', 'image', 'radio', 'range', 'reset', 'submit']);
 const CHECKABLE = new Set(['checkbox', 'radio', 'switch', 'menuitemcheckbox', 'menuitemradio']);
@@ -88,4 +89,6 @@ export function addState(state, element, role, surface) {
   const expanded = details instanceof HTMLDetailsElement ? String(details.open) : aria(element, 'aria-expanded');
   if (expanded === 'true' || expanded === 'false') state.expanded = expanded === 'true';
   if (aria(element, 'aria-disabled') === 'true') state.disabled = true;
+  const widget = widgetOf(element, role, state);
+  if (widget) state.widget = widget;
 }

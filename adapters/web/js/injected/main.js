@@ -1,18 +1,19 @@
 // The page script: it runs in an isolated world of every document, and answers the adapter's calls.
 
 import { activity, times } from './activity.js';
-import { GUARDED_EVENTS, arm, inspect, locate, targetOf, throughFrame } from './aim.js';
-import { addRoot, ask, focused, isSmall, link, nextFrame, parentOf, resetTasks } from './dom.js';
-import { surfaceOf } from './fields.js';
+import { GUARDED_EVENTS, arm, inspect, targetOf, throughFrame } from './aim.js';
+import { addRoot, ask, isSmall, link, nextFrame, resetTasks } from './dom.js';
+import { dropFiles, fieldForDrop } from './drop.js';
+import { aimAndArm, engage, nearUndrawn } from './gestures.js';
 import { inventory } from './inventory.js';
-import { choose, focus, holdStill, letGo, moveCaretToEnd, prepareFill, scrollBy } from './perform.js';
+import { holdStill, letGo, scrollBy } from './perform.js';
 import { countControlsLeftOut, readTreeAndProof, select } from './read.js';
 import { Screen } from './screen.js';
 import { SMALL, Selection } from './selection.js';
 import { forget, send, sendTree, session } from './session.js';
+import { TYPING_EVENTS, endFill, followTyping } from './typing.js';
 import { flush, invalidate, invalidateAll, invalidateForLoad, invalidateWithSiblings, observeMutations, once, schedule, scheduleLater, sendBaseline, takeMutations } from './updates.js';
 
-/** @typedef {import('./aim.js').Wanted} Wanted */
 /** @typedef {{ guard: 'pointer' | 'keys' | null, baseline: boolean }} Beginning */
 
 const CHANGES_THE_SCREEN = ('input change focusin toggle scroll resize hashchange popstate transitionrun transitionend '
@@ -130,6 +131,7 @@ function listen() {
     for (const type of types) addEventListener(type, listener, { capture: true, passive: false, signal: listening.signal });
   };
   on(GUARDED_EVENTS, inspect);
+  on(TYPING_EVENTS, followTyping);
   on([...CHANGES_THE_SCREEN, 'dragstart', 'drop', 'dragend'], notice);
   on(['pointerup', 'keydown', 'keyup', 'drop'], markInput);
   on(['message'], hearFrame);
@@ -185,6 +187,7 @@ function begin({ guard, baseline }) {
   ask(link.bus, 'begin');
   times.caused = performance.now();
   dragStart = null;
+  endFill();
   midGesture = guard !== null;
   arm(guard, null);
 }
@@ -217,55 +220,12 @@ async function observe(wanted) {
 }
 
 /**
- * Aims at a target, and does the part of a gesture that needs no real input.
- * With `begin` and `engage`, those steps are taken in the same call.
- * @param {Wanted & { gesture: string, scroll: boolean, begin?: Beginning, engage?: Parameters<typeof engage>[0] }} wanted
+ * Aims at a target. With `begin`, that step is taken in the same call.
+ * @param {Parameters<typeof aimAndArm>[0] & { begin?: Beginning }} wanted
  */
-async function prepare(wanted) {
-  const { gesture, waive } = wanted;
+function prepare(wanted) {
   if (wanted.begin) begin(wanted.begin);
-  const pointed = ['pointer', 'hover', 'grab', 'drop'].includes(gesture);
-  const located = !pointed && waive === 'visible' ? { point: null, aimed: targetOf(wanted) } : await locate({ ...wanted, loosely: gesture === 'drop' || gesture === 'reveal' });
-  if ('obstacle' in located) return located;
-  const { point, aimed } = located;
-  if (!aimed) return { obstacle: 'changed' };
-  if (gesture === 'reveal') aimed.element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-  if (gesture === 'pointer' || gesture === 'hover') arm(waive === 'uncovered' ? null : gesture, aimed);
-  if (gesture === 'grab') arm('grab', aimed);
-  // What `:hover` shows is mostly inside the element, or beside it.
-  const around = gesture === 'hover' && parentOf(aimed.element);
-  if (around) invalidate(isSmall(around, SMALL) ? around : aimed.element);
-  return wanted.engage ? engage(wanted.engage) : { point };
-}
-
-/**
- * Goes on with a gesture for the keyboard or a native control, once nothing is known to cover its target.
- * @param {Wanted & { gesture: string, text: string, options: string[] }} wanted
- */
-function engage(wanted) {
-  const aimed = targetOf(wanted);
-  if (!aimed) return { obstacle: 'changed' };
-  const { element } = aimed;
-  if (wanted.gesture === 'select') {
-    if (!(element instanceof HTMLSelectElement)) return { next: 'unsupported' };
-    send('mark');
-    return choose(element, wanted.options) ?? { next: 'set' };
-  }
-  const hadFocus = focused() === element;
-  const lost = focus(element);
-  // WebKit lets no script focus anything in a frame from another origin, until that has had real input.
-  if (lost && window !== top && navigator.vendor.startsWith('Apple') && !navigator.userActivation?.hasBeenActive) {
-    return { next: element.matches(':read-write') ? 'click' : 'unsupported' };
-  }
-  if (lost) return lost;
-  if (wanted.gesture === 'type' && !hadFocus) moveCaretToEnd(element);
-  send('mark');
-  if (wanted.gesture === 'focus') schedule();
-  const next = wanted.gesture === 'fill' ? prepareFill(element, wanted.text, surfaceOf(element) !== null) : 'keys';
-  // Focusing may have changed the name, as when a label floats away, so only the element is compared.
-  arm('keys', { ...aimed, accepts: hit => hit === focused() && hit === holder, isSame: () => element.isConnected });
-  const holder = focused();
-  return { next };
+  return aimAndArm(wanted);
 }
 
 /** @type {Record<string, (args: any) => unknown>} */
@@ -276,6 +236,8 @@ const methods = {
   prepare,
   engage,
   throughFrame,
+  nearUndrawn,
+  dropFiles,
   holdStill,
   letGo,
   nextFrame,
@@ -352,6 +314,7 @@ export function installPageScript(channel, testId, post) {
       const field = element instanceof HTMLLabelElement ? element.control : element?.querySelector('input[type=file]') ?? element;
       return field instanceof HTMLInputElement && field.type === 'file' ? field : undefined;
     },
+    fieldForDrop,
     /** Takes a closed root that the markup declared, which the hooks never see. */
     addRoot: takeShadowRoot,
   };

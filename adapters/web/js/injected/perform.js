@@ -1,14 +1,17 @@
 // What is done inside the page because real input cannot do it: focusing, native pickers, scrolling, holding still.
 
-import { describe } from './aria.js';
+import { describe, roleOf } from './aria.js';
 import { centerOf, closest, encloses, focused, hasArea, nextFrame, overlap, parentOf, squeeze } from './dom.js';
 import { isTextField } from './fields.js';
 import { inventory } from './inventory.js';
 import { session } from './session.js';
+import { thumbOf } from './widget.js';
 
 /** @typedef {import('./aim.js').Obstacle} Obstacle */
 
 const PICKERS = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'color', 'range']);
+/** A drawn slider is moved with the keys, as its script expects, unless that would take more steps than this. */
+const MAX_SLIDER_STEPS = 200;
 
 /**
  * Gives an element the keyboard.
@@ -34,10 +37,13 @@ function announceChange(element) {
  * @param {Element} element
  * @param {string} text
  * @param {boolean} drawn Whether the field only takes the keys for an editor that draws the text.
- * @returns {'set' | 'selected' | 'select_all' | 'unsupported'}
+ * @returns {'set' | 'selected' | 'keys' | 'select_all' | 'unsupported'}
  */
 export function prepareFill(element, text, drawn) {
   if (element instanceof HTMLInputElement && PICKERS.has(element.type)) {
+    const steps = Math.abs(Number(text) - Number(element.value)) / (Number(element.step) || 1);
+    const isInWords = element.type === 'range' && Number.isNaN(steps);
+    if (isInWords || (thumbOf(element) && element.step !== 'any' && steps <= MAX_SLIDER_STEPS)) return 'unsupported';
     element.value = text.trim();
     announceChange(element);
     return 'set';
@@ -45,6 +51,11 @@ export function prepareFill(element, text, drawn) {
   if (isTextField(element) && !drawn) {
     element.select();
     return 'selected';
+  }
+  // In one segment of a date, the shortcut would select them all.
+  if (element instanceof HTMLElement && element.isContentEditable && roleOf(element) === 'spinbutton') {
+    getSelection()?.selectAllChildren(element);
+    return 'keys';
   }
   // Editors keep a selection of their own, which only the real shortcut sets.
   return drawn || (element instanceof HTMLElement && element.isContentEditable) || Reflect.get(element, 'editContext') ? 'select_all' : 'unsupported';
@@ -73,7 +84,7 @@ export function choose(list, names) {
   /** @type {(text: string) => string} */
   const fold = text => squeeze(text.replace(/[\u00ad\u200b\u200e\u200f]/g, '')).normalize().toLowerCase();
   const offered = [...list.options].filter(option => !option.hidden && getComputedStyle(option).display !== 'none');
-  if (names.length > 1 && !list.multiple) return { obstacle: 'missing', detail: 'a list that takes one choice only' };
+  if (names.length !== 1 && !list.multiple) return { obstacle: 'one_choice' };
   /** @type {HTMLOptionElement[]} */
   const chosen = [];
   for (const name of names) {
@@ -94,7 +105,7 @@ export function choose(list, names) {
  * Scrolls by most of a window. With nothing that scrolls natively, it gives a point for the wheel instead.
  * @param {Element | null} inside
  * @param {[number, number]} toward
- * @returns {Promise<{ point?: [number, number] }>}
+ * @returns {Promise<{ point?: [number, number], size?: [number, number] }>}
  */
 export async function scrollBy(inside, toward) {
   const page = document.scrollingElement ?? document.documentElement;
@@ -112,6 +123,10 @@ export async function scrollBy(inside, toward) {
   if (inside) {
     const around = closest(parentOf(inside), up => areas.includes(up));
     const within = areas.filter(area => encloses(inside, area));
+    // A list that scrolls by script clips more than it shows, and is nearer than the area that scrolls it along.
+    const clips = (/** @type {Element} */ up) => getComputedStyle(up).overflowY === 'hidden' && up.scrollHeight > 1.5 * up.clientHeight;
+    const scripted = within.length ? null : closest(inside, up => up === around || clips(up));
+    if (scripted && scripted !== around) return { point: centerOf(windowOf(scripted)), size: [scripted.clientWidth, scripted.clientHeight] };
     candidates = within.length ? within : around ? [around] : [];
   }
   for (const area of candidates.sort((a, b) => sizeOf(b) - sizeOf(a))) {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use uiproof_core::{Button, Chord, Key, Modifier, Point};
 
 use crate::driver::Input;
+use crate::gesture::PRESSURE;
 
 const MOUSE: &str = "Input.dispatchMouseEvent";
 const TOUCH: &str = "Input.dispatchTouchEvent";
@@ -62,17 +63,19 @@ pub(super) fn commands(input: &Input<'_>, drag: &Value) -> Vec<(&'static str, Va
             Button::Middle => ("middle", 4),
         };
         let buttons = if kind == "mousePressed" { bit } else { 0 };
+        let force = if buttons == 0 { 0.0 } else { PRESSURE };
         (
             MOUSE,
-            json!({ "type": kind, "x": at.x, "y": at.y, "button": name, "buttons": buttons, "clickCount": count, "modifiers": bits(held) }),
+            json!({ "type": kind, "x": at.x, "y": at.y, "button": name, "buttons": buttons, "clickCount": count, "modifiers": bits(held), "force": force }),
         )
     };
     let touch = |kind: &str, at: Option<&Point>| (TOUCH, json!({ "type": kind, "touchPoints": at.as_slice() }));
     vec![match input {
         Input::Move(at) => (MOUSE, json!({ "type": "mouseMoved", "x": at.x, "y": at.y })),
-        Input::Pull(at) => {
-            (MOUSE, json!({ "type": "mouseMoved", "x": at.x, "y": at.y, "button": "left", "buttons": 1 }))
-        }
+        Input::Pull(at) => (
+            MOUSE,
+            json!({ "type": "mouseMoved", "x": at.x, "y": at.y, "button": "left", "buttons": 1, "force": PRESSURE }),
+        ),
         Input::Down { at, button, count, held } => press("mousePressed", at, button, count, held),
         Input::Up { at, button, count, held } => press("mouseReleased", at, button, count, held),
         Input::Wheel { at, by } => {

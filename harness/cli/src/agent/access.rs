@@ -70,6 +70,10 @@ impl AccessLimits {
             let message = format!("{} does not end in .{extension}", quote(&path.to_string_lossy()));
             return Err(Error::new(Code::InvalidArgs, message).hint(format!("name a .{extension} file")));
         }
+        self.place_to_write(path)
+    }
+
+    fn place_to_write(&self, path: &Path) -> Result<PathBuf> {
         if self.access == Access::Machine {
             return Ok(self.folder.join(path));
         }
@@ -107,6 +111,8 @@ impl AccessLimits {
             Command::Act(Action::Device(operation)) => match operation {
                 Operation::Install(file) | Operation::LoadState(file) => *file = self.for_reading(file)?,
                 Operation::SaveState(file) => *file = self.for_writing(file, "json")?,
+                // A download may be of any kind. The policy refuses the endings of the config and of journals.
+                Operation::DownloadTo(file) => *file = self.place_to_write(file)?,
                 Operation::Goto(address) | Operation::NewWindow(address) => self.admit_address(address)?,
                 _ => {}
             },

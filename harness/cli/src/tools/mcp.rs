@@ -57,7 +57,7 @@ fn definition(verb: &'static Verb) -> Tool {
         let mut schema = match param.form {
             Form::Switch => json!({"type": "boolean"}),
             Form::Value("N") => json!({"type": "integer"}),
-            Form::Many | Form::Values(_) => json!({"type": "array", "items": {"type": "string"}}),
+            Form::Many | Form::Any | Form::Values(_) => json!({"type": "array", "items": {"type": "string"}}),
             _ => json!({"type": "string"}),
         };
         match (param.name, param.help) {
@@ -66,7 +66,7 @@ fn definition(verb: &'static Verb) -> Tool {
             (_, help) => schema["description"] = help.into(),
         }
         properties.insert(param.name.to_owned(), schema);
-        if param.is_positional() && param.form != Form::Optional && param.name != "text" {
+        if param.is_required() && param.name != "text" {
             required.push(param.name);
         }
     }

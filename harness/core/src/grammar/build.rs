@@ -109,7 +109,13 @@ impl Builder<'_, '_> {
     fn action(&mut self) -> Result<Action> {
         let call = self.call;
         let gesture = match call.verb.name {
-            "drag" => return Ok(Action::Drag { from: self.locator("from")?, to: self.locator("to")? }),
+            "drag" => {
+                return Ok(Action::Drag {
+                    from: self.locator("from")?,
+                    to: self.locator("to")?,
+                    hold: call.time("hold")?,
+                });
+            }
             "scroll" => {
                 let direction = self.need("direction", call.choice("direction", DIRECTIONS)?)?;
                 return Ok(Action::Scroll { direction, inside: self.optional("in")?, until: self.optional("until")? });
@@ -181,7 +187,7 @@ impl Builder<'_, '_> {
             "eval" => Operation::Evaluate(self.call.text("script")),
             "save-state" => Operation::SaveState(self.call.text("file").into()),
             "load-state" => Operation::LoadState(self.call.text("file").into()),
-            "download" => Operation::Download,
+            "download" => call.get("file").map_or(Operation::Download, |file| Operation::DownloadTo(file.into())),
             _ => return Err(self.no_step()),
         })
     }

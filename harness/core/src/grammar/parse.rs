@@ -67,7 +67,7 @@ impl Call {
                 (Form::Condition, Value::Array(items)) => {
                     items.iter().map(|item| Ok(Word::from(scalar(item)?.as_str()))).collect::<Result<_>>()?
                 }
-                (Form::Many | Form::Values(_), Value::Array(items)) => {
+                (Form::Many | Form::Any | Form::Values(_), Value::Array(items)) => {
                     items.iter().map(|item| scalar(item).map(Word::literal)).collect::<Result<_>>()?
                 }
                 _ => vec![Word::literal(scalar(value)?)],
@@ -87,7 +87,7 @@ impl Call {
                 let value = match param.form {
                     Form::Switch => true.into(),
                     Form::Condition => words.iter().map(spelled).collect::<Vec<_>>().join(" ").into(),
-                    Form::Many | Form::Values(_) => self.all(param.name).into(),
+                    Form::Many | Form::Any | Form::Values(_) => self.all(param.name).into(),
                     _ => self.get(param.name).into(),
                 };
                 (param.name.to_owned(), value)
@@ -172,7 +172,7 @@ impl Call {
 
     fn place(&mut self, mut words: Vec<Word>) -> Result<()> {
         let slots = self.slots();
-        let open_ended = slots.iter().any(|param| matches!(param.form, Form::Many | Form::Condition));
+        let open_ended = slots.iter().any(|param| matches!(param.form, Form::Many | Form::Any | Form::Condition));
         if slots.first().is_some_and(|param| param.name == "target") && !open_ended {
             // A selector may be left unquoted, as in `click role=button label=Save`.
             let goes_on = |word: &&Word| matches!(word.text.as_str(), "||" | ">>") || looks_like_selector(&word.text);
@@ -211,7 +211,7 @@ impl Call {
         if self.has("secret") && self.has("text") {
             return Err(self.wrong("give text or a secret, not both"));
         }
-        match self.slots().iter().find(|param| param.form != Form::Optional && self.get(param.name).is_none()) {
+        match self.slots().iter().find(|param| param.is_required() && self.get(param.name).is_none()) {
             Some(param) => Err(self.wrong(format!("`{}` needs {}", self.verb.name, param.usage()))),
             None => Ok(self),
         }

@@ -134,7 +134,7 @@ const APP_VERBS: &[Verb] = verbs! {
         "eval" WEB, "Evaluate JavaScript in the page", &[word("script")];
         "save-state" WEB, "Save cookies and storage", &[word("file")];
         "load-state" WEB, "Load cookies and storage", &[word("file")];
-        "download" WEB, "Wait for the next download", &[];
+        "download" WEB, "Wait for the next download", &[param("file", Form::Optional, "where to keep it")];
     }
     Check {
         "ensure" ALL, "Check that a condition holds once the app has settled", CHECK;

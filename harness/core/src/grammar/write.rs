@@ -94,7 +94,9 @@ pub fn to_line(command: &Command) -> Result<String> {
             line.target(target)?.arguments(gesture.arguments());
             line.option("waive", waive.as_ref().map(|waive| name_of(WAIVERS, waive)));
         }
-        Command::Act(Action::Drag { from, to }) => _ = line.target(from)?.target(to)?,
+        Command::Act(Action::Drag { from, to, hold }) => {
+            _ = line.target(from)?.target(to)?.option("hold", hold.map(exact_duration))
+        }
         Command::Act(Action::Scroll { direction, inside, until }) => {
             line.word(name_of(DIRECTIONS, direction)).scope("in", inside.as_ref())?.scope("until", until.as_ref())?;
         }
@@ -177,7 +179,7 @@ impl Line {
         match operation {
             Launch(start) => self.words(start),
             Goto(text) | SetClipboard(text) | NewWindow(text) | Evaluate(text) => self.word(text),
-            Install(path) | SaveState(path) | LoadState(path) => self.path(path),
+            Install(path) | SaveState(path) | LoadState(path) | DownloadTo(path) => self.path(path),
             Press(chord) => self.word(chord.to_string()),
             Type(text) => self.arguments([text.argument()]),
             ClickAt(point) | MoveWindow(point) => self.point(point),

@@ -153,7 +153,11 @@ fn no_way_to_a_guarded_element_goes_unasked() {
         on("Card", Gesture::CLICK),
         on("Token", Gesture::Press(key("Enter"))),
         on("Token", Gesture::Type(Entry::Plain("\t ".into()))),
-        Action::Drag { from: Locator::named(Role::Button, "Save"), to: Locator::named(Role::Button, "Delete") },
+        Action::Drag {
+            from: Locator::named(Role::Button, "Save"),
+            to: Locator::named(Role::Button, "Delete"),
+            hold: None,
+        },
         Action::Device(Operation::ClickAt(center)),
         Action::Device(Operation::Swipe { from: center, to: center, duration: Duration::ZERO }),
         Action::Device(Operation::Press(key("Alt+d"))),

@@ -39,6 +39,7 @@ impl Feed {
             logs: Vec::new(),
             requests: Vec::new(),
             attachments: Vec::new(),
+            after_input: (0, 0),
         };
         self.recording.step(&step, &mut FakeDevice::new(), Deadline::after(Duration::from_secs(60))).unwrap();
         self.steps += 1;
@@ -46,7 +47,14 @@ impl Feed {
 
     fn end(mut self, mut outcome: Outcome, last: &Arc<Snapshot>) -> Journal {
         let last = Some(last.clone());
-        let ending = Ending { outcome: &mut outcome, before_last_action: None, last, logs: vec![], requests: vec![] };
+        let ending = Ending {
+            outcome: &mut outcome,
+            before_last_action: None,
+            last,
+            downloads: vec![],
+            logs: vec![],
+            requests: vec![],
+        };
         self.recording.end(ending, &mut FakeDevice::new(), Deadline::after(Duration::from_secs(60))).unwrap();
         let run = journal(&outcome);
         assert_eq!(run.flaws, [""; 0]);

@@ -279,12 +279,17 @@ impl Writer {
         Ok(match action {
             Action::Element { target, gesture, waive } => {
                 let waive = waive.map(|waive| format!(".waive(Waiver::{waive:?})"));
-                let target = locator(target)? + &waive.unwrap_or_default();
+                let (gesture, position) = gesture.and_position();
+                let position = position.map(|Point { x, y }| format!(".at({x:?}, {y:?})"));
+                let target = locator(target)? + &waive.unwrap_or_default() + &position.unwrap_or_default();
                 let (method, rest) = self.gesture(gesture)?;
                 let method = method.replace('-', "_");
                 format!("{method}({})", [target].into_iter().chain(rest).collect::<Vec<_>>().join(", "))
             }
-            Action::Drag { from, to } => format!("drag({}, {})", locator(from)?, locator(to)?),
+            Action::Drag { from, to, hold: None } => format!("drag({}, {})", locator(from)?, locator(to)?),
+            Action::Drag { from, to, hold: Some(time) } => {
+                format!("hold_and_drag({}, {}, {})", locator(from)?, duration(*time), locator(to)?)
+            }
             Action::Scroll { direction, inside, until } => match (inside, until, format!("Direction::{direction:?}")) {
                 (None, None, way) => format!("scroll({way})"),
                 (Some(area), None, way) => format!("scroll_in({}, {way})", locator(area)?),
@@ -320,6 +325,7 @@ impl Writer {
             Gesture::Type(text) => ("type_into", Some(entry(text))),
             Gesture::Press(chord) => ("press_on", Some(string(&chord.to_string()))),
             Gesture::Select(options) => match &options[..] {
+                [] => ("select_none", None),
                 [option] => ("select", Some(string(option))),
                 _ => ("select_many", Some(list(options.iter().map(|option| string(option))))),
             },
@@ -373,6 +379,7 @@ impl Writer {
             }
             Evaluate(script) => format!("eval({})", string(script)),
             SaveState(file) => format!("save_state({})", path(file)),
+            DownloadTo(file) => format!("download_to({})", path(file)),
             LoadState(file) => format!("load_state({})", path(file)),
             Terminate | ClearData | Back | Forward | Reload | Home | HideKeyboard | CloseWindow | Download => {
                 format!("{}()", operation.words().0.replace('-', "_"))

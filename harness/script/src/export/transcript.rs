@@ -310,10 +310,10 @@ fn sentence(name: &str) -> String {
 }
 
 fn files(command: &mut Command) -> &mut [PathBuf] {
-    use Operation::{Install, LoadState, SaveState};
+    use Operation::{DownloadTo, Install, LoadState, SaveState};
     match command {
         Command::Act(Action::Element { gesture: Gesture::Upload(files), .. }) => files,
-        Command::Act(Action::Device(Install(file) | LoadState(file) | SaveState(file)))
+        Command::Act(Action::Device(Install(file) | LoadState(file) | SaveState(file) | DownloadTo(file)))
         | Command::Check(Check { condition: Condition::MatchesTree { pattern: TreeSource::File(file), .. }, .. }) => {
             std::slice::from_mut(file)
         }
@@ -324,7 +324,7 @@ fn files(command: &mut Command) -> &mut [PathBuf] {
 fn locators(command: &mut Command) -> Vec<&mut Locator> {
     match command {
         Command::Act(Action::Element { target, .. }) => vec![target],
-        Command::Act(Action::Drag { from, to }) => vec![from, to],
+        Command::Act(Action::Drag { from, to, .. }) => vec![from, to],
         Command::Act(Action::Scroll { inside, until, .. }) => inside.iter_mut().chain(until).collect(),
         Command::Check(check) => match &mut check.condition {
             Condition::Element { target, .. } => vec![target],

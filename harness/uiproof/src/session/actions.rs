@@ -13,6 +13,13 @@ impl<P: Platform> Session<P> {
         let locator = target.locator();
         self.refuse_if(locator.waive.len() > 1, "only one check can be waived", "keep the waiver that is needed");
         let waive = locator.waive.first().copied();
+        let is_pointed = matches!(gesture, Gesture::Click { .. } | Gesture::LongPress(_) | Gesture::Hover);
+        let hint = "remove it: it is only for a click, a long press or a hover";
+        self.refuse_if(locator.position.is_some() && !is_pointed, "`at` has no effect here", hint);
+        let gesture = match locator.position {
+            Some(position) => Gesture::At(position, Box::new(gesture)),
+            None => gesture,
+        };
         self.run(Command::Act(Action::Element { target: self.resolve(locator.inner), gesture, waive }));
     }
 
@@ -75,7 +82,7 @@ impl<P: Platform> Session<P> {
         self.operate(Operation::Swipe { from, to, duration: time });
     }
 
-    /// Replaces a field's content, or sets a slider, and sees that it shows the result.
+    /// Replaces a field's content, or sets a slider or a date, and sees that it shows the result.
     #[track_caller]
     pub fn fill(&mut self, target: impl Locate, text: impl Enter) {
         let input = text.input();
@@ -149,11 +156,25 @@ impl<P: Platform> Session<P> {
         self.gesture(list, Gesture::Select(options.into_iter().map(Into::into).collect()));
     }
 
-    /// Drags one element onto another.
+    /// Takes back every choice of a list that allows several.
+    #[track_caller]
+    pub fn select_none(&mut self, list: impl Locate) {
+        self.gesture(list, Gesture::Select(Vec::new()));
+    }
+
+    /// Drags one element onto another, which may appear only once the drag has begun.
+    /// On the web it first holds still while a timer that the press set off is running, for up to 1 s.
     #[track_caller]
     pub fn drag(&mut self, from: impl Locate, to: impl Locate) {
         let (from, to) = (self.unwaived(from), self.unwaived(to));
-        self.run(Command::Act(Action::Drag { from, to }));
+        self.run(Command::Act(Action::Drag { from, to, hold: None }));
+    }
+
+    /// [`drag`](Session::drag), holding still for this long after the press.
+    #[track_caller]
+    pub fn hold_and_drag(&mut self, from: impl Locate, time: Duration, to: impl Locate) {
+        let (from, to) = (self.unwaived(from), self.unwaived(to));
+        self.run(Command::Act(Action::Drag { from, to, hold: Some(time) }));
     }
 
     /// Brings an element on screen. Other actions do this by themselves.

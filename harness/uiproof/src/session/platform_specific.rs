@@ -54,7 +54,8 @@ impl<P: Platform> Session<P> {
         self.operate(Operation::Reload);
     }
 
-    /// Gives files to a file field, or to the button that opens one. Relative paths start beside `uiproof.toml`.
+    /// Gives files to a file field, the button that opens one, or a drop zone.
+    /// Relative paths start beside `uiproof.toml`.
     #[track_caller]
     pub fn upload(&mut self, target: impl Locate, files: impl IntoIterator<Item = impl Into<PathBuf>>)
     where
@@ -69,7 +70,21 @@ impl<P: Platform> Session<P> {
     where
         P: can::Browse,
     {
-        let Output::Json(file) = self.operate(Operation::Download) else { return self.unexpected_output() };
+        self.await_download(Operation::Download)
+    }
+
+    /// Waits for the next download to finish, and keeps it as this file. Relative paths start beside `uiproof.toml`.
+    #[track_caller]
+    pub fn download_to(&mut self, file: impl Into<PathBuf>) -> Download
+    where
+        P: can::Browse,
+    {
+        self.await_download(Operation::DownloadTo(file.into()))
+    }
+
+    #[track_caller]
+    fn await_download(&mut self, operation: Operation) -> Download {
+        let Output::Json(file) = self.operate(operation) else { return self.unexpected_output() };
         let (Some(name), Some(path)) = (file["name"].as_str(), file["path"].as_str()) else {
             return self.unexpected_output();
         };

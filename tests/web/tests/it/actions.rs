@@ -55,7 +55,7 @@ fn lists_sliders_and_disclosures() {
     );
     assert_eq!(page.refuse("select 'label=Colours' Pink").code, Code::TargetMissing);
     assert_eq!(page.refuse("fill 'label=Volume' 300").code, Code::NotReadBack);
-    assert_eq!(page.refuse("fill 'label=Mouse' x").code, Code::TargetDisabled);
+    assert_eq!(page.refuse("fill 'label=Mouse' x").code, Code::InvalidArgs);
 }
 
 #[test]

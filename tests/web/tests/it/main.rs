@@ -6,3 +6,4 @@ mod engines;
 mod kit;
 mod names;
 mod scopes;
+mod widgets;

@@ -83,7 +83,7 @@ fn any_text_arrives_as_text(rig: &Rig) {
 fn gestures_and_keys_land(rig: &Rig) {
     let mut app = rig.launch(REFERENCE);
     app.gesture(button("Count"), Gesture::LongPress(Duration::from_millis(700))).unwrap();
-    app.step(Command::Act(Action::Drag { from: button("Count"), to: button("Later") })).unwrap();
+    app.step(Command::Act(Action::Drag { from: button("Count"), to: button("Later"), hold: None })).unwrap();
     let tree = app.tree().unwrap();
     let middle = |name| tree[tree.find(&button(name)).unwrap()[0]].bounds.unwrap().center();
     app.operate(Operation::ClickAt(middle("Count"))).unwrap();
