@@ -1,4 +1,4 @@
-//! The arguments of `#[contract(..)]`: only `key = "literal"` and `key(list)`.
+//! The arguments of `#[contract(..)]`: only `key = "literal"`, `key = function` and `key(list)`.
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
@@ -22,6 +22,7 @@ const KEYS: &[(&str, &str)] = &[
     ("time_zone", r#"time_zone = "Europe/Berlin""#),
     ("deadline", r#"deadline = "30s""#),
     ("setup", "setup(seed_orders)"),
+    ("signed_in", "signed_in = member"),
     ("serial", r#"serial = "database""#),
 ];
 
@@ -30,6 +31,7 @@ pub struct Arguments {
     pub on: Vec<On>,
     pub device: Option<LitStr>,
     pub setup: Vec<Path>,
+    pub signed_in: Option<Path>,
     pub serial: Option<LitStr>,
     pub viewport: Option<(u32, u32)>,
     pub dark: Option<bool>,
@@ -57,6 +59,11 @@ fn list<T: Parse>(input: ParseStream) -> Result<Vec<T>> {
     parenthesized!(inner in input);
     let items = Punctuated::<T, Token![,]>::parse_terminated(&inner)?;
     if items.is_empty() { Err(inner.error("empty list")) } else { Ok(items.into_iter().collect()) }
+}
+
+fn function(input: ParseStream) -> Result<Path> {
+    input.parse::<Token![=]>()?;
+    input.parse()
 }
 
 fn text(input: ParseStream) -> Result<LitStr> {
@@ -93,6 +100,7 @@ impl Arguments {
         let malformed = |_| Error::new_spanned(quote::quote!(#key #value), format!("write it like `{example}`"));
         match *name {
             "setup" => self.setup = list.parse2(value.clone()).map_err(malformed)?,
+            "signed_in" => self.signed_in = Some(function.parse2(value.clone()).map_err(malformed)?),
             "on" => {
                 self.on = list.parse2(value.clone()).map_err(malformed)?;
                 if let Some(on) = self.on.iter().find(|on| !PLATFORMS.iter().any(|known| on.platform == known)) {

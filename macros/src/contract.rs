@@ -163,6 +163,9 @@ impl Contract {
             }
             None => {}
         }
+        if let Some(function) = self.arguments.signed_in.as_ref().filter(|_| on.iter().any(|on| on.platform != "Web")) {
+            errors.add(function, "only a browser's sign-in can be kept; on other platforms, sign in with `setup(..)`");
+        }
         let device = &self.arguments.device;
         if let Some(device) = device.as_ref().filter(|_| on.len() > 1 || on.iter().any(|on| !on.devices.is_empty())) {
             errors.add(device, r#"say which platform this device is of, as in `on(Web("phone"), Android)`"#);

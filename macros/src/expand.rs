@@ -3,11 +3,12 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Ident, ItemFn, Path, Type, TypeParamBound};
+use syn::{Ident, ItemFn, Path};
 
 use crate::arguments::Arguments;
 use crate::contract::{Case, Contract, Target};
 use crate::errors::Errors;
+use crate::fixtures;
 
 pub fn contract(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -97,42 +98,24 @@ fn with_clauses(contract: &Contract, body: TokenStream) -> TokenStream {
     }
 }
 
-/// Calls one `setup` function. `wanted` is the type of the contract's parameter for its result, if there is one.
-fn setup(path: &Path, wanted: Option<&Type>, run: &Ident, session: &Ident) -> TokenStream {
-    let call = quote_spanned!(path.span()=> ::uiproof::__private::setup::Setup::run(#path, &mut #session));
-    let wanted = wanted.and_then(outer_name).unwrap_or_default();
-    if wanted == "Future" {
-        return call;
+/// The description of a `signed_in` function. Of the contract's arguments only the app applies to it.
+fn sign_in(path: &Path, arguments: &Arguments) -> TokenStream {
+    let [run, session] = ["run", "session"].map(|name| Ident::new(name, Span::mixed_site()));
+    let app = arguments.texts.iter().filter(|(key, _)| key == "app").map(|(_, app)| app);
+    let call = fixtures::call(path, 0, None, &run, &session);
+    let function = quote_spanned!(path.span()=> ::uiproof::__private::path_of(#path));
+    quote! {
+        ::uiproof::__private::SignIn {
+            function: || #function,
+            options: || ::uiproof::Options::new() #(.app(#app))*,
+            body: |#run| {
+                let mut #session = #run.open::<::uiproof::Web>();
+                #run.start_clock();
+                let _ = #call;
+                #run.end_sign_in(&mut #session);
+            },
+        }
     }
-    let value = Ident::new("value", Span::mixed_site());
-    let typed = quote!((&&&::uiproof::__private::setup::type_of(&#value)));
-    let name = path.to_token_stream().to_string().replace(' ', "");
-    let check = quote_spanned!(path.span()=> #run.check_setup(#name, #typed.error_text(&#value)););
-    let unwrap = quote!(#check let #value = #typed.unwrapped(#value););
-    // Twice, for the `Result<Result<..>>` that a timeout gives.
-    let rest = if wanted == "Result" { check } else { quote!(#unwrap #unwrap) };
-    quote!({
-        use ::uiproof::__private::setup::methods::*;
-        let #value = #call;
-        let #value = #typed.awaited(#value);
-        #rest
-        #value
-    })
-}
-
-/// `Result` for `&io::Result<T>`, and `Future` for `impl Future`.
-fn outer_name(written: &Type) -> Option<String> {
-    let path = match written {
-        Type::Reference(reference) => return outer_name(&reference.elem),
-        Type::Group(group) => return outer_name(&group.elem),
-        Type::Path(path) => &path.path,
-        Type::ImplTrait(bounds) => match bounds.bounds.first()? {
-            TypeParamBound::Trait(bound) => &bound.path,
-            _ => return None,
-        },
-        _ => return None,
-    };
-    Some(path.segments.last()?.ident.to_string())
 }
 
 fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStream {
@@ -145,21 +128,9 @@ fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStre
     let sessions: Vec<Ident> = (0..contract.sessions.len()).map(|at| local("session", at)).collect();
     let platforms = contract.sessions.iter().map(|platform| platform.as_ref().unwrap_or(&target.platform));
     let first = &sessions[0];
-    let setups = arguments.setup.iter().enumerate().map(|(at, path)| {
-        let value = setup(path, contract.fixtures.get(at), &run, first);
-        let fixture = local("_fixture", at);
-        quote!(#[allow(unused_mut)] let mut #fixture = #value;)
-    });
+    let setups = fixtures::set_up(contract, &run, first);
     let values = case.iter().flat_map(|case| &case.values).map(ToTokens::to_token_stream);
-    let fixtures = contract.fixtures.iter().enumerate().map(|(at, written)| {
-        let fixture = Ident::new(&format!("_fixture{at}"), Span::mixed_site().located_at(written.span()));
-        match written {
-            Type::Reference(syn::TypeReference { mutability, .. }) => {
-                quote_spanned!(written.span()=> &#mutability #fixture)
-            }
-            _ => quote!(#fixture),
-        }
-    });
+    let fixtures = fixtures::arguments(contract);
     let call = quote!(#function(#(&mut #sessions,)* #(#values,)* #(#fixtures,)*));
 
     let texts = arguments.texts.iter().map(|(key, text)| quote!(.#key(#text)));
@@ -171,6 +142,8 @@ fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStre
         Some(text) => quote!(::core::option::Option::Some(#text)),
         None => quote!(::core::option::Option::None),
     });
+    let signed_in = arguments.signed_in.as_ref().map(|path| sign_in(path, arguments));
+    let signed_in = signed_in.map_or(quote!(None), |sign_in| quote!(Some(#sign_in)));
     let (ignored, description) = (contract.ignore.is_some(), contract.description());
     let line = quote_spanned!(function.span()=> ::core::line!());
     quote! {
@@ -183,11 +156,12 @@ fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStre
                 ignored: #ignored,
                 device: #device,
                 serial: #serial,
+                signed_in: ::core::option::Option::#signed_in,
                 options: || ::uiproof::Options::new() #(#texts)* #viewport #theme #deadline,
                 body: |#run| {
                     #(let mut #sessions = #run.open::<::uiproof::#platforms>();)*
                     #run.start_clock();
-                    #(#setups)*
+                    #setups
                     #run.launch();
                     #run.end(&#call);
                 },

@@ -8,6 +8,7 @@ mod clause;
 mod contract;
 mod errors;
 mod expand;
+mod fixtures;
 mod plain_tests;
 mod screen;
 mod scripts;

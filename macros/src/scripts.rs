@@ -49,6 +49,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
                     ignored: false,
                     device: ::core::option::Option::None,
                     serial: ::core::option::Option::None,
+                    signed_in: ::core::option::Option::None,
                     options: ::uiproof::Options::new,
                     body: |run| run.script(#path, #listing),
                 }

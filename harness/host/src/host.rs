@@ -1,6 +1,7 @@
 //! What the sessions of one run share, and how one of them is opened.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use uiproof_engine::Engine;
 
 use crate::choice::Choice;
 use crate::debugging::{Debugging, Progress};
+use crate::run_folder::RunFolder;
 use crate::server::Server;
 use crate::{Config, Device, Plan, wiring};
 
@@ -37,12 +39,13 @@ pub struct Host {
     config: Config,
     servers: Mutex<HashMap<String, Started>>,
     browsers: Mutex<HashMap<Option<String>, Device>>,
+    run_folder: OnceLock<Result<RunFolder>>,
 }
 
 impl Host {
     /// A host that has started nothing yet.
     pub fn new(config: Config) -> Host {
-        Host { config, servers: Mutex::default(), browsers: Mutex::default() }
+        Host { config, servers: Mutex::default(), browsers: Mutex::default(), run_folder: OnceLock::new() }
     }
 
     /// Its config.
@@ -73,6 +76,13 @@ impl Host {
     /// Opens a session on a device that is already leased.
     pub fn open_on(&self, device: &Device, plan: &Plan) -> Result<Opened> {
         self.open_choice(&Plan { platform: Some(device.platform()), ..plan.clone() }, Some(device))
+    }
+
+    /// A private file that lasts for this run of tests. Of all who ask for one `key`, in any of the run's processes,
+    /// the first has `make` write it, and the others get the same file or error.
+    pub fn once_per_run(&self, key: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let folder = self.run_folder.get_or_init(|| RunFolder::open(&self.config.root));
+        folder.as_ref().map_err(Clone::clone)?.once(key, make)
     }
 
     /// What the start called `name` stands for in the plan's app.

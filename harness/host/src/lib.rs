@@ -12,6 +12,7 @@ mod mismatch;
 mod pause;
 mod plan;
 mod platforms;
+mod run_folder;
 mod server;
 mod settings;
 mod wiring;

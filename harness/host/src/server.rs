@@ -190,7 +190,7 @@ fn shell(line: &str) -> Command {
 }
 
 /// The id of the nextest run that this process belongs to, and the process id of nextest.
-fn nextest_run() -> Option<(String, u32)> {
+pub(crate) fn nextest_run() -> Option<(String, u32)> {
     let run = std::env::var("NEXTEST_RUN_ID").ok().filter(|_| cfg!(unix))?;
     let ancestors = std::iter::successors(parent_and_name(std::process::id()).map(|(parent, _)| parent), |pid| {
         parent_and_name(*pid).map(|(parent, _)| parent)

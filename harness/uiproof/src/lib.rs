@@ -113,7 +113,7 @@ pub use uiproof_core::{Code, Direction, Orientation, Role, Theme, Verdict, Waive
 
 /// Turns a function into one test for each platform, device and case.
 ///
-/// Its parameters are one or more sessions, then the values of a `#[case]`, then the results of `setup`.
+/// Its parameters are one or more sessions, then the values of a `#[case]`, then those results of `setup` that it needs.
 /// It returns nothing, or a `Result`. Clauses apply to the first session.
 ///
 /// | Argument | Meaning |
@@ -124,17 +124,21 @@ pub use uiproof_core::{Code, Direction, Orientation, Role, Theme, Verdict, Waive
 /// | `start = "sign_in"` | a name in the app's `starts`, or on the web a path |
 /// | `viewport = "1280x720"`, `theme = "dark"`, `locale = "de-DE"`, `time_zone = "UTC"` | the conditions |
 /// | `deadline = "30s"` | the time for all of it, without the start of the app and the device |
-/// | `setup(seed, sign_in)` | functions to run before the start page; each takes the session, or nothing. `async` is awaited, and an `Err` is inconclusive |
+/// | `setup(seed, sign_in)` | functions to run before the start page; each may take the session, and then references to earlier results. `async` is awaited, and an `Err` is inconclusive |
+/// | `signed_in = member` | on the web, a function that signs in once for the whole run; the first session starts with its cookies and storage |
 /// | `serial = "database"` | contracts of one group run one at a time, also across processes |
 ///
 /// ```no_run
 /// use uiproof::prelude::*;
 ///
-/// fn sign_in(app: &mut Session<Web>) {
-///     app.load_state("member.json");
+/// fn member(app: &mut Session<Web>) {
+///     app.goto("/login");
+///     app.fill(textbox("Password"), secret("MEMBER_PASSWORD"));
+///     app.press("Enter");
+///     app.ensure(url("/home"));
 /// }
 ///
-/// #[contract(start = "/products", setup(sign_in))]
+/// #[contract(start = "/products", signed_in = member)]
 /// #[case::tea("Tea", 1)]
 /// #[case::nothing("Xylophone", 0)]
 /// #[ensures(button("Add").count(found))]
@@ -199,7 +203,7 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::locator::{MadeByScreen, ready};
-    pub use crate::run::{Contract, Returned, Run, body, capture_output, main, setup, test};
+    pub use crate::run::{Contract, Returned, Run, SignIn, body, capture_output, fixtures, main, path_of, setup, test};
     pub use crate::session::begin;
 }
 

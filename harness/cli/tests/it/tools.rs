@@ -78,3 +78,24 @@ fn init_adds_three_things_and_overwrites_none() {
     assert!(project.text("open").contains("heading \"Sign in\""));
     assert_eq!(project.text("init --url http://localhost:1").matches("kept").count(), 3);
 }
+
+#[test]
+fn init_writes_the_projects_own_dev_server() {
+    for (manifest, file, text, wanted) in [
+        ("[package.metadata.leptos]", "index.html", "", "cargo leptos serve"),
+        ("", "index.html", "<link data-trunk rel=rust>", "trunk serve --port {port}"),
+        ("[dependencies]\nyew = \"0.21\"", "index.html", "", "trunk serve --port {port}"),
+        ("", "Dioxus.toml", "", "dx run --platform web --port {port}"),
+        ("", "package.json", "\u{feff}{\"devDependencies\": {\"vite\": \"8\"}}", "vite --port {port}"),
+        ("", "index.html", "", "cargo run -- --port {port}"),
+    ] {
+        let project = Project::web();
+        std::fs::remove_file(project.path("uiproof.toml")).unwrap();
+        project.write("Cargo.toml", &format!("[package]\nname = \"desk\"\n{manifest}\n"));
+        project.write(file, text);
+        project.text("init --git file:///uiproof");
+        let config = std::fs::read_to_string(project.path("uiproof.toml")).unwrap();
+        assert!(config.contains(wanted), "{config}");
+        uiproof_host::Config::load(project.path("uiproof.toml")).map(drop).unwrap();
+    }
+}

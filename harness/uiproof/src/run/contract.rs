@@ -1,20 +1,25 @@
 //! One run of one contract: its body on a thread of its own, and a watchdog on the test's thread.
 
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use uiproof_core::{Code, Deadline, Error, Outcome, Platform as Kind, Result, Source, Verdict, locked, show_duration};
+use uiproof_core::{
+    Action, Code, Command, Deadline, Error, Operation, Outcome, Platform as Kind, Result, Source, Verdict, locked,
+    show_duration,
+};
 use uiproof_host::{Plan, redact};
 use uiproof_support::Lock;
 
 use super::body::Returned;
 use super::output::{self, Printed};
+use super::sign_in::SignIn;
 use crate::project::{host, unstarted};
-use crate::session::{Owner, SharedSession, StepFailure};
-use crate::{Options, Platform, Session, panics};
+use crate::session::{Owner, RUNTIME, SharedSession, StepFailure};
+use crate::{Options, Platform, Session, Web, panics};
 
 /// How long past the deadline the watchdog waits, so that a running step can report its own, better error first.
 const GRACE: Duration = Duration::from_secs(2);
@@ -39,6 +44,8 @@ pub struct Contract {
     pub device: Option<&'static str>,
     /// The group whose contracts run one at a time.
     pub serial: Option<&'static str>,
+    /// The function whose sign-in the first session starts with.
+    pub signed_in: Option<SignIn>,
     /// The other arguments.
     pub options: fn() -> Options,
     /// Opens the sessions, runs `setup`, and calls the user's function.
@@ -94,10 +101,19 @@ impl Drop for NotifyOnDrop {
     }
 }
 
+/// What a run is for.
+pub(super) enum Purpose {
+    /// A test, whose first session starts with this saved state, if any.
+    Test(Option<PathBuf>),
+    /// Signing in, and saving the state to this file.
+    SignIn(PathBuf),
+}
+
 /// One run of a contract. The code that `#[contract]` generates calls its methods.
 pub struct Run {
     contract: &'static Contract,
     left_out: Option<ActionRecord>,
+    purpose: Purpose,
     progress: mpsc::Sender<Progress>,
     state: Mutex<State>,
 }
@@ -120,8 +136,20 @@ pub(super) fn run_once(
     left_out: Option<&ActionRecord>,
     printed: Option<Printed>,
 ) -> RunResult {
-    let (progress, inbox) = mpsc::channel();
-    let run = Arc::new(Run { contract, left_out: left_out.cloned(), progress, state: Mutex::default() });
+    match contract.signed_in.as_ref().map(|sign_in| sign_in.state(contract, printed.clone())).transpose() {
+        Ok(state) => execute(contract, left_out, printed, Purpose::Test(state)),
+        Err(error) => Run::new(contract, left_out, Purpose::Test(None)).0.conclude(Some(Cause(error, None, None))),
+    }
+}
+
+/// Runs the contract's body under the watchdog.
+pub(super) fn execute(
+    contract: &'static Contract,
+    left_out: Option<&ActionRecord>,
+    printed: Option<Printed>,
+    purpose: Purpose,
+) -> RunResult {
+    let (run, inbox) = Run::new(contract, left_out, purpose);
     let _lock = match contract.serial.map(lock_serial_group).transpose() {
         Ok(turn) => turn,
         Err(error) => return run.conclude(Some(Cause(error, None, None))),
@@ -132,6 +160,8 @@ pub(super) fn run_once(
             let _notify = NotifyOnDrop(shared.progress.clone());
             panics::silence_this_thread();
             output::capture_in(printed);
+            // Pools and clients spawn tasks when they are made and dropped, also in synchronous code.
+            let _runtime = RUNTIME.enter();
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| (contract.body)(&shared))) {
                 shared.conclude(Some(match panic.downcast::<StepFailure>() {
                     Ok(stop) => Cause(stop.error, stop.source, stop.session),
@@ -179,6 +209,15 @@ fn enough_phones(platform: Kind, needed: usize) -> Result<()> {
 }
 
 impl Run {
+    fn new(
+        contract: &'static Contract,
+        left_out: Option<&ActionRecord>,
+        purpose: Purpose,
+    ) -> (Arc<Run>, mpsc::Receiver<Progress>) {
+        let (progress, inbox) = mpsc::channel();
+        (Arc::new(Run { contract, left_out: left_out.cloned(), purpose, progress, state: Mutex::default() }), inbox)
+    }
+
     fn plan(&self) -> Plan {
         let (suite, name) = self.contract.suite_and_name();
         let lines = self.contract.description.lines().map(|line| line.strip_prefix(' ').unwrap_or(line));
@@ -199,9 +238,17 @@ impl Run {
     /// Opens the contract's next session.
     pub fn open<P: Platform>(&self) -> Session<P> {
         let shared = self.open_shared(P::KIND);
-        Session::new(
-            shared.unwrap_or_else(|error| resume_unwind(Box::new(StepFailure { session: None, error, source: None }))),
-        )
+        let shared =
+            shared.unwrap_or_else(|error| resume_unwind(Box::new(StepFailure { session: None, error, source: None })));
+        let is_first = locked(&self.state).sessions.len() == 1;
+        if let (Purpose::Test(Some(state)), true) = (&self.purpose, is_first) {
+            let (load, source) =
+                (Command::Act(Action::Device(Operation::LoadState(state.clone()))), self.contract.source());
+            if let Err(error) = shared.engine(|engine| engine.run(&load, Some(source.clone()))).flatten() {
+                resume_unwind(Box::new(StepFailure { session: Some(shared), error, source: Some(source) }));
+            }
+        }
+        Session::new(shared)
     }
 
     fn open_shared(&self, platform: Kind) -> Result<Arc<SharedSession>> {
@@ -294,6 +341,15 @@ impl Run {
             None => (!checked).then(Error::no_check),
         };
         self.conclude(error.map(|error| Cause(error, Some(self.contract.source()), None)));
+    }
+
+    /// Saves the state that a `signed_in` function has left, and decides whether that function passed.
+    #[track_caller]
+    pub fn end_sign_in(&self, session: &mut Session<Web>) {
+        if let Purpose::SignIn(file) = &self.purpose {
+            session.save_state(file);
+        }
+        self.end(&());
     }
 
     /// Ends a run that is past its deadline. The body's thread cannot be killed, but its next step ends it.

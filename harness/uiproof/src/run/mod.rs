@@ -2,12 +2,14 @@
 
 mod body;
 mod contract;
+pub mod fixtures;
 mod libtest;
 mod output;
 mod runner;
 #[cfg(feature = "scripts")]
 mod script;
 pub mod setup;
+mod sign_in;
 mod summary;
 mod trial;
 
@@ -16,3 +18,4 @@ pub use contract::{Contract, Run};
 pub use libtest::test;
 pub use output::capture_output;
 pub use runner::main;
+pub use sign_in::{SignIn, path_of};

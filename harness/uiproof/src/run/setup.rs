@@ -1,4 +1,4 @@
-//! Calls a `setup` function, awaits its result if that is a future, and unwraps it if it is a `Result`.
+//! Awaits the result of a `setup` function if that is a future, and unwraps it if it is a `Result`.
 //!
 //! A macro cannot see types, so the choice is left to method resolution ("autoref specialisation"). Generated code
 //! calls a method on `&&&TypeOf<T>`, and gets the impl with the most `&` whose bounds `T` meets.
@@ -11,36 +11,6 @@ use std::marker::PhantomData;
 use tokio::task::JoinHandle;
 
 use crate::session::RUNTIME;
-use crate::{Platform, Session};
-
-/// A function that `setup(..)` can name. `Shape` only tells the two kinds apart.
-#[diagnostic::on_unimplemented(
-    message = "this function cannot be a `setup`",
-    note = "it must take nothing, or only the session: `fn seed(app: &mut Session<{P}>)`"
-)]
-pub trait Setup<'a, P: Platform, Shape> {
-    /// What it returns.
-    type Output;
-
-    /// Calls it.
-    fn run(self, session: &'a mut Session<P>) -> Self::Output;
-}
-
-impl<P: Platform, T, F: FnOnce() -> T> Setup<'_, P, ()> for F {
-    type Output = T;
-
-    fn run(self, _: &mut Session<P>) -> T {
-        self()
-    }
-}
-
-impl<'a, P: Platform, T, F: FnOnce(&'a mut Session<P>) -> T> Setup<'a, P, (P,)> for F {
-    type Output = T;
-
-    fn run(self, session: &'a mut Session<P>) -> T {
-        self(session)
-    }
-}
 
 /// Stands for the type of a value.
 pub struct TypeOf<T>(PhantomData<T>);
@@ -62,8 +32,6 @@ impl<T> SpawnedTask<JoinHandle<T>> for &&TypeOf<JoinHandle<T>> {}
 /// Any other future is run to its end.
 pub trait AnyFuture<T: IntoFuture> {
     fn awaited(&self, future: T) -> T::Output {
-        // Pools and containers spawn a task when they are dropped, so the contract's thread stays in the runtime.
-        std::mem::forget(RUNTIME.enter());
         RUNTIME.block_on(future.into_future())
     }
 }

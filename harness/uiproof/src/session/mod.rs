@@ -24,6 +24,11 @@ pub(crate) static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| 
     built.expect("the system refused the threads for async fixtures")
 });
 
+/// Runs a future to its end, also from inside an async `setup` function.
+pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::task::block_in_place(|| RUNTIME.block_on(future))
+}
+
 /// One app on one device.
 ///
 /// A step that fails is recorded, and then unwinds, so catching the panic cannot hide it.
@@ -133,7 +138,7 @@ impl<P: Platform> Session<P> {
 
     /// Runs async code, such as a database fixture, on a tokio runtime that all sessions share.
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
-        RUNTIME.block_on(future)
+        block_on(future)
     }
 
     /// Ends a session that [`Device::open`](crate::Device::open) gave: it settles, writes the evidence and closes the app.

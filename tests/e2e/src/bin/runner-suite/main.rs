@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod debugging;
+mod fixtures;
 mod green;
 mod reads;
 mod red;

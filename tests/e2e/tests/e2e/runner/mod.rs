@@ -3,6 +3,7 @@
 mod by_hand;
 mod cost;
 pub mod debugging;
+mod fixtures;
 mod messages;
 mod modes;
 #[cfg(unix)]
