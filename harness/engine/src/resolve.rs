@@ -69,17 +69,44 @@ fn no_match(tree: &Snapshot, locator: &Locator) -> Result<Error> {
     let message = if lacking == locator { "no match".to_owned() } else { format!("no {lacking}") };
     let nearest = tree.nearest(lacking, 3).into_iter().map(|at| tree.describe(at)).collect();
     let missing = Error::new(Code::TargetMissing, message).nearest(nearest);
-    let is_nameless =
-        |node: &&Node| node.is_present() && node.is_control() && node.name.is_empty() && node.text.is_empty();
-    Ok(match lacking.filters.as_slice() {
-        [Filter::Role(role), Filter::Name(_)]
-            if tree.nodes().iter().filter(is_nameless).any(|node| node.role == *role) =>
-        {
-            missing
-                .hint(format!("a {role} here has no name: give it a label, or find it by what it lies beside or below"))
-        }
-        _ => missing,
+    Ok(match (nameless_in_its_place(tree, lacking)?, has_scrolling_list(tree, lacking)?) {
+        (Some(role), _) => missing
+            .hint(format!("a {role} here has no name: give it a label, or find it by what it lies beside or below")),
+        (None, true) => missing.hint(
+            "a list here may draw more as it scrolls: bring it up with `scroll down --until TARGET` (`scroll_until` in Rust)",
+        ),
+        (None, false) => missing,
     })
+}
+
+/// The positions of the elements that a person can see where a locator looks.
+fn searched(tree: &Snapshot, locator: &Locator) -> Result<Vec<usize>> {
+    let scopes = tree.find_scopes(locator)?;
+    let is_inside = |at: usize| scopes.iter().any(|scope| at == *scope || tree.descendants(*scope).contains(&at));
+    let positions = (0..tree.nodes().len()).filter(|at| tree[*at].is_present());
+    Ok(positions.filter(|at| locator.inside.is_none() || is_inside(*at)).collect())
+}
+
+/// The role of a control without a name that may be the one meant: the wanted name is drawn, or is its placeholder, or no
+/// control of that role has a name.
+fn nameless_in_its_place(tree: &Snapshot, locator: &Locator) -> Result<Option<Role>> {
+    let [Filter::Role(role), Filter::Name(name)] = locator.filters.as_slice() else { return Ok(None) };
+    let (name, searched) = (name.matcher()?, searched(tree, locator)?);
+    let nodes = || searched.iter().map(|at| &tree[*at]);
+    let (nameless, named): (Vec<&Node>, Vec<&Node>) = nodes()
+        .filter(|node| node.role == *role && node.is_control())
+        .partition(|node| node.name.is_empty() && node.text.is_empty());
+    let is_drawn = nodes().any(|node| node.role == Role::Text && name.matches(&node.text));
+    let is_meant = |node: &&Node| named.is_empty() || is_drawn || name.matches(&node.placeholder);
+    Ok(nameless.iter().any(is_meant).then_some(*role))
+}
+
+/// Whether a locator looks in a list that lacks some of its rows, or that scrolls and so may.
+fn has_scrolling_list(tree: &Snapshot, locator: &Locator) -> Result<bool> {
+    let is_row = |at: usize| matches!(tree[at].role, Role::Row | Role::ListItem | Role::Option | Role::TreeItem);
+    let scrolls_rows = |at: usize| tree[at].scrollable && tree[at].depth > 0 && tree.descendants(at).any(is_row);
+    let lacks_rows = |at: usize| tree[at].items.is_some_and(|items| items.has_more());
+    Ok(searched(tree, locator)?.into_iter().any(|at| lacks_rows(at) || scrolls_rows(at)))
 }
 
 /// The control that a label, or the words in a label, stands for. Anything else stands for itself.

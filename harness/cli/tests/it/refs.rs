@@ -63,3 +63,17 @@ fn a_large_page_is_shown_by_its_viewport_and_its_refs_and_diffs_still_hold() {
         "{changed}"
     );
 }
+
+#[test]
+fn a_screenshot_labels_controls_with_refs_that_work() {
+    let project = Project::new("[apps.desk.web]\ndir = \"site\"\n");
+    let icon = |name| format!("<button style='width:40px;height:40px' onclick='said.append(\"{name}\")'></button>");
+    project.write("site/index.html", format!("{} {}<p id=said>Chose </p>", icon("left"), icon("right")));
+    project.ok("open");
+    project.ok("screenshot plain.png");
+    let labelled = project.ok("screenshot refs.png --refs");
+    let [plain, with_refs] = ["plain.png", "refs.png"].map(|file| std::fs::read(project.path(file)).unwrap());
+    assert!(with_refs.starts_with(b"\x89PNG") && with_refs != plain);
+    let [_, right] = labelled["data"]["elements"].as_array().unwrap().as_slice() else { panic!("{labelled}") };
+    assert!(project.text(&format!("click {}", right["ref"].as_str().unwrap())).contains("Chose right"));
+}

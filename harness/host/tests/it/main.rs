@@ -56,6 +56,13 @@ fn what_is_not_a_small_text_file_is_refused() {
 }
 
 #[test]
+fn a_no_break_space_is_named_where_it_breaks_a_line() {
+    let refused = refusal(SHOP.replace("run = ", "run\u{a0}= "));
+    assert!(refused.starts_with("uiproof.toml:2") && refused.contains("a no-break space (U+00A0)"), "{refused}");
+    read(SHOP.replace("/login", "/log\u{a0}in")).unwrap();
+}
+
+#[test]
 fn a_bom_and_crlf_change_nothing() {
     assert_eq!(read(format!("\u{feff}{}", SHOP.replace('\n', "  \r\n"))).unwrap().app_names(), ["shop"]);
 }

@@ -66,6 +66,31 @@ fn a_failure_points_out_a_field_that_has_no_name() {
     assert_eq!(page.refuse(line).hint, "");
     page.evaluate("document.body.insertAdjacentHTML('beforeend', '<p>Title</p><input>')");
     assert!(page.refuse(line).hint.starts_with("a textbox here has no name"));
+    page.evaluate("document.body.innerHTML = '<button>Save</button><button style=padding:9px></button>'");
+    assert_eq!(page.refuse("ensure visible 'role=button label=Confirm' --within 0ms").hint, "");
+}
+
+#[test]
+fn a_failure_in_a_scrolling_list_suggests_scrolling() {
+    let mut page = Browser::open("/plain-div.html");
+    page.evaluate(
+        "document.body.innerHTML = `<nav>Menu</nav><ul style='height:50px;overflow:auto'>${'<li>Row'.repeat(9)}`",
+    );
+    assert!(page.refuse("ensure visible text=Last --within 0ms").hint.contains("`scroll down --until TARGET`"));
+    assert_eq!(page.refuse("ensure visible 'role=navigation >> text=Last' --within 0ms").hint, "");
+}
+
+#[test]
+fn a_modal_dialog_is_one_line_of_change() {
+    let mut page = Browser::open("/plain-div.html");
+    page.evaluate(
+        "document.body.innerHTML = `${'<a href=#>Row</a> '.repeat(40)}<button onclick=ask.showModal()>Delete</button>
+            <dialog id=ask><p>Are you sure?</p><button>Yes</button></dialog>`",
+    );
+    page.run("click label=Delete");
+    page.refuse("ensure visible text=Deleted --within 0ms");
+    let changed = page.0.finish().changed.unwrap();
+    assert!(changed.len() == 1 && changed[0].ends_with("with \"Are you sure? Yes\""), "{changed:#?}");
 }
 
 #[test]

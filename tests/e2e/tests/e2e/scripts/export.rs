@@ -4,8 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use proc_macro2::{TokenStream, TokenTree};
+use uiproof_core::grammar::parse_line;
 use uiproof_core::{
-    Action, Command, Entry, Filter, Gesture, Node, Operation, Output, Platform, Rect, Role, Snapshot, text::tidy,
+    Action, Code, Command, Entry, Error, Filter, Gesture, Node, Operation, Output, Platform, Rect, Role, Snapshot,
+    text::tidy,
 };
 use uiproof_host::Plan;
 use uiproof_script::{Format, Transcript, convert};
@@ -105,6 +107,33 @@ fn nothing_is_proposed_to_be_gone_from_a_page_that_has_not_come() {
         let code = unformatted(&session, Format::Rust);
         assert_eq!(code.matches("#[ensures").count(), proposals, "{code}");
     }
+}
+
+#[test]
+fn failed_tries_and_scripts_that_only_read_are_left_out_and_proposals_are_marked() {
+    let first = screen(&[(0, Role::Button, "Pay"), (0, Role::Row, "Tea")]);
+    let mut session = session(&first);
+    let mut did = |line: &str, result| {
+        session.did(&parse_line(line).unwrap().unwrap(), &result, &str::to_owned);
+        session.saw(&first);
+    };
+    did("eval 'document.querySelectorAll(\"tr\").length'", Ok(Output::Json(1.into())));
+    did("eval 'localStorage.plan = 2'", Ok(Output::Json(2.into())));
+    did("click label=Wrong", Err(Error::new(Code::NotReadBack, "it did not take").delivered()));
+    did("hover 'role=row >> focused'", Ok(Output::Done { element: None }));
+    act(&mut session, 0, Gesture::CLICK);
+    session.saw(&screen(&[(0, Role::Button, "Pay"), (0, Role::Row, "Tea"), (0, Role::Status, "Paid")]));
+    for format in [Format::Rust, Format::Ad] {
+        let code = unformatted(&session, format);
+        assert!(
+            code.contains("localStorage.plan") && !code.contains("querySelector") && !code.contains("Wrong"),
+            "{code}"
+        );
+        assert!(code.contains("Left out: 1 action that failed.") && code.contains("Left out: 1 script"), "{code}");
+        let above_the_check = code.lines().take_while(|line| !line.contains("Paid")).last().unwrap();
+        assert!(above_the_check.contains("Proposed from the screen"), "{code}");
+    }
+    assert!(unformatted(&session, Format::Rust).contains("app.hover(element().if_focused().inside(role(Role::Row)))"));
 }
 
 /// The code with its strings taken out, and those strings.

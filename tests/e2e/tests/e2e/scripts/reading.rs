@@ -164,6 +164,18 @@ fn the_way_a_file_is_saved_changes_nothing() {
 }
 
 #[test]
+fn a_no_break_space_in_a_flow_is_named_unless_it_is_in_a_value() {
+    let project = Project::new("");
+    for flow in
+        ["- back\n-\u{a0}tapOn: Pay\n", "- back\n- tapOn:\u{a0}Pay\n", "- tapOn:\n\u{a0}\u{a0}\u{a0} text: Pay\n"]
+    {
+        let problem = &project.load("a.yaml", flow).problems[0];
+        assert!(problem.source.line == 2 && problem.error.message.contains("a no-break space"), "{flow:?}: {problem}");
+    }
+    assert!(project.load("a.yaml", "appId: a.b\n---\n- tapOn: Pay\u{a0}now\n").problems.is_empty());
+}
+
+#[test]
 fn a_cycle_of_subflows_is_refused() {
     let project = Project::new("");
     project.write("parts/b.yaml", "- runFlow: ../parts/../a.yaml\n");

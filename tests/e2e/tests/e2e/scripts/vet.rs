@@ -24,6 +24,7 @@ fn checks_through_a_function(app: &mut Session<Web>) {
 fn is_home(app: &mut Session<Web>) {
     const API_TOKEN: &str = "hunter2";
     app.expect(heading("Home").visible());
+    app.pause();
 }
 "#;
 
@@ -54,6 +55,7 @@ fn each_rule_finds_its_fault_in_contracts_scripts_and_flows() {
         "a.rs:6 sleep",
         "a.rs:7 process",
         "a.rs:17 literal-password",
+        "a.rs:19 pause",
         "b.ad:1 literal-password",
         "b.ad:1 no-check",
         "b.ad:3 literal-password",
