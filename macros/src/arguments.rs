@@ -18,6 +18,7 @@ const KEYS: &[(&str, &str)] = &[
     ("start", r#"start = "/login""#),
     ("viewport", r#"viewport = "1280x720""#),
     ("theme", r#"theme = "dark""#),
+    ("motion", r#"motion = "reduced""#),
     ("locale", r#"locale = "de-DE""#),
     ("time_zone", r#"time_zone = "Europe/Berlin""#),
     ("deadline", r#"deadline = "30s""#),
@@ -35,6 +36,7 @@ pub struct Arguments {
     pub serial: Option<LitStr>,
     pub viewport: Option<(u32, u32)>,
     pub dark: Option<bool>,
+    pub reduced_motion: bool,
     pub deadline_millis: Option<u64>,
     /// `app`, `start`, `locale` and `time_zone`, which are passed on as they are.
     pub texts: Vec<(Ident, LitStr)>,
@@ -120,6 +122,8 @@ impl Arguments {
                     }
                     "theme" if lower == "light" || lower == "dark" => self.dark = Some(lower == "dark"),
                     "theme" => return Err(bad("`light` or `dark`")),
+                    "motion" if lower == "reduced" => self.reduced_motion = true,
+                    "motion" => return Err(bad("`reduced`")),
                     _ => self.texts.push((key.clone(), text)),
                 }
             }

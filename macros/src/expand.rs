@@ -91,7 +91,9 @@ fn with_clauses(contract: &Contract, body: TokenStream) -> TokenStream {
             // In a closure, `return` and `?` cannot skip the `ensures` clauses.
             let #result = ::uiproof::__private::body::<_, _>(|| #output #body);
             if #went_well {
+                ::uiproof::__private::begin_ensures(&#app);
                 #ensures
+                ::uiproof::__private::end_ensures(&#app);
             }
             #result
         }
@@ -137,6 +139,7 @@ fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStre
     let viewport = arguments.viewport.map(|(width, height)| quote!(.viewport(#width, #height)));
     let theme = arguments.dark.map(|dark| if dark { quote!(Dark) } else { quote!(Light) });
     let theme = theme.map(|theme| quote!(.theme(::uiproof::Theme::#theme)));
+    let motion = arguments.reduced_motion.then(|| quote!(.reduced_motion()));
     let deadline = arguments.deadline_millis.map(|millis| quote!(.deadline(::uiproof::millis(#millis))));
     let [device, serial] = [&target.device, &arguments.serial].map(|text| match text {
         Some(text) => quote!(::core::option::Option::Some(#text)),
@@ -157,7 +160,7 @@ fn entry(contract: &Contract, case: Option<&Case>, target: &Target) -> TokenStre
                 device: #device,
                 serial: #serial,
                 signed_in: ::core::option::Option::#signed_in,
-                options: || ::uiproof::Options::new() #(#texts)* #viewport #theme #deadline,
+                options: || ::uiproof::Options::new() #(#texts)* #viewport #theme #motion #deadline,
                 body: |#run| {
                     #(let mut #sessions = #run.open::<::uiproof::#platforms>();)*
                     #run.start_clock();

@@ -51,13 +51,14 @@ export function possibleHosts(roots) {
 }
 
 /**
- * Whether the page is dark, and has this locale and time zone.
+ * Whether the page is dark, is asked to reduce motion, and has this locale and time zone.
  * @param {[string | null, string | null]} wanted
  */
 export function conditions([locale, timeZone]) {
   const own = new Intl.DateTimeFormat().resolvedOptions();
   const wanted = new Intl.DateTimeFormat(locale ?? undefined, { timeZone: timeZone ?? undefined }).resolvedOptions();
-  return { dark: matchMedia('(prefers-color-scheme: dark)').matches, locale: own.locale === wanted.locale, zone: own.timeZone === wanted.timeZone };
+  const [dark, still] = ['color-scheme: dark', 'reduced-motion: reduce'].map(query => matchMedia(`(prefers-${query})`).matches);
+  return { dark, still, locale: own.locale === wanted.locale, zone: own.timeZone === wanted.timeZone };
 }
 
 /** Why the address just asked for did not load, or null. Unlike at other times, a blank page is a failure too. */

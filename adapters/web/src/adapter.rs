@@ -64,6 +64,7 @@ impl Adapter for Page {
     }
 
     fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
+        self.end_restoring(deadline)?;
         self.deliver(target, gesture, deadline)
     }
 
@@ -112,6 +113,11 @@ impl Adapter for Page {
                 .hint("wait for the page to come to rest first")
         })?;
         Ok(value.as_str().map(str::to_owned))
+    }
+
+    fn warnings(&mut self) -> Vec<String> {
+        let unused = self.with_network(|network| network.stubs.warnings().collect());
+        [self.warnings.clone(), unused.unwrap_or_default()].concat()
     }
 
     fn clipboard(&mut self, deadline: Deadline) -> Result<String> {

@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -23,6 +24,9 @@ pub(crate) const BROWSER: &str = "";
 pub(crate) trait Listener: Default + Send + 'static {
     /// Takes in one event. It must not block, but may send commands whose replies nobody awaits.
     fn on_event(&mut self, outbox: &mut Outbox, session: &str, method: &str, params: Value);
+
+    /// Takes in the result of a command that nobody awaits. It is null if the command was refused.
+    fn on_reply(&mut self, command: u64, result: &Value);
 }
 
 /// The browser's answer that it would not carry out a command.
@@ -35,8 +39,9 @@ pub(crate) struct Refusal {
 pub(crate) type Reply = std::result::Result<Value, Refusal>;
 
 /// The commands that are on their way to the browser.
+#[derive(Clone)]
 pub(crate) struct Outbox {
-    last_id: u64,
+    last_id: Arc<AtomicU64>,
     queue: mpsc::Sender<String>,
 }
 
@@ -87,12 +92,12 @@ impl Refusal {
 
 impl Outbox {
     /// Queues a command, and gives its id.
-    pub fn send(&mut self, session: &str, method: &str, params: Value) -> u64 {
-        self.last_id += 1;
+    pub fn send(&self, session: &str, method: &str, params: Value) -> u64 {
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let session = if session == BROWSER { String::new() } else { format!(r#""sessionId":{},"#, json!(session)) };
         // If the writer has ended, so has the reader, which tells those who wait.
-        drop(self.queue.send(format!(r#"{{"id":{},{session}"method":"{method}","params":{params}}}"#, self.last_id)));
-        self.last_id
+        drop(self.queue.send(format!(r#"{{"id":{id},{session}"method":"{method}","params":{params}}}"#)));
+        id
     }
 }
 
@@ -103,7 +108,7 @@ impl<L: Listener> Connection<L> {
         mut receive: impl FnMut() -> io::Result<Vec<u8>> + Send + 'static,
     ) -> Arc<Self> {
         let (queue, queued) = mpsc::channel::<String>();
-        let outbox = Outbox { last_id: 0, queue };
+        let outbox = Outbox { last_id: Arc::default(), queue };
         let state = State { listener: L::default(), outbox, replies: HashMap::new(), closed: false };
         let connection = Arc::new(Connection { state: Mutex::new(state), changed: Condvar::new() });
         std::thread::spawn(move || queued.iter().try_for_each(|text| send(&text)));
@@ -214,7 +219,9 @@ impl<L: Listener> Connection<L> {
 impl<L: Listener> State<L> {
     fn on_message(&mut self, mut message: Value) {
         if let Some(id) = message["id"].as_u64() {
-            let Some(slot) = self.replies.get_mut(&id) else { return };
+            let Some(slot) = self.replies.get_mut(&id) else {
+                return self.listener.on_reply(id, &message["result"]);
+            };
             *slot = Some(match &message["error"] {
                 Value::Null => Ok(message["result"].take()),
                 Value::String(error) => {
@@ -230,7 +237,7 @@ impl<L: Listener> State<L> {
 }
 
 /// Reads a message. A browser escapes half of a surrogate pair as it is, which JSON readers refuse.
-fn parse(bytes: &[u8]) -> Value {
+pub(crate) fn parse(bytes: &[u8]) -> Value {
     serde_json::from_slice(bytes).unwrap_or_else(|_| {
         let escapes =
             regex_lite::Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..").expect("a fixed pattern");

@@ -67,7 +67,7 @@ impl Device {
         let rows = [
             (Updates, "Every state of the screen, for `expect` and `never`"),
             (Url, "`url`"),
-            (Requests, "`response`, `http_error`"),
+            (Requests, "`request`, `response`, `http_error`"),
             (Logs, "`log`"),
             (PageErrors, "`page_error`"),
             (Domains, "The policy's `domains`"),
@@ -171,6 +171,7 @@ fn confirm_conditions(driver: &mut dyn Driver, launch: &Launch, deadline: Deadli
     let theme = if found["dark"] == true { Theme::Dark } else { Theme::Light };
     let unmet = [
         launch.theme.filter(|wanted| *wanted != theme).map(|wanted| format!("the {} theme", wanted.as_str())),
+        (launch.reduced_motion && found["still"] != true).then(|| "asking for reduced motion".to_owned()),
         launch.locale.as_ref().filter(|_| found["locale"] != true).map(|it| format!("the locale {}", quote(it))),
         launch.time_zone.as_ref().filter(|_| found["zone"] != true).map(|it| format!("the time zone {}", quote(it))),
     ];
@@ -216,6 +217,7 @@ impl Lease for Device {
 
     fn open(&self, app: &App, launch: &Launch, deadline: Deadline) -> Result<Box<dyn Adapter>> {
         let device = self.for_app(app)?;
+        let launch = &Launch { reduced_motion: launch.reduced_motion || app.reduced_motion, ..launch.clone() };
         let scripts = if device.kind == Kind::Attached { Scripts::apart(app) } else { Scripts::new(app) };
         // An app that starts with its own page must not start at all under a policy that it cannot enforce.
         match device.kind {
@@ -227,6 +229,10 @@ impl Lease for Device {
         let Opened { mut driver, product, observes } =
             device.start(&Wanted { app, scripts: &scripts, launch, size, deadline })?;
         device.admit(launch, &observes)?;
+        // The browsers that we can tell to accept them are those that report their requests.
+        if app.accept_invalid_certs && !observes.contains(&Requests) {
+            return Err(Error::unsupported("`accept_invalid_certs`"));
+        }
         let theme = match device.kind {
             Kind::Chromium | Kind::Attached | Kind::Electron => launch.theme.unwrap_or_default(),
             _ => confirm_conditions(driver.as_mut(), launch, deadline)?,
@@ -236,7 +242,9 @@ impl Lease for Device {
             launch.base_url = Some(own_page(driver.as_mut(), device.kind == Kind::Attached, deadline)?);
         }
         let info = device.info(product, observes, theme);
-        Ok(Box::new(Page::new(driver, info, &launch, device.screen.touch, scripts.channel)))
+        let mut page = Page::new(driver, info, &launch, device.screen.touch, scripts.channel);
+        page.configure(app, deadline)?;
+        Ok(Box::new(page))
     }
 }
 

@@ -9,6 +9,10 @@ use uiproof_core::{
     Button, Chord, Code, Deadline, Error, Event, Modifier, Operation, Point, Rect, Result, Window, Work,
 };
 
+use crate::environment::needs_password;
+use crate::network::Network;
+use crate::state::Cookie;
+
 /// How long a download may take to begin.
 pub(crate) const DOWNLOAD_START_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -46,6 +50,15 @@ pub(crate) struct Tab {
     pub leaving_for: Option<String>,
     /// Pending work that the hooks cannot see: frames, scripts, the requests of workers.
     pub work: Vec<Work>,
+}
+
+/// A script that runs in the page's world of every new document, before the document's own.
+#[derive(Clone)]
+pub(crate) struct Prelude {
+    /// An expression.
+    pub source: String,
+    /// Whether it also runs in the documents that are there already.
+    pub runs_now: bool,
 }
 
 /// One piece of real input, at a point of the top document.
@@ -95,6 +108,17 @@ pub(crate) fn crashed() -> Error {
 }
 
 pub(crate) fn not_loaded(url: &str, cause: &str) -> Error {
+    let says = |words: &[&str]| words.iter().any(|word| cause.to_ascii_lowercase().contains(word));
+    if says(&["err_invalid_auth_credentials"]) {
+        return needs_password(url);
+    }
+    if says(&["err_cert_", "certificate", "sec_error_", "mozilla_pkix_error_", "ssl_error_bad_cert"]) {
+        return Error::new(
+            Code::AppUnavailable,
+            format!("the browser refused the certificate of {}: {cause}", quote(url)),
+        )
+        .hint("for a self-signed one, set `accept_invalid_certs = true` for the app in uiproof.toml");
+    }
     Error::new(Code::AppUnavailable, format!("{} could not be loaded: {cause}", quote(url)))
         .hint("check the address, and that the app is running")
 }
@@ -128,6 +152,37 @@ pub(crate) trait Driver: Send {
 
     /// Carries out what only the browser can do. Addresses are absolute. A navigation may return before it ends.
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value>;
+
+    /// Calls `access` with the session's stubs, headers and credentials, if the browser lets us decide about requests.
+    fn with_network(&mut self, _access: &mut dyn FnMut(&mut Network)) {}
+
+    /// Pauses the requests that the session's [`Network`] has to decide about, after that has changed.
+    fn intercept(&mut self, _deadline: Deadline) -> Result<()> {
+        Err(Error::unsupported("deciding about requests"))
+    }
+
+    fn add_prelude(&mut self, _prelude: Prelude, _deadline: Deadline) -> Result<()> {
+        Err(Error::unsupported("running a script before the page's own"))
+    }
+
+    /// Keeps the prelude with this source out of new documents.
+    fn remove_prelude(&mut self, _source: &str, _deadline: Deadline) -> Result<()> {
+        Ok(())
+    }
+
+    /// The cookies of every host.
+    fn cookies(&mut self, _deadline: Deadline) -> Result<Vec<Cookie>> {
+        Err(Error::unsupported("saving cookies"))
+    }
+
+    fn set_cookies(&mut self, _cookies: &[Cookie], _deadline: Deadline) -> Result<()> {
+        Err(Error::unsupported("setting cookies"))
+    }
+
+    /// Sets the `latitude`, `longitude` and `accuracy` that pages are told, and lets those of `origin` ask.
+    fn set_position(&mut self, _position: Value, _origin: &str, _deadline: Deadline) -> Result<()> {
+        Err(Error::unsupported("setting a position"))
+    }
 
     /// Gives files to the field that `expression` evaluates to. False if it is not a file field.
     fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool>;

@@ -12,10 +12,12 @@ mod connection;
 mod device;
 mod drag;
 mod driver;
+mod environment;
 mod firefox;
 mod gesture;
 mod keyboard;
 mod mirror;
+mod network;
 mod observe;
 mod opening;
 mod operate;
@@ -30,5 +32,5 @@ mod upload;
 #[cfg(feature = "webdriver")]
 mod webdriver;
 
-pub use app::App;
+pub use app::{App, BasicAuth, Position, Text};
 pub use device::Device;

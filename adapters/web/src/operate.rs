@@ -26,6 +26,7 @@ impl Page {
             }
             _ => self.refuse_dialog()?,
         }
+        self.end_restoring(deadline)?;
         // Answering a dialog, or waiting for a download, goes on with the action before it.
         if !matches!(operation, Answer { .. } | Download) {
             self.begin(None, None, deadline)?;
@@ -39,15 +40,20 @@ impl Page {
             Launch(start) => Goto(self.absolute(start.as_deref().unwrap_or_default())?),
             Goto(url) => Goto(self.absolute(url)?),
             NewWindow(url) => NewWindow(self.absolute(url)?),
-            SaveState(path) => SaveState(self.launch.root.join(path)),
-            LoadState(path) => LoadState(self.launch.root.join(path)),
             other => other.clone(),
         };
         self.listen(Duration::ZERO)?;
         self.events.push(Event::Input);
-        let reply = self.driver.operate(&absolute, deadline)?;
+        let reply = match &absolute {
+            SaveState(file) => self.save_state(&self.launch.root.join(file), deadline).map(|()| Value::Null)?,
+            _ if absolute.prepares() => self.arrange(&absolute, deadline).map(|()| Value::Null)?,
+            _ => self.driver.operate(&absolute, deadline)?,
+        };
         if matches!(absolute, Goto(_) | NewWindow(_) | Back | Forward | Reload) {
             self.await_document(deadline)?;
+        }
+        if let (Launch(_), Goto(url)) = (operation, &absolute) {
+            self.check_start_page(url)?;
         }
         Ok((Delivery::Confirmed(Route::Direct), reply))
     }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use uiproof_core::{Event, Request, Work};
+use uiproof_core::{Event, Request, SentRequest, Work};
 
 use crate::driver::Signal;
 use crate::signals::Signals;
-use crate::stubs::Outgoing;
+use crate::stubs::preflight_for;
 
 /// A request that has succeeded this often since the action began is a poll, and is no longer waited for.
 const POLL_REPEATS: u32 = 3;
@@ -44,9 +44,9 @@ pub(crate) fn without_query(url: &str) -> &str {
 }
 
 impl Requests {
-    pub fn begin(&mut self, id: &str, sender: &str, request: &Outgoing<'_>, awaited: Option<Awaited>) {
+    pub fn begin(&mut self, id: &str, sender: &str, request: &SentRequest, awaited: Option<Awaited>) {
         let (sender, method, url) = (sender.to_owned(), request.method.to_owned(), request.url.to_owned());
-        let (is_preflight, began) = (request.is_preflight(), Instant::now());
+        let (is_preflight, began) = (preflight_for(request).is_some(), Instant::now());
         self.in_flight
             .insert(id.to_owned(), InFlight { sender, method, url, is_preflight, began, answered: false, awaited });
     }
@@ -61,11 +61,13 @@ impl Requests {
         let Some(request) = self.in_flight.get_mut(id).filter(|request| is_answer && !request.answered) else { return };
         request.answered = true;
         let ended = Request {
+            id: id.to_owned(),
             method: request.method.clone(),
             url: request.url.clone(),
             status: status.map(|status| status as u16),
             failure: failure.map(str::to_owned),
             millis: request.began.elapsed().as_millis() as u64,
+            ..Request::default()
         };
         if request.awaited.is_some() {
             let count = self.successes.entry(without_query(&ended.url).to_owned()).or_default();

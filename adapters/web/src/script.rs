@@ -50,7 +50,12 @@ fn bundle(modules: &[&str]) -> String {
 
 /// An expression that calls a function of `js/page.js` with JSON arguments.
 pub(crate) fn page_call(function: &str, arguments: &serde_json::Value) -> String {
-    format!("(() => {{{}\nreturn {function}(...{arguments});}})()", bundle(&[PAGE]))
+    module_call(PAGE, function, arguments)
+}
+
+/// An expression that calls a function of a module with JSON arguments.
+pub(crate) fn module_call(module: &str, function: &str, arguments: &serde_json::Value) -> String {
+    format!("(() => {{{}\nreturn {function}(...{arguments});}})()", bundle(&[module]))
 }
 
 /// The scripts of one session.

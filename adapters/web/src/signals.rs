@@ -19,6 +19,7 @@ enum Class {
     Logs,
     Requests,
     FailedRequests,
+    SentRequests,
     PageErrors,
     Invalidations,
     Blocked,
@@ -33,6 +34,7 @@ impl Class {
             Signal::Event(Event::Log(_)) => Class::Logs,
             Signal::Event(Event::Request(request)) if request.is_error() => Class::FailedRequests,
             Signal::Event(Event::Request(_)) => Class::Requests,
+            Signal::Event(Event::Sent(_)) => Class::SentRequests,
             Signal::Event(Event::PageError(_)) => Class::PageErrors,
             Signal::Event(Event::Invalidated) => Class::Invalidations,
             Signal::Event(Event::Blocked(_)) => Class::Blocked,
@@ -45,7 +47,7 @@ impl Class {
         match self {
             Class::Screen => Some(Stream::Screen),
             Class::Logs => Some(Stream::Logs),
-            Class::Requests | Class::FailedRequests => Some(Stream::Requests),
+            Class::Requests | Class::FailedRequests | Class::SentRequests => Some(Stream::Requests),
             Class::PageErrors => Some(Stream::PageErrors),
             Class::Invalidations | Class::Blocked => None,
         }
@@ -104,7 +106,7 @@ mod tests {
     use super::*;
 
     fn one_of_each() -> [(Signal, Stream); 5] {
-        let request = |status| Request { method: "GET".into(), url: "/".into(), status, failure: None, millis: 0 };
+        let request = |status| Request { method: "GET".into(), url: "/".into(), status, ..Request::default() };
         let line = LogLine { source: "console".into(), level: "info".into(), text: "hi".into() };
         [
             (Signal::Message { tab: String::new(), realm: String::new(), json: "{}".into() }, Stream::Screen),

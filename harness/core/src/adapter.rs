@@ -25,6 +25,8 @@ pub struct Launch {
     pub locale: Option<String>,
     /// An IANA time zone.
     pub time_zone: Option<String>,
+    /// Whether the app is asked to reduce motion.
+    pub reduced_motion: bool,
     /// Show the browser; on the user's own desktop, use the real pointer and keys.
     pub headed: bool,
     /// Where the browser may go.
@@ -235,6 +237,11 @@ pub trait Adapter: Send {
     /// The app's windows, tabs and pop-ups.
     fn windows(&mut self, _deadline: Deadline) -> Result<Vec<Window>> {
         Err(Error::unsupported("listing windows"))
+    }
+
+    /// What a reader should know even on a pass. The engine asks when the run ends.
+    fn warnings(&mut self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Starts the device's own screen recorder. Where there is none, the evidence is made from screenshots.

@@ -11,7 +11,7 @@ use crate::gesture::quoted;
 use crate::text::{quote, shorten};
 use crate::{
     Area, Chord, Clause, Condition, Direction, Entry, Gesture, Locator, LogLine, NodeId, Picture, Point, Rect, Request,
-    Snapshot, Theme,
+    Snapshot, StubRule, Theme,
 };
 
 /// One step.
@@ -138,11 +138,30 @@ pub enum Operation {
         name: String,
         granted: bool,
     },
-    /// Answers requests whose URL fits a glob in place of the server; with no reply, makes them fail.
-    Stub {
-        url: String,
-        reply: Option<Reply>,
+    /// Answers requests in place of the server.
+    Stub(StubRule),
+    /// Removes the stubs that were given this glob, or all.
+    Unstub(Option<String>),
+    SetOffline(bool),
+    /// Adds a header to the requests for the app's own origin.
+    SetHeader {
+        name: String,
+        value: Entry,
     },
+    SetBasicAuth {
+        user: String,
+        password: Entry,
+    },
+    SetCookie {
+        name: String,
+        value: Entry,
+    },
+    SetPosition {
+        latitude: f64,
+        longitude: f64,
+    },
+    /// Runs script in each document that loads from now on, before the document's own.
+    AddInitScript(String),
     /// Fixes the page's clock at these milliseconds since 1970. Timers keep running.
     SetClock(i64),
     /// Evaluates script in the page. The reply is its JSON value.
@@ -153,15 +172,6 @@ pub enum Operation {
     Download,
     /// As `Download`, and copies the file to a path that lasts. The engine turns it into `Download` for the adapter.
     DownloadTo(PathBuf),
-}
-
-/// A stubbed response.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub struct Reply {
-    pub status: u16,
-    pub content_type: String,
-    pub body: String,
 }
 
 /// Something to read.
@@ -270,12 +280,29 @@ impl Command {
         match self {
             Command::Act(Action::Element { gesture: Gesture::Fill { text, .. } | Gesture::Type(text), .. })
             | Command::Act(Action::Device(Operation::Type(text))) => Some(text),
+            Command::Act(Action::Device(
+                Operation::SetHeader { value, .. }
+                | Operation::SetCookie { value, .. }
+                | Operation::SetBasicAuth { password: value, .. },
+            )) => Some(value),
             _ => None,
         }
     }
 }
 
 impl Operation {
+    /// Whether it only sets up what a page will find, and so leaves the screen as it is.
+    pub fn prepares(&self) -> bool {
+        use Operation::*;
+        matches!(self, Stub(_) | Unstub(_) | SetHeader { .. } | SetBasicAuth { .. } | SetCookie { .. })
+            || matches!(self, SetPosition { .. } | AddInitScript(_) | LoadState(_))
+    }
+
+    /// The script that it runs in the page, if any.
+    pub fn script(&self) -> Option<&str> {
+        if let Operation::Evaluate(script) | Operation::AddInitScript(script) = self { Some(script) } else { None }
+    }
+
     /// The verb, and what follows it.
     pub fn words(&self) -> (&'static str, String) {
         let bare = |verb| (verb, String::new());
@@ -306,7 +333,15 @@ impl Operation {
             Operation::Rotate(orientation) => ("rotate", format!("{orientation:?}")),
             Operation::SetTheme(theme) => ("set-theme", theme.as_str().to_owned()),
             Operation::SetPermission { name, granted } => (if *granted { "grant" } else { "revoke" }, quote(name)),
-            Operation::Stub { url, .. } => ("stub", quote(url)),
+            Operation::Stub(rule) => ("stub", rule.to_string()),
+            Operation::Unstub(glob) => ("unstub", quoted(glob)),
+            Operation::SetOffline(offline) => ("set-offline", if *offline { "on" } else { "off" }.to_owned()),
+            // The values are left out, as they are often credentials.
+            Operation::SetHeader { name, .. } => ("set-header", quote(crate::network::up_to_value(name))),
+            Operation::SetBasicAuth { user, .. } => ("set-basic-auth", quote(user)),
+            Operation::SetCookie { name, .. } => ("set-cookie", quote(crate::network::up_to_value(name))),
+            Operation::SetPosition { latitude, longitude } => ("set-position", format!("{latitude} {longitude}")),
+            Operation::AddInitScript(script) => ("add-init-script", quote(&shorten(script, 200))),
             Operation::SetClock(time) => ("set-clock", time.to_string()),
             Operation::Evaluate(script) => ("eval", quote(&shorten(script, 200))),
             Operation::SaveState(path) => ("save-state", quote(&path.to_string_lossy())),

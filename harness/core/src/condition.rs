@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::text::quote;
-use crate::{Area, Locator, Mask, Pattern, State, VisualCheck};
+use crate::{Area, Locator, Mask, Pattern, RequestPattern, State, VisualCheck};
 
 /// What is claimed of a condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +62,8 @@ pub enum Condition {
         url: Pattern,
         status: Option<u16>,
     },
+    /// A request was sent, whether or not an answer came.
+    Request(RequestPattern),
     /// The app logged such a line.
     Log(Pattern),
     /// The page threw, and nothing caught it.
@@ -160,6 +162,7 @@ impl fmt::Display for Condition {
                 let method = method.as_ref().map(|method| format!("{method} ")).unwrap_or_default();
                 write!(f, "a {status}response to {method}{url}")
             }
+            Condition::Request(pattern) => pattern.fmt(f),
             Condition::Log(line) => write!(f, "a log line {line}"),
             Condition::PageError => f.write_str("an uncaught page error"),
             Condition::HttpError => f.write_str("a failed request"),

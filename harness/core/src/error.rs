@@ -92,6 +92,8 @@ codes! {
         PartialSnapshot "PARTIAL_SNAPSHOT",
         /// `gone` was asked of something that was never there.
         NeverSeen "NEVER_SEEN",
+        /// The closure of a check gave an error, and so no answer.
+        CheckError "CHECK_ERROR",
         /// Nothing was checked.
         NoCheck "NO_CHECK",
         /// Work that an action set off was still going on.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
-use crate::{NodeId, Snapshot};
+use crate::{Error, NodeId, SentRequest, Snapshot};
 
 /// Something that happened. Adapters report events in order.
 #[derive(Clone, Debug)]
@@ -32,10 +32,14 @@ pub enum Event {
     Log(LogLine),
     /// An uncaught error in the page.
     PageError(String),
+    /// A request began. It is reported again whenever more is known of what it carries.
+    Sent(Arc<SentRequest>),
     /// A request ended.
     Request(Request),
     /// A field that was filled changed its own value as it lost the focus.
     ChangeOnBlur(crate::ChangeOnBlur),
+    /// A contract's own code went wrong on a thread of the adapter.
+    Fault(Error),
     /// The app crashed.
     Crash(String),
     /// The platform says that the app is not responding.
@@ -82,8 +86,11 @@ pub struct LogLine {
 }
 
 /// A request that has been answered, or has failed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
+    /// As [`SentRequest::id`].
+    #[serde(skip)]
+    pub id: String,
     /// `GET`, `POST` and so on.
     pub method: String,
     /// The address.
@@ -94,6 +101,12 @@ pub struct Request {
     pub failure: Option<String>,
     /// How long it took, in milliseconds.
     pub millis: u64,
+    /// Whether a stub answered it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stubbed: bool,
+    /// What it carried. Only a contract's own code is given this.
+    #[serde(skip)]
+    pub sent: Option<Arc<SentRequest>>,
 }
 
 impl Request {
@@ -106,7 +119,8 @@ impl Request {
 impl std::fmt::Display for Request {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let end = self.status.map(|status| status.to_string()).or_else(|| self.failure.clone()).unwrap_or_default();
-        f.write_str(&crate::text::printable(&format!("{} {} → {end}", self.method, self.url)))
+        let by = if self.stubbed { " (stubbed)" } else { "" };
+        f.write_str(&crate::text::printable(&format!("{} {} → {end}{by}", self.method, self.url)))
     }
 }
 

@@ -67,7 +67,8 @@ pub enum Gesture {
 const ANY_TARGET: Param = param("target", Form::Optional, "ref or selector");
 const WAIVE: Param = value("waive", "CHECK", "leave out one check: visible, enabled, still or uncovered");
 const HOLD: Param = value("hold", "KEYS", "modifiers to hold, such as Control+Shift");
-const SECRET: Param = value("secret", "VARIABLE", "in place of text: the environment variable that holds it");
+pub(crate) const SECRET: Param =
+    value("secret", "VARIABLE", "in place of text: the environment variable that holds it");
 const AT: Param = value("at", "X,Y", "a position from its top left");
 const AIMED: &[Param] = &[TARGET, WAIVE];
 const CLICK: &[Param] = &[
@@ -260,6 +261,18 @@ impl Entry {
             Entry::Plain(text) => ("text", text.clone()),
             Entry::Secret { name, .. } => ("secret", name.clone()),
         }
+    }
+
+    /// Fills in a secret's value from its variable, unless it has one.
+    pub fn read_secret(&mut self) -> Result<()> {
+        if let Entry::Secret { name, value: value @ None } = self {
+            let secret = std::env::var(&*name).ok().filter(|secret| !secret.is_empty()).ok_or_else(|| {
+                crate::Error::new(crate::Code::SecretMissing, format!("the secret {} is not set", quote(name)))
+                    .hint(format!("set the environment variable {}", crate::text::printable(name)))
+            })?;
+            *value = Some(secret.into());
+        }
+        Ok(())
     }
 
     /// The text itself, for sending to the app.

@@ -75,6 +75,9 @@ pub struct Outcome {
     pub error: Option<Error>,
     /// The line that the error belongs to.
     pub source: Option<Source>,
+    /// The other checks that did not hold, each with its line. The journal has them as steps.
+    #[serde(skip)]
+    pub other_errors: Vec<(Error, Option<Source>)>,
     /// The verdict of each layer that had a check.
     pub layers: std::collections::BTreeMap<Layer, Verdict>,
     /// How many checks other than `require` held.
@@ -97,6 +100,7 @@ impl Outcome {
             verdict: error.code.verdict(),
             error: Some(error),
             source: None,
+            other_errors: Vec::new(),
             layers: Default::default(),
             checks: 0,
             changed: None,

@@ -148,13 +148,14 @@ pub(crate) fn likely(error: &Error, observer: &Observer, evidence: &Evidence) ->
 }
 
 /// For a pass: the server errors that actions got, which the contract's checks did not notice.
+/// What a stub answered was asked for.
 pub(crate) fn server_errors(observer: &Observer, evidence: &Evidence) -> Vec<String> {
     let actions = &observer.history.actions;
     let lines = actions.iter().enumerate().flat_map(|(at, action)| {
         let end = actions.get(at + 1).map_or(usize::MAX, |next| next.first_event);
         let events = observer.events.between(action.first_event, end);
         events.filter_map(|event| match (event, &action.words) {
-            (AppEvent::Request(request), Some(words)) if request.status >= Some(500) => {
+            (AppEvent::Request(request), Some(words)) if request.status >= Some(500) && !request.stubbed => {
                 Some(format!("{}, after {words}", describe(request, observer, evidence)))
             }
             _ => None,

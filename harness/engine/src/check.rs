@@ -9,14 +9,13 @@ use uiproof_core::{
 
 use crate::camera::ScreenCamera;
 use crate::draft::Draft;
-use crate::events::{AppEvent, stream_of};
 use crate::evidence::Evidence;
 use crate::observer::{Observer, POLL};
 use crate::settle::{self, Settled};
-use crate::{judge, never, resolve, tree_pattern};
+use crate::{happened, judge, never, resolve, tree_pattern};
 
-/// The closure of a `holds` condition.
-pub(crate) type Probe<'a> = &'a mut dyn FnMut() -> bool;
+/// The closure of a `holds` condition. Its error gives a reason why it does not hold, or why that is not known.
+pub(crate) type Probe<'a> = &'a mut dyn FnMut() -> Result<bool>;
 
 /// A page that answers this long after a check's deadline has not shown the result in time.
 const LATE: Duration = Duration::from_secs(2);
@@ -72,7 +71,9 @@ impl Checker<'_, '_> {
     fn can_observe(&self, condition: &Condition) -> Result<()> {
         let (needed, what) = match condition {
             Condition::Url(_) => (Capability::Url, "reading a URL"),
-            Condition::Response { .. } | Condition::HttpError => (Capability::Requests, "observing requests"),
+            Condition::Request(_) | Condition::Response { .. } | Condition::HttpError => {
+                (Capability::Requests, "observing requests")
+            }
             Condition::Log(_) => (Capability::Logs, "reading the app's log"),
             Condition::PageError => (Capability::PageErrors, "observing uncaught errors"),
             _ => return Ok(()),
@@ -118,7 +119,7 @@ impl Checker<'_, '_> {
                     return comparator.judge(visual, &mut camera, &mut self.draft.attachments, deadline);
                 }
                 (Condition::Holds(_), Some(probe)) => {
-                    probe().then_some(()).ok_or_else(|| Error::new(Code::CheckFailed, "false"))
+                    probe().and_then(|holds| holds.then_some(()).ok_or_else(|| Error::new(Code::CheckFailed, "false")))
                 }
                 _ if judge::is_about_events(condition) => self.has_happened(check),
                 _ => judge::on_tree(condition, tree, &self.observer.settings.root),
@@ -185,24 +186,7 @@ impl Checker<'_, '_> {
     /// `expect` asks about the time since the last action began; the other clauses about the whole session.
     fn has_happened(&self, check: &Check) -> Result<()> {
         let from = if check.clause == Clause::Expect { self.observer.action_began } else { 0 };
-        let events = &self.observer.events;
-        for event in events.since(from) {
-            if judge::event_fits(&check.condition, event)?.is_some() {
-                return Ok(());
-            }
-        }
-        if let Some(why) = events.missed_since(from, stream_of(&check.condition)) {
-            return Err(Error::new(Code::PartialSnapshot, format!("none, but it may have been missed: {why}"))
-                .hint("use `expect` right after the action"));
-        }
-        let same_kind = |event: &&AppEvent| {
-            matches!(
-                (&check.condition, event),
-                (Condition::Log(_), AppEvent::Log(_)) | (Condition::Response { .. }, AppEvent::Request(_))
-            )
-        };
-        let recent = events.since(from).rev().filter(same_kind).take(3).map(judge::in_words).collect();
-        Err(Error::new(Code::CheckFailed, "none").nearest(recent))
+        happened::since(&self.observer.events, from, &check.condition, self.evidence)
     }
 
     fn was_there_before(&self, condition: &Condition) -> Result<()> {

@@ -2,10 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use uiproof_core::text::quote;
 use uiproof_core::{
-    Action, Adapter, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, ExposeSecret, Extent,
-    Operation, Outcome, Output, PolicyCheck, Read, Recorder, Result, Scope, Source, Step, Verdict, VisualComparator,
+    Action, Adapter, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, Extent, Operation,
+    Outcome, Output, PolicyCheck, Read, Recorder, Result, Scope, Source, Step, Verdict, VisualComparator,
 };
 
 use crate::act::Actor;
@@ -170,6 +169,11 @@ impl Engine {
 
     /// Runs a check of [`Condition::Holds`](uiproof_core::Condition), asking `probe` whether it holds.
     pub fn holds(&mut self, check: &Check, source: Option<Source>, probe: &mut dyn FnMut() -> bool) -> Result<()> {
+        self.holds_or_why(check, source, &mut || Ok(probe()))
+    }
+
+    /// As [`holds`](Self::holds). An error of `probe` says why it does not hold, or why that is not known.
+    pub fn holds_or_why(&mut self, check: &Check, source: Option<Source>, probe: Probe<'_>) -> Result<()> {
         self.step(Command::Check(check.clone()), Extent::Candidates, source, Some(probe)).map(drop)
     }
 
@@ -255,13 +259,9 @@ impl Engine {
         probe: Option<Probe<'_>>,
         draft: &mut Draft,
     ) -> Result<Output> {
-        if let Some(Entry::Secret { name, value }) = command.entry_mut() {
-            let secret = value.take().or_else(|| Some(std::env::var(&*name).ok().filter(|it| !it.is_empty())?.into()));
-            let secret = secret.ok_or_else(|| {
-                Error::new(Code::SecretMissing, format!("the secret {} is not set", quote(name)))
-                    .hint(format!("set the environment variable {}", uiproof_core::text::printable(name)))
-            })?;
-            self.conceal(value.insert(secret).expose_secret());
+        if let Some(secret @ Entry::Secret { .. }) = command.entry_mut() {
+            secret.read_secret()?;
+            self.conceal(secret.expose());
         }
         let Engine { observer, evidence, policy, comparator, .. } = self;
         policy.as_mut().map_or(Ok(()), |policy| policy.admit(command))?;
@@ -350,6 +350,8 @@ impl Engine {
             self.observer.faults.drain(..).for_each(|fault| self.results.fault(fault));
         }
         self.evidence.learn_secrets(&mut self.observer);
+        let warnings = self.observer.device.adapter_for_evidence().map(|adapter| adapter.warnings());
+        warnings.into_iter().flatten().for_each(|warning| self.observer.warn(warning));
         let passed = self.results.outcome().verdict == Verdict::Pass;
         let downloads = if passed { Vec::new() } else { download::for_evidence(&mut self.observer, &self.evidence) };
         let mut outcome = self.redacted_outcome();
@@ -391,6 +393,7 @@ impl Engine {
             error.causes = causes::likely(error, observer, evidence);
         }
         outcome.error = outcome.error.map(|error| evidence.redact_error(error));
+        outcome.other_errors.iter_mut().for_each(|(error, _)| *error = evidence.redact_error(error.clone()));
         let unnoticed = if outcome.error.is_none() { causes::server_errors(observer, evidence) } else { Vec::new() };
         outcome.warnings = observer.warnings.iter().chain(&unnoticed).map(|warning| evidence.redact(warning)).collect();
         outcome.warnings.retain(|warning| outcome.error.as_ref().is_none_or(|error| !error.causes.contains(warning)));

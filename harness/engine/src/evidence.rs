@@ -110,7 +110,10 @@ impl Evidence {
                 texts.extend(windows.iter_mut().flat_map(|window| [&mut window.title, &mut window.url]))
             }
             Output::Logs(lines) => texts.extend(lines.iter_mut().map(|line| &mut line.text)),
-            Output::Requests(requests) => texts.extend(requests.iter_mut().map(|request| &mut request.url)),
+            Output::Requests(requests) => {
+                requests.iter_mut().for_each(|request| request.sent = None);
+                texts.extend(requests.iter_mut().map(|request| &mut request.url))
+            }
             Output::Done { .. } | Output::Picture(_) => {}
         }
         texts.into_iter().for_each(|text| *text = self.redact(text));

@@ -41,6 +41,7 @@ pub(crate) fn validate(condition: &Condition) -> Result<()> {
         | Condition::Url(pattern)
         | Condition::Title(pattern)
         | Condition::Log(pattern) => pattern.matcher().map(drop),
+        Condition::Request(pattern) => pattern.validate(),
         _ => Ok(()),
     }
 }
@@ -193,6 +194,9 @@ pub(crate) fn event_fits(condition: &Condition, event: &AppEvent) -> Result<Opti
                 && method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&request.method))
                 && url_fits(url, &request.url)?
         }
+        (Condition::Request(pattern), AppEvent::Sent(request)) => {
+            url_fits(&pattern.url, &request.url)? && pattern.fits(request)?
+        }
         (Condition::HttpError, AppEvent::Request(request)) => request.is_error(),
         (Condition::Log(line), AppEvent::Log(logged)) => line.matcher()?.matches(&logged.text),
         (Condition::PageError, AppEvent::PageError(_)) => true,
@@ -205,13 +209,14 @@ pub(crate) fn in_words(event: &AppEvent) -> String {
     match event {
         AppEvent::Log(line) => shown(&line.text),
         AppEvent::PageError(text) => shown(text.lines().next().unwrap_or_default()),
+        AppEvent::Sent(request) => uiproof_core::text::printable(&format!("{} {}", request.method, request.url)),
         AppEvent::Request(request) => request.to_string(),
         AppEvent::Missed(_, why) => why.clone(),
     }
 }
 
 /// A path is compared with the URL's path, and with its query and fragment only if it names them.
-fn url_fits(pattern: &Pattern, url: &str) -> Result<bool> {
+pub(crate) fn url_fits(pattern: &Pattern, url: &str) -> Result<bool> {
     let Pattern::Whole(wanted) = pattern else { return Ok(pattern.matcher()?.matches(url)) };
     let after_host = uiproof_core::address::after_host(url);
     let Some(mut actual) = after_host.as_deref().filter(|_| wanted.starts_with('/')) else {

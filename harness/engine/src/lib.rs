@@ -15,6 +15,7 @@ mod events;
 mod evidence;
 mod find;
 mod formatting;
+mod happened;
 mod history;
 mod judge;
 mod model;

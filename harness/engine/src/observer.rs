@@ -146,6 +146,8 @@ impl Observer {
                 self.log(AppEvent::Missed(what, why));
             }
             Event::Log(line) => self.log(AppEvent::Log(line)),
+            Event::Sent(request) => self.log(AppEvent::Sent(request)),
+            Event::Fault(error) => self.fault(error),
             Event::Request(request) => self.log(AppEvent::Request(request)),
             Event::PageError(text) => {
                 let message = format!("uncaught page error: {}", brief(text.lines().next().unwrap_or_default()));

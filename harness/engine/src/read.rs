@@ -67,7 +67,7 @@ pub(crate) fn read(
         }
         Read::Logs => Output::Logs(observer.events.logs_since(0)),
         Read::Requests if observer.device.info.capabilities.contains(&Capability::Requests) => {
-            Output::Requests(observer.events.requests_since(0))
+            Output::Requests(observer.events.requests_with_contents())
         }
         Read::Requests => return Err(Error::unsupported("observing requests")),
     })

@@ -86,10 +86,17 @@ impl Results {
         let error = worst
             .map(|fault| fault.error.clone())
             .or_else(|| (checks == 0 && !self.checked_elsewhere).then(Error::no_check));
+        let is_other_check = |fault: &&Fault| {
+            fault.origin == Origin::Step
+                && fault.layer.is_some()
+                && worst.is_some_and(|worst| !std::ptr::eq(worst, *fault))
+        };
+        let others = self.faults.iter().filter(is_other_check);
         Outcome {
             verdict: error.as_ref().map_or(Verdict::Pass, |error| error.code.verdict()),
             error,
             source: worst.and_then(|fault| fault.source.clone()),
+            other_errors: others.map(|fault| (fault.error.clone(), fault.source.clone())).collect(),
             layers,
             checks,
             changed: None,

@@ -14,7 +14,7 @@ use crate::approval::Question;
 use crate::format::Header;
 use crate::history::{self, Decision};
 use crate::policy::{Policy, denied, malformed, off_the_list};
-use crate::recording::Recording;
+use crate::recording::{Recording, in_full};
 use crate::shared::Shared;
 use uiproof_core::address::{Address, admits};
 
@@ -94,7 +94,7 @@ impl PolicyEnforcer {
             let secrets = &locked(&self.shared).secrets;
             let elements: Vec<&str> = elements.iter().map(|(_, label)| label.as_str()).collect();
             let asked = match action {
-                Action::Device(Operation::Evaluate(script)) => format!("eval {script}"),
+                Action::Device(operation) if operation.script().is_some() => in_full(operation),
                 action => format!("{}, which reaches {}", Command::Act(action.clone()), elements.join(" and ")),
             };
             (secrets.clean(&asked), secrets.clean(url))
@@ -172,7 +172,7 @@ impl PolicyCheck for PolicyEnforcer {
         };
         let elements: Vec<_> = guarded.iter().take(5).map(|at| (screen[*at].id, describe(*at))).collect();
         // A script can do all that any element does.
-        let is_script = matches!(action, Action::Device(Operation::Evaluate(_)));
+        let is_script = matches!(action, Action::Device(operation) if operation.script().is_some());
         if (is_script || !elements.is_empty()) && !self.approved.contains(&elements) {
             self.ask(action, &elements, &screen.url, deadline)?;
             self.approved.push(elements);

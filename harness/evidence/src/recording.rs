@@ -44,6 +44,11 @@ pub fn redact(text: &str) -> String {
     locked(&ALL_SECRETS).clean(text)
 }
 
+/// An operation with all of its script, which its usual words cut short.
+pub(crate) fn in_full(operation: &Operation) -> String {
+    format!("{} {}", operation.words().0, operation.script().unwrap_or_default())
+}
+
 /// A stored screenshot, and the tree that it shows.
 type Taken = (Screenshot, Option<Arc<Snapshot>>);
 
@@ -202,7 +207,7 @@ impl Recording {
             millis: step.duration.as_millis() as u64,
             verb: step.command.verb().to_owned(),
             command: match &step.command {
-                Command::Act(Action::Device(Operation::Evaluate(script))) => format!("eval {script}"),
+                Command::Act(Action::Device(operation)) if operation.script().is_some() => in_full(operation),
                 command => command.to_string(),
             },
             source: step.source.clone(),

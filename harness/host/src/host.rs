@@ -104,6 +104,9 @@ impl Host {
     fn open_choice(&self, plan: &Plan, given: Option<&Device>) -> Result<Opened> {
         let choice = self.choose(plan)?;
         let start = plan.start.as_deref().map(|start| choice.start(start)).transpose()?;
+        if plan.reduced_motion && choice.platform != Platform::Web {
+            return Err(uiproof_core::Error::unsupported("asking for reduced motion"));
+        }
         let progress = Progress::start(plan);
         let lease = || given.cloned().map_or_else(|| self.lease(choice.platform, plan.device.as_deref()), Ok);
         // The app and the browser start side by side.
@@ -121,6 +124,7 @@ impl Host {
             theme: plan.theme,
             locale: plan.locale.clone(),
             time_zone: plan.time_zone.clone(),
+            reduced_motion: plan.reduced_motion,
             headed: plan.headed,
             domains: wiring::domains(&self.config, plan, &choice, base_url.as_deref()),
         };

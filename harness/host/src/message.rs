@@ -43,6 +43,11 @@ pub fn describe_outcome(name: &str, outcome: &Outcome, rerun: &str, colour: bool
         row("code", error.code.as_str());
         row("next", &error.hint);
     }
+    for (error, source) in &outcome.other_errors {
+        row("also", &format!("{}  {}", error.code, source.as_ref().map(ToString::to_string).unwrap_or_default()));
+        error.expected.iter().for_each(|expected| row("", &format!("expected {expected}")));
+        row("", &format!("found {}", error.message));
+    }
     for warning in &outcome.warnings {
         row("warning", warning);
     }

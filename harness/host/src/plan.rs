@@ -31,6 +31,8 @@ pub struct Plan {
     pub locale: Option<String>,
     /// An IANA time zone.
     pub time_zone: Option<String>,
+    /// Whether the app is asked to reduce motion.
+    pub reduced_motion: bool,
     /// Show the browser.
     pub headed: bool,
     /// Whether an agent drives it, which is held to a policy even where none is written.

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use uiproof_core::{self as core, TreeSource};
 
+use crate::condition::Private;
 use crate::per_platform::PerPlatform;
-use crate::{Condition, Look, Pattern};
+use crate::{Answer, Condition, Look, Pattern, RequestPattern};
 
 fn plain(condition: core::Condition) -> Condition<'static> {
     Condition::new(PerPlatform::new(condition))
@@ -32,6 +33,16 @@ pub fn response(address: impl Into<Pattern>) -> crate::Response {
     crate::Response { method: None, url: address.into().0, status: None }
 }
 
+/// The page sent a request to this address, whether or not an answer came. The address is compared as in [`url`].
+///
+/// ```
+/// # use uiproof::prelude::*;
+/// let ordered: Condition = request("/api/orders").method("POST").json(r#"{"seats": 3}"#).into();
+/// ```
+pub fn request(address: impl Into<Pattern>) -> RequestPattern {
+    RequestPattern(core::RequestPattern::to(address.into().0))
+}
+
 /// The app logged such a line: to the console, to logcat, or to a desktop app's output.
 pub fn log(line: impl Into<Pattern>) -> Condition<'static> {
     plain(core::Condition::Log(line.into().0))
@@ -47,7 +58,8 @@ pub fn http_error() -> Condition<'static> {
     plain(core::Condition::HttpError)
 }
 
-/// `test` returns true. It is asked again until the deadline, and counts as a check, which `assert!` cannot.
+/// `test` returns true, or another [`Answer`] that says so. It is asked again until the deadline, and counts as a
+/// check, which `assert!` cannot.
 ///
 /// ```no_run
 /// # use uiproof::prelude::*;
@@ -56,8 +68,21 @@ pub fn http_error() -> Condition<'static> {
 /// app.ensure(holds("the order is stored", || orders() == 1));
 /// # }
 /// ```
-pub fn holds<'a>(label: impl Into<String>, test: impl FnMut() -> bool + 'a) -> Condition<'a> {
-    Condition { probe: Some(Box::new(test)), ..plain(core::Condition::Holds(label.into())) }
+pub fn holds<'a, A: Answer>(label: impl Into<String>, mut test: impl FnMut() -> A + 'a) -> Condition<'a> {
+    Condition { probe: Some(Box::new(move || test().holds(Private))), ..plain(core::Condition::Holds(label.into())) }
+}
+
+/// [`holds`] for async code, which runs on the same tokio runtime as `setup`.
+///
+/// ```no_run
+/// # use uiproof::prelude::*;
+/// # async fn orders() -> std::io::Result<usize> { Ok(1) }
+/// # fn body(app: &mut Session<Web>) {
+/// app.ensure(holds_async("the order is stored", || async { orders().await.map(|count| count == 1) }));
+/// # }
+/// ```
+pub fn holds_async<'a, A: Answer>(label: impl Into<String>, mut test: impl AsyncFnMut() -> A + 'a) -> Condition<'a> {
+    holds(label, move || crate::session::block_on(test()))
 }
 
 /// The screen's tree fits `pattern`, which is written as a [`Snapshot`](crate::Snapshot) prints.

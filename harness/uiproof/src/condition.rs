@@ -12,7 +12,7 @@ use crate::per_platform::PerPlatform;
 pub struct Condition<'a> {
     pub(crate) inner: PerPlatform<core::Condition>,
     pub(crate) within: Option<Duration>,
-    pub(crate) probe: Option<Box<dyn FnMut() -> bool + 'a>>,
+    pub(crate) probe: Option<Box<dyn FnMut() -> core::Result<bool> + 'a>>,
 }
 
 impl Condition<'_> {
@@ -80,7 +80,7 @@ impl From<Response> for Condition<'_> {
     }
 }
 
-/// What a clause takes: a [`Condition`], a [`Look`](crate::Look) or a [`Response`].
+/// What a clause takes: a [`Condition`], or a builder of one, such as a [`Look`](crate::Look) or a [`Response`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a condition",
     note = "say what must hold of a locator, as in `.visible()`; for your own test, use `holds(\"label\", || ..)`"

@@ -61,6 +61,12 @@ impl Options {
         self
     }
 
+    /// Asks the app to reduce motion, as a person's system can. Only browsers take it.
+    pub fn reduced_motion(mut self) -> Self {
+        self.plan.reduced_motion = true;
+        self
+    }
+
     /// A language tag, such as `de-DE`.
     pub fn locale(mut self, locale: impl Into<String>) -> Self {
         self.plan.locale = Some(locale.into());

@@ -89,8 +89,10 @@ mod panics;
 mod pattern;
 mod per_platform;
 mod platform;
+mod probe;
 mod project;
 mod replies;
+mod request;
 mod run;
 mod session;
 mod stub;
@@ -105,7 +107,9 @@ pub use look::Look;
 pub use outcome::{Error, Outcome};
 pub use pattern::{Pattern, containing, regex};
 pub use platform::{Android, Desktop, Ios, Platform, Web, can};
+pub use probe::Answer;
 pub use replies::{Download, Json, LogLine, Request, Window};
+pub use request::RequestPattern;
 pub use session::Session;
 pub use stub::Stub;
 #[doc(inline)]
@@ -122,7 +126,7 @@ pub use uiproof_core::{Code, Direction, Orientation, Role, Theme, Verdict, Waive
 /// | `app = "shop"` | the app in `uiproof.toml`, when there are several |
 /// | `device = "phone"` | the device, for a contract with one platform |
 /// | `start = "sign_in"` | a name in the app's `starts`, or on the web a path |
-/// | `viewport = "1280x720"`, `theme = "dark"`, `locale = "de-DE"`, `time_zone = "UTC"` | the conditions |
+/// | `viewport = "1280x720"`, `theme = "dark"`, `motion = "reduced"`, `locale = "de-DE"`, `time_zone = "UTC"` | the conditions |
 /// | `deadline = "30s"` | the time for all of it, without the start of the app and the device |
 /// | `setup(seed, sign_in)` | functions to run before the start page; each may take the session, and then references to earlier results. `async` is awaited, and an `Err` is inconclusive |
 /// | `signed_in = member` | on the web, a function that signs in once for the whole run; the first session starts with its cookies and storage |
@@ -204,7 +208,7 @@ pub mod __private {
 
     pub use crate::locator::{MadeByScreen, ready};
     pub use crate::run::{Contract, Returned, Run, SignIn, body, capture_output, fixtures, main, path_of, setup, test};
-    pub use crate::session::begin;
+    pub use crate::session::{begin, begin_ensures, end_ensures};
 }
 
 /// Prints, unless our own runner keeps the text with its contract.
@@ -243,4 +247,5 @@ macro_rules! __dbg {
 #[doc = include_str!("../../../docs/contracts.md")]
 #[doc = include_str!("../../../docs/debugging.md")]
 #[doc = include_str!("../../../docs/web.md")]
+#[doc = include_str!("../../../docs/widgets.md")]
 struct Manual;

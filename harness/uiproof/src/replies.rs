@@ -2,14 +2,23 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use uiproof_core as core;
 
-/// A request that has been answered, or has failed.
+use crate::Error;
+
+/// A request of the page: one that has ended, or one that a [computed stub](crate::Stub::computed) is to answer.
 #[derive(Clone)]
 pub struct Request(pub(crate) core::Request);
 
 impl Request {
+    pub(crate) fn unanswered(sent: &core::SentRequest) -> Request {
+        let (method, url, sent) = (sent.method.clone(), sent.url.clone(), Some(Arc::new(sent.clone())));
+        Request(core::Request { method, url, stubbed: true, sent, ..core::Request::default() })
+    }
+
     /// `GET`, `POST` and so on.
     pub fn method(&self) -> &str {
         &self.0.method
@@ -23,6 +32,36 @@ impl Request {
     /// The answer's status, if one came.
     pub fn status(&self) -> Option<u16> {
         self.0.status
+    }
+
+    /// Whether a stub answered it, and not the server.
+    pub fn is_stubbed(&self) -> bool {
+        self.0.stubbed
+    }
+
+    /// The names and values of its headers.
+    pub fn headers(&self) -> &[(String, String)] {
+        self.0.sent.as_ref().map_or(&[], |sent| &sent.headers)
+    }
+
+    /// The value of a header, whose name may be in any letter case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.0.sent.as_ref()?.header(name)
+    }
+
+    /// Its body, which is empty if there is none. `None` for one over 64 KiB, or one that the browser did not report.
+    pub fn body(&self) -> Option<&str> {
+        self.0.sent.as_ref()?.body.as_deref()
+    }
+
+    /// The value of a field of its form, which is URL-encoded or multipart.
+    pub fn field(&self, name: &str) -> Option<String> {
+        self.0.sent.as_ref()?.form()?.into_iter().find_map(|(own, value)| (own == name).then_some(value))
+    }
+
+    /// Its body, if that is JSON.
+    pub fn json(&self) -> Option<Json> {
+        serde_json::from_str(self.body()?).ok().map(Json)
     }
 }
 
@@ -82,11 +121,22 @@ impl Download {
     }
 }
 
-/// The value of a script. It prints as JSON, for any parser to read.
+/// The value of a script, or a request's body. It prints as JSON, for any parser to read.
 #[derive(Clone, PartialEq)]
 pub struct Json(pub(crate) serde_json::Value);
 
 impl Json {
+    /// The value as any type that serde can read: `app.eval("[innerWidth, innerHeight]").deserialize::<(u32, u32)>()`.
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        T::deserialize(&self.0).map_err(|cause| {
+            let message = format!("the value is not a `{}`: {cause}", std::any::type_name::<T>());
+            Error(
+                core::Error::new(core::Code::InvalidArgs, uiproof_host::redact(&message))
+                    .hint("print it to see its shape"),
+            )
+        })
+    }
+
     /// The value, if it is a string.
     pub fn as_str(&self) -> Option<&str> {
         self.0.as_str()

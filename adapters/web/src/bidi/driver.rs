@@ -10,7 +10,12 @@ use super::events::SessionState;
 use super::session::Session;
 use crate::actions::{Step, standard_call, steps};
 use crate::connection::{BROWSER, picture, text};
-use crate::driver::{Driver, Input, Realm, Signal, Tab, no_tab};
+use crate::driver::{Driver, Input, Prelude, Realm, Signal, Tab, no_tab};
+use crate::network::Network;
+use crate::state::Cookie;
+
+/// How long the browser may take to hand over the body of a request.
+const BODY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// References to the closed shadow roots in a node.
 fn closed_roots(root: &Value) -> Vec<Value> {
@@ -25,6 +30,11 @@ fn closed_roots(root: &Value) -> Vec<Value> {
 
 impl Driver for Session {
     fn signals(&mut self, wait: Duration) -> Result<Vec<Signal>> {
+        // A request is reported once its body has come, and no check may conclude before that.
+        let has_bodies = |state: &mut SessionState| state.awaiting_bodies.is_empty().then_some(());
+        if self.wait(Deadline::after(BODY_TIMEOUT), has_bodies)?.is_none() {
+            self.with_state(SessionState::give_up_on_bodies);
+        }
         Ok(self.wait(Deadline::after(wait), |state| state.signals.take())?.unwrap_or_default())
     }
 
@@ -71,6 +81,39 @@ impl Driver for Session {
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
         self.carry_out(operation, deadline)
+    }
+
+    fn with_network(&mut self, access: &mut dyn FnMut(&mut Network)) {
+        self.with_state(|state| access(&mut state.network));
+    }
+
+    fn intercept(&mut self, deadline: Deadline) -> Result<()> {
+        if self.with_state(|state| state.network.credentials.is_some()) {
+            self.pause_requests("authRequired", deadline)?;
+        }
+        self.pause_requests("beforeRequestSent", deadline)
+    }
+
+    fn add_prelude(&mut self, prelude: Prelude, deadline: Deadline) -> Result<()> {
+        self.add_script(prelude, deadline)
+    }
+
+    fn remove_prelude(&mut self, source: &str, deadline: Deadline) -> Result<()> {
+        let added: Vec<_> = self.preludes.extract_if(.., |(own, _)| own == source).collect();
+        added.iter().try_for_each(|(_, id)| self.remove_preload(id, deadline))
+    }
+
+    fn cookies(&mut self, deadline: Deadline) -> Result<Vec<Cookie>> {
+        self.read_cookies(deadline)
+    }
+
+    fn set_cookies(&mut self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        self.write_cookies(cookies, deadline)
+    }
+
+    fn set_position(&mut self, position: Value, origin: &str, deadline: Deadline) -> Result<()> {
+        self.set_permission("geolocation", true, origin, deadline)?;
+        self.call_user("emulation.setGeolocationOverride", json!({ "coordinates": position }), deadline).map(drop)
     }
 
     fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool> {

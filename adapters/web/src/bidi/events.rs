@@ -9,12 +9,13 @@ use uiproof_core::credential::secrets_in_header;
 use uiproof_core::text::shorten;
 use uiproof_core::{Domains, Event, LogLine, Request, Work};
 
+use super::interception::{AwaitingBody, sent_request};
 use crate::connection::{BROWSER, Listener, Outbox, text};
 use crate::driver::{Dialog, Realm, Signal, Tab};
+use crate::network::Network;
 use crate::requests::{Awaited, Requests};
 use crate::script::Scripts;
 use crate::signals::Signals;
-use crate::stubs::{Outgoing, Stubbed, Stubs};
 
 /// The prefix of the message in which a page script reports the URL that its document is about to navigate to.
 pub(super) const LEAVING: &str = "leaving ";
@@ -66,7 +67,11 @@ pub(crate) struct SessionState {
     /// The tab that is being driven, unless it has closed.
     pub chosen: String,
     pub signals: Signals,
-    pub stubs: Stubs,
+    pub network: Network,
+    /// The id under which the browser keeps the bodies of requests, if it can.
+    pub collector: Option<Value>,
+    /// By the id of the command that asks for the body.
+    pub(super) awaiting_bodies: HashMap<u64, AwaitingBody>,
     pub files_to_choose: Option<Vec<PathBuf>>,
     /// Whether the page script blocked this action's input, because it would have reached the wrong element.
     pub stopped: bool,
@@ -152,6 +157,10 @@ impl SessionState {
 }
 
 impl Listener for SessionState {
+    fn on_reply(&mut self, command: u64, result: &Value) {
+        self.take_body(command, result);
+    }
+
     fn on_event(&mut self, outbox: &mut Outbox, _session: &str, method: &str, mut params: Value) {
         if method == "log.entryAdded" && self.is_repeated(&params) {
             return;
@@ -181,15 +190,19 @@ impl Listener for SessionState {
             }
             // A worker may belong to no frame, and the session has the browser to itself.
             "log.entryAdded" if id.is_empty() || self.frames.contains_key(&id) => self.log(&params),
-            "network.beforeRequestSent" if params["isBlocked"] == true => {
+            "network.authRequired" if params["isBlocked"] == true => self.authenticate(outbox, &params),
+            "network.beforeRequestSent" => {
                 let (request, url) = (&params["request"], text(&params["request"]["url"]));
                 let is_page = !params["navigation"].is_null()
                     || matches!(text(&request["destination"]), "document" | "iframe" | "frame" | "object" | "embed");
-                if is_page && self.domains.as_ref().is_some_and(|domains| !domains.allows(url)) {
+                if params["isBlocked"] == true
+                    && is_page
+                    && self.domains.as_ref().is_some_and(|domains| !domains.allows(url))
+                {
                     outbox.send(BROWSER, "network.failRequest", json!({ "request": request["request"] }));
                     return self.report(Event::Blocked(url.to_owned()));
                 }
-                self.resume_request(outbox, request);
+                self.take_request(outbox, &id, &params);
                 self.network_event(id, method, &params);
             }
             _ if method.starts_with("network.") => self.network_event(id, method, &params),
@@ -298,7 +311,7 @@ impl SessionState {
             let url = line.split(' ').find(|word| word.starts_with("http")).unwrap_or_default();
             let url = url.strip_suffix('.').unwrap_or(url).to_owned();
             let method = self.latest.iter().rfind(|(_, own)| *own == url).map_or("GET", |(method, _)| method).into();
-            self.report(Event::Request(Request { method, url, status: None, failure: Some(name.into()), millis: 0 }));
+            self.report(Event::Request(Request { method, url, failure: Some(name.into()), ..Request::default() }));
         }
         self.report(match (entry["type"] == "javascript" && was_thrown && !blocked, level) {
             (true, "error") => Event::PageError(line),
@@ -326,7 +339,10 @@ impl SessionState {
             let awaited = is_awaited.then(|| Awaited { own: self.is_acting_on(&frame), by: frame.clone() });
             self.latest.drain(..self.latest.len().saturating_sub(MAX_RECENT_REQUESTS));
             self.latest.push_back((text(&request["method"]).to_owned(), url.to_owned()));
-            return self.requests.begin(&id, &frame, &outgoing(request), awaited);
+            return self.requests.begin(&id, &frame, &sent_request(params), awaited);
+        }
+        if !self.take_response(&frame, params) {
+            return;
         }
         let failure = params["errorText"].as_str().filter(|cause| !cause.ends_with("_ABORTED"));
         self.requests.answer(&id, params["response"]["status"].as_u64(), failure, &mut self.signals);
@@ -344,26 +360,4 @@ impl SessionState {
             }
         }
     }
-
-    /// Answers, fails or lets through a paused request.
-    fn resume_request(&self, outbox: &mut Outbox, request: &Value) {
-        let id = &request["request"];
-        let string = |value: &str| json!({ "type": "string", "value": value });
-        match self.stubs.answer(&outgoing(request)) {
-            Some(Stubbed::Respond { status, headers, body }) => {
-                let headers: Value =
-                    headers.iter().map(|(name, value)| json!({ "name": name, "value": string(value) })).collect();
-                let params = json!({ "request": id, "statusCode": status, "headers": headers, "body": string(body) });
-                outbox.send(BROWSER, "network.provideResponse", params)
-            }
-            Some(Stubbed::Fail) => outbox.send(BROWSER, "network.failRequest", json!({ "request": id })),
-            None => outbox.send(BROWSER, "network.continueRequest", json!({ "request": id })),
-        };
-    }
-}
-
-fn outgoing(request: &Value) -> Outgoing<'_> {
-    let headers = request["headers"].as_array().into_iter().flatten();
-    let headers = headers.map(|header| (text(&header["name"]), text(&header["value"]["value"]))).collect();
-    Outgoing { method: text(&request["method"]), url: text(&request["url"]), headers }
 }

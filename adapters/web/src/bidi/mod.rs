@@ -4,6 +4,7 @@
 
 mod driver;
 mod events;
+mod interception;
 mod operations;
 mod session;
 

@@ -1,6 +1,4 @@
-//! What the browser itself does for a session: navigation, tabs, dialogs, stubs, downloads and saved state.
-
-use std::path::Path;
+//! What the browser itself does for a session: navigation, tabs, dialogs, preludes, downloads and cookies.
 
 use serde_json::{Value, json};
 use uiproof_core::text::quote;
@@ -9,9 +7,9 @@ use uiproof_core::{Code, Deadline, Error, Operation, Result};
 use super::events::SessionState;
 use super::session::Session;
 use crate::connection::{Reply, no_answer, text};
-use crate::driver::{DOWNLOAD_START_TIMEOUT, no_download, not_loaded};
+use crate::driver::{DOWNLOAD_START_TIMEOUT, Prelude, no_download, not_loaded};
 use crate::script::page_call;
-use crate::state::{Cookie, SavedState};
+use crate::state::Cookie;
 
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
@@ -42,18 +40,15 @@ impl Session {
             SetPermission { name, granted } => {
                 let name = name.trim().to_ascii_lowercase();
                 let name = if name == "location" { "geolocation" } else { &name };
-                let (origin, state) =
-                    (self.run("location.origin", deadline)?, if *granted { "granted" } else { "denied" });
-                let params = json!({ "descriptor": { "name": name }, "state": state, "origin": origin, "userContext": self.user });
-                self.connection.call("permissions.setPermission", params, deadline)?;
+                self.set_permission(name, *granted, text(&self.run("location.origin", deadline)?), deadline)?;
             }
-            Stub { url, reply } => {
-                self.intercept(deadline)?;
-                self.with_state(|state| state.stubs.add(url, reply.as_ref()));
+            SetOffline(offline) => {
+                let conditions = json!({ "networkConditions": offline.then(|| json!({ "type": "offline" })) });
+                self.call_user("emulation.setNetworkConditions", conditions, deadline)?;
             }
-            SetClock(time) => self.add_prelude(&page_call("fixClock", &json!([time])), deadline)?,
-            SaveState(file) => self.save_state(file, deadline)?,
-            LoadState(file) => self.load_state(file, deadline)?,
+            SetClock(time) => {
+                self.add_script(Prelude { source: page_call("fixClock", &json!([time])), runs_now: true }, deadline)?
+            }
             other => return Err(Error::unsupported(format!("`{}`", other.words().0))),
         }
         Ok(Value::Null)
@@ -114,10 +109,17 @@ impl Session {
         }
     }
 
-    /// Runs a script in every document, now and from now on.
-    fn add_prelude(&mut self, source: &str, deadline: Deadline) -> Result<()> {
-        self.preload(json!({ "functionDeclaration": format!("() => {source}") }), deadline)?;
-        for (frame, _) in self.realms() {
+    pub(super) fn set_permission(&self, name: &str, granted: bool, origin: &str, deadline: Deadline) -> Result<()> {
+        let state = if granted { "granted" } else { "denied" };
+        let params =
+            json!({ "descriptor": { "name": name }, "state": state, "origin": origin, "userContext": self.user });
+        self.connection.call("permissions.setPermission", params, deadline).map(drop)
+    }
+
+    pub(super) fn add_script(&mut self, Prelude { source, runs_now }: Prelude, deadline: Deadline) -> Result<()> {
+        let id = self.preload(json!({ "functionDeclaration": format!("() => {source}") }), deadline)?;
+        self.preludes.push((source.clone(), id));
+        for (frame, _) in self.realms().into_iter().filter(|_| runs_now) {
             let now = json!({ "expression": source, "target": { "context": frame }, "awaitPromise": false });
             self.connection.call("script.evaluate", now, deadline)?;
         }
@@ -128,7 +130,7 @@ impl Session {
         json!({ "type": "storageKey", "userContext": self.user })
     }
 
-    fn save_state(&self, file: &Path, deadline: Deadline) -> Result<()> {
+    pub(super) fn read_cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
         let found = self.connection.call("storage.getCookies", json!({ "partition": self.cookie_jar() }), deadline)?;
         let cookie = |it: &Value| Cookie {
             name: text(&it["name"]).into(),
@@ -143,14 +145,11 @@ impl Session {
                 .find(|rule| it["sameSite"] == rule.to_lowercase())
                 .map(Into::into),
         };
-        let cookies = found["cookies"].as_array().into_iter().flatten().map(cookie).collect();
-        SavedState::gather(cookies, |script| self.run(script, deadline))?.write(file)
+        Ok(found["cookies"].as_array().into_iter().flatten().map(cookie).collect())
     }
 
-    fn load_state(&mut self, file: &Path, deadline: Deadline) -> Result<()> {
-        let saved = SavedState::read(file)?;
-        self.with_state(|state| saved.secrets().for_each(|secret| state.report(secret)));
-        for Cookie { name, value, domain, path, expires, http_only, secure, same_site } in &saved.cookies {
+    pub(super) fn write_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        for Cookie { name, value, domain, path, expires, http_only, secure, same_site } in cookies {
             let value = json!({ "type": "string", "value": value });
             let mut cookie = json!({
                 "name": name, "value": value, "domain": domain, "path": path, "httpOnly": http_only, "secure": secure,
@@ -167,6 +166,6 @@ impl Session {
                 deadline,
             )?;
         }
-        self.add_prelude(&saved.prelude(), deadline)
+        Ok(())
     }
 }

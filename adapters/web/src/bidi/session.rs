@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use uiproof_core::{Deadline, Error, Result};
+use uiproof_core::{Deadline, Error, MAX_BODY_BYTES, Result};
 
 use super::events::{Frame, LEAVING, SessionState};
 use crate::actions::standard_call;
@@ -28,6 +28,10 @@ pub(crate) struct Session {
     local: bool,
     /// The commands that leave the browser as it was.
     undo: Vec<(&'static str, Value)>,
+    /// The phases in which requests are paused.
+    intercepted: Vec<&'static str>,
+    /// The source of each prelude, and the browser's id for it.
+    pub(super) preludes: Vec<(String, Value)>,
     /// Called when the session ends, with whether the browser is clean enough to be reused.
     release: Option<Box<dyn FnOnce(bool) + Send>>,
 }
@@ -40,13 +44,23 @@ impl Session {
         wanted: &Wanted<'_>,
         downloads: Option<&Path>,
     ) -> Result<Session> {
-        let Wanted { scripts, launch, size, deadline, .. } = *wanted;
-        let created = connection.call("browser.createUserContext", json!({}), deadline)?;
+        let Wanted { app, scripts, launch, size, deadline } = *wanted;
+        let options = if app.accept_invalid_certs { json!({ "acceptInsecureCerts": true }) } else { json!({}) };
+        let created = connection.call("browser.createUserContext", options, deadline)?;
         let user = text(&created["userContext"]).to_owned();
         connection.with(|state| *state = SessionState::new(&user, scripts, launch.domains.clone()));
         let undo = vec![("browser.removeUserContext", json!({ "userContext": user }))];
         let (scripts, local) = (scripts.clone(), downloads.is_some());
-        let mut session = Session { connection, user, scripts, local, undo, release: Some(Box::new(release)) };
+        let mut session = Session {
+            connection,
+            user,
+            scripts,
+            local,
+            undo,
+            intercepted: Vec::new(),
+            preludes: Vec::new(),
+            release: Some(Box::new(release)),
+        };
         session.subscribe(&["browsingContext", "script", "network", "log"], deadline)?;
         // The page script comes first, as it must listen for input before anything else does.
         session.preload(session.page_script(), deadline)?;
@@ -54,8 +68,13 @@ impl Session {
             .preload(json!({ "functionDeclaration": format!("() => {{{}}}", session.scripts.hooks()) }), deadline)?;
         session.resize(size, deadline)?;
         if launch.domains.is_some() {
-            session.intercept(deadline)?;
+            session.pause_requests("beforeRequestSent", deadline)?;
         }
+        if local {
+            // Firefox would ask a person for the password, and never load the page.
+            session.pause_requests("authRequired", deadline)?;
+        }
+        session.collect_bodies(deadline);
         if let Some(locale) = &launch.locale {
             session.call_user("emulation.setLocaleOverride", json!({ "locale": locale }), deadline)?;
         }
@@ -77,14 +96,23 @@ impl Session {
         Ok(())
     }
 
-    /// Pauses every request from now on, so that a stub can answer it or the policy block it.
-    pub(super) fn intercept(&mut self, deadline: Deadline) -> Result<()> {
-        if !self.undo.iter().any(|(method, _)| *method == "network.removeIntercept") {
-            let added =
-                self.connection.call("network.addIntercept", json!({ "phases": ["beforeRequestSent"] }), deadline)?;
+    /// Pauses every request in this phase from now on, so that the session can decide about it.
+    pub(super) fn pause_requests(&mut self, phase: &'static str, deadline: Deadline) -> Result<()> {
+        if !self.intercepted.contains(&phase) {
+            let added = self.connection.call("network.addIntercept", json!({ "phases": [phase] }), deadline)?;
             self.undo.push(("network.removeIntercept", json!({ "intercept": added["intercept"] })));
+            self.intercepted.push(phase);
         }
         Ok(())
+    }
+
+    /// Has the browser keep the bodies of requests. In an older one, which refuses, they are unknown.
+    fn collect_bodies(&mut self, deadline: Deadline) {
+        let wanted = json!({ "dataTypes": ["request"], "maxEncodedDataSize": MAX_BODY_BYTES });
+        if let Ok(added) = self.connection.call("network.addDataCollector", wanted, deadline) {
+            self.with_state(|state| state.collector = Some(added["collector"].clone()));
+            self.undo.push(("network.removeDataCollector", added));
+        }
     }
 
     /// The call that starts a page script.
@@ -98,10 +126,16 @@ impl Session {
         })
     }
 
-    pub(super) fn preload(&mut self, script: Value, deadline: Deadline) -> Result<()> {
-        let added = self.call_user("script.addPreloadScript", script, deadline)?;
-        self.undo.push(("script.removePreloadScript", json!({ "script": added["script"] })));
-        Ok(())
+    /// Adds a script to every new document, and gives its id.
+    pub(super) fn preload(&mut self, script: Value, deadline: Deadline) -> Result<Value> {
+        let id = self.call_user("script.addPreloadScript", script, deadline)?["script"].take();
+        self.undo.push(("script.removePreloadScript", json!({ "script": id })));
+        Ok(id)
+    }
+
+    pub(super) fn remove_preload(&mut self, id: &Value, deadline: Deadline) -> Result<()> {
+        self.undo.retain(|(_, params)| params["script"] != *id);
+        self.connection.call("script.removePreloadScript", json!({ "script": id }), deadline).map(drop)
     }
 
     pub(super) fn with_state<T>(&self, read: impl FnOnce(&mut SessionState) -> T) -> T {
@@ -120,7 +154,7 @@ impl Session {
         self.with_state(|state| state.current().cloned()).ok_or_else(no_tab)
     }
 
-    fn call_user(&self, method: &str, mut params: Value, deadline: Deadline) -> Result<Value> {
+    pub(super) fn call_user(&self, method: &str, mut params: Value, deadline: Deadline) -> Result<Value> {
         params["userContexts"] = json!([self.user]);
         self.connection.call(method, params, deadline)
     }

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use uiproof_core::{Domains, Event, Theme, Work};
+use uiproof_core::{Domains, Event, MAX_BODY_BYTES, Theme, Work};
 
 use crate::app::App;
 use crate::connection::Outbox;
-use crate::driver::{Dialog, Signal, Tab};
+use crate::driver::{Dialog, Prelude, Signal, Tab};
+use crate::network::Network;
 use crate::opening::{Screen, Wanted};
 use crate::requests::Requests;
 use crate::script::Scripts;
 use crate::signals::Signals;
-use crate::stubs::Stubs;
 
 /// The name of the isolated world, and of the function that the page script sends its messages with.
 pub(super) const WORLD: &str = "uiproof";
@@ -69,6 +69,7 @@ pub(super) struct Conditions {
     app: App,
     pub screen: Screen,
     pub theme: Theme,
+    reduced_motion: bool,
     locale: Option<String>,
     time_zone: Option<String>,
     pub domains: Option<Domains>,
@@ -80,6 +81,7 @@ impl Conditions {
             app: App::clone(app),
             screen,
             theme: launch.theme.unwrap_or_default(),
+            reduced_motion: launch.reduced_motion,
             locale: launch.locale.clone(),
             time_zone: launch.time_zone.clone(),
             domains: launch.domains.clone(),
@@ -101,9 +103,14 @@ pub(super) struct Context {
     pub requests: Requests,
     pub dialogs: u64,
     pub secrets: HashSet<String>,
-    pub stubs: Stubs,
-    /// Scripts that run in the page's world of every new document.
-    pub preludes: Vec<String>,
+    pub network: Network,
+    pub offline: bool,
+    pub position: Option<Value>,
+    pub preludes: Vec<Prelude>,
+    /// Each prelude's source, with a DevTools session that has it and its id there.
+    pub added_preludes: Vec<(String, String, Value)>,
+    /// The same without the id, by the command whose reply brings that.
+    pub adding_preludes: HashMap<u64, (String, String)>,
     /// The data of a drag that a page has begun.
     pub drag: Option<Value>,
     pub files_to_choose: Option<Vec<PathBuf>>,
@@ -125,8 +132,12 @@ impl Context {
             requests: Requests::default(),
             dialogs: 0,
             secrets: HashSet::new(),
-            stubs: Stubs::default(),
+            network: Network::default(),
+            offline: false,
+            position: None,
             preludes: Vec::new(),
+            added_preludes: Vec::new(),
+            adding_preludes: HashMap::new(),
             drag: None,
             files_to_choose: None,
             downloading: HashMap::new(),
@@ -184,14 +195,16 @@ impl Context {
         self.requests.begin_action();
     }
 
-    /// The commands that give a page its screen and theme.
+    /// The commands that give a page its screen, theme and position.
     pub fn emulation(&self, kind: &str) -> Vec<(&'static str, Value)> {
         let Screen { size: (width, height), density, touch, .. } = self.conditions.screen;
         let theme = self.conditions.theme.as_str();
-        let mut commands = vec![(
-            "Emulation.setEmulatedMedia",
-            json!({ "features": [{ "name": "prefers-color-scheme", "value": theme }] }),
-        )];
+        let mut features = vec![json!({ "name": "prefers-color-scheme", "value": theme })];
+        features.extend(
+            self.conditions.reduced_motion.then(|| json!({ "name": "prefers-reduced-motion", "value": "reduce" })),
+        );
+        let mut commands = vec![("Emulation.setEmulatedMedia", json!({ "features": features }))];
+        commands.extend(self.position.clone().map(|position| ("Emulation.setGeolocationOverride", position)));
         if kind == "page" {
             let metrics = json!({ "width": width, "height": height, "screenWidth": width, "screenHeight": height, "deviceScaleFactor": density, "mobile": touch });
             commands.push(("Emulation.setDeviceMetricsOverride", metrics));
@@ -220,21 +233,30 @@ impl Context {
             .collect()
     }
 
-    /// The parameters that pause each request which a stub may answer or the policy may block.
+    /// The parameters that pause each request which the session decides about, or which the policy may block.
     pub fn interception(&self) -> Option<Value> {
         let pattern = match &self.conditions.domains {
-            _ if !self.stubs.is_empty() => json!({ "urlPattern": "*" }),
+            _ if self.network.intercepts() => json!({ "urlPattern": "*" }),
             Some(_) => json!({ "urlPattern": "*", "resourceType": "Document" }),
             None => return None,
         };
-        Some(json!({ "patterns": [pattern] }))
+        Some(json!({ "patterns": [pattern], "handleAuthRequests": self.network.credentials.is_some() }))
+    }
+
+    /// The command that cuts a target off from the network, or connects it.
+    pub fn connectivity(&self) -> (&'static str, Value) {
+        let params = json!({ "offline": self.offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
+        ("Network.emulateNetworkConditions", params)
     }
 
     /// Prepares a target that has just been attached and has not run yet.
-    pub fn set_up(&self, outbox: &mut Outbox, session: &str, kind: &str) {
+    pub fn set_up(&mut self, outbox: &mut Outbox, session: &str, kind: &str) {
         let mut commands = vec![
             ("Runtime.enable", json!({})),
-            ("Network.enable", json!({ "maxPostDataSize": 0, "maxTotalBufferSize": 0, "maxResourceBufferSize": 0 })),
+            (
+                "Network.enable",
+                json!({ "maxPostDataSize": MAX_BODY_BYTES, "maxTotalBufferSize": 0, "maxResourceBufferSize": 0 }),
+            ),
         ];
         if matches!(kind, "page" | "iframe") {
             let script = |source: &str| json!({ "source": source, "runImmediately": true });
@@ -250,14 +272,27 @@ impl Context {
                 ("Page.setInterceptFileChooserDialog", json!({ "enabled": true })),
                 ("Input.setInterceptDrags", json!({ "enabled": true })),
             ]);
-            commands
-                .extend(self.preludes.iter().map(|source| ("Page.addScriptToEvaluateOnNewDocument", script(source))));
+            let ignore = ("Security.setIgnoreCertificateErrors", json!({ "ignore": true }));
+            commands.extend(self.conditions.app.accept_invalid_certs.then_some(ignore));
             commands.extend(self.emulation(kind).into_iter().chain(self.region()));
         }
         commands.extend(self.interception().map(|patterns| ("Fetch.enable", patterns)));
-        commands.extend([("Target.setAutoAttach", auto_attach()), ("Runtime.runIfWaitingForDebugger", json!({}))]);
+        commands.extend(self.offline.then(|| self.connectivity()));
         for (method, params) in commands {
             outbox.send(session, method, params);
         }
+        for prelude in self.preludes.iter().filter(|_| matches!(kind, "page" | "iframe")) {
+            // The target's first document has not run yet, so it needs every prelude.
+            let (method, params) = adding(&prelude.source, true);
+            self.adding_preludes
+                .insert(outbox.send(session, method, params), (prelude.source.clone(), session.to_owned()));
+        }
+        outbox.send(session, "Target.setAutoAttach", auto_attach());
+        outbox.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
     }
+}
+
+/// The command that adds a script to the page's world of every new document.
+pub(super) fn adding(source: &str, runs_now: bool) -> (&'static str, Value) {
+    ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": runs_now }))
 }

@@ -10,8 +10,10 @@ use super::context::Context;
 use super::input;
 use super::session::{Session, split};
 use crate::connection::{no_answer, picture};
-use crate::driver::{Driver, Input, Realm, Signal, Tab};
+use crate::driver::{Driver, Input, Prelude, Realm, Signal, Tab, protocol_error};
+use crate::network::Network;
 use crate::script::page_call;
+use crate::state::Cookie;
 
 /// The backend ids of the closed shadow roots in a node of `DOM.describeNode`, outside its frames.
 fn closed_roots(root: &Value) -> Vec<&Value> {
@@ -73,6 +75,39 @@ impl Driver for Session {
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
         self.carry_out(operation, deadline)
+    }
+
+    fn with_network(&mut self, access: &mut dyn FnMut(&mut Network)) {
+        drop(self.with_context(|context| access(&mut context.network)));
+    }
+
+    fn intercept(&mut self, deadline: Deadline) -> Result<()> {
+        self.call_all(
+            |context, _| Vec::from_iter(context.interception().map(|params| ("Fetch.enable", params))),
+            deadline,
+        )
+    }
+
+    fn add_prelude(&mut self, prelude: Prelude, deadline: Deadline) -> Result<()> {
+        self.add_script(prelude, deadline)
+    }
+
+    fn remove_prelude(&mut self, source: &str, deadline: Deadline) -> Result<()> {
+        self.remove_script(source, deadline)
+    }
+
+    fn cookies(&mut self, deadline: Deadline) -> Result<Vec<Cookie>> {
+        let cookies = self.call_browser("Storage.getCookies", json!({}), deadline)?["cookies"].take();
+        serde_json::from_value(cookies).map_err(protocol_error)
+    }
+
+    fn set_cookies(&mut self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        self.call_browser("Storage.setCookies", json!({ "cookies": cookies }), deadline).map(drop)
+    }
+
+    fn set_position(&mut self, position: Value, _origin: &str, deadline: Deadline) -> Result<()> {
+        self.set_permission("geolocation", true, deadline)?;
+        self.emulate(|context| context.position = Some(position), deadline)
     }
 
     fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool> {

@@ -3,17 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use uiproof_core::credential::secrets_in_header;
 use uiproof_core::text::shorten;
 use uiproof_core::{Event, LogLine};
 
 use super::context::{Attached, Context, Navigation, TabState};
+use super::interception::sent_request;
 use crate::connection::{Listener, Outbox, text};
 use crate::driver::{Dialog, Signal};
 use crate::requests::Awaited;
-use crate::stubs::{Outgoing, Stubbed};
 
 const MAX_LOG_LINE: usize = 10_000;
 
@@ -26,6 +25,15 @@ pub(super) struct Contexts {
 }
 
 impl Listener for Contexts {
+    fn on_reply(&mut self, command: u64, result: &Value) {
+        for context in self.by_id.values_mut() {
+            let added = context.adding_preludes.remove(&command);
+            context
+                .added_preludes
+                .extend(added.map(|(source, session)| (source, session, result["identifier"].clone())));
+        }
+    }
+
     /// Hands an event to the context that it is about.
     fn on_event(&mut self, outbox: &mut Outbox, session: &str, method: &str, params: Value) {
         let Contexts { by_id: contexts, owners } = self;
@@ -84,6 +92,7 @@ impl Context {
         self.leave_documents(session);
         self.attached.remove(session);
         self.tabs.retain(|tab| tab.session != session);
+        self.added_preludes.retain(|(_, own, _)| own != session);
         self.requests.forget_sender(session);
         self.navigations.retain(|_, navigation| self.tabs.iter().any(|tab| tab.id == navigation.tab));
     }
@@ -136,6 +145,7 @@ impl Context {
             }
             "Input.dragIntercepted" => self.drag = Some(params["data"].take()),
             "Fetch.requestPaused" => self.resume_request(outbox, session, &params),
+            "Fetch.authRequired" => self.authenticate(outbox, session, &params),
             _ if method.starts_with("Page.") => self.page_event(outbox, session, tab, method, &params),
             _ if method.starts_with("Network.") => self.network_event(session, tab, method, &params),
             _ => {}
@@ -212,6 +222,7 @@ impl Context {
     }
 
     fn network_event(&mut self, session: &str, tab: String, method: &str, params: &Value) {
+        self.note_traffic(&tab, method, params);
         let id = text(&params["requestId"]);
         match method {
             "Network.requestWillBeSent" => {
@@ -230,7 +241,12 @@ impl Context {
                     _ => false,
                 };
                 let own = self.tab_mut(&tab).is_some_and(|tab| tab.loaded.is_none());
-                self.requests.begin(id, session, &outgoing(request), is_awaited.then_some(Awaited { by: tab, own }));
+                self.requests.begin(
+                    id,
+                    session,
+                    &sent_request(id, request),
+                    is_awaited.then_some(Awaited { by: tab, own }),
+                );
             }
             "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {
                 self.note_secrets(&params["headers"])
@@ -256,37 +272,6 @@ impl Context {
             }
         }
     }
-
-    /// Stops, answers or lets through a paused request.
-    fn resume_request(&mut self, outbox: &mut Outbox, session: &str, params: &Value) {
-        let (id, url) = (&params["requestId"], text(&params["request"]["url"]));
-        let forbidden = params["resourceType"] == "Document"
-            && self.conditions.domains.as_ref().is_some_and(|domains| !domains.allows(url));
-        let (method, params) = match self.stubs.answer(&outgoing(&params["request"])) {
-            Some(Stubbed::Respond { status, headers, body }) => {
-                let headers: Value =
-                    headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
-                let body = BASE64_STANDARD.encode(body);
-                (
-                    "Fetch.fulfillRequest",
-                    json!({ "requestId": id, "responseCode": status, "responseHeaders": headers, "body": body }),
-                )
-            }
-            Some(Stubbed::Fail) => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "ConnectionFailed" })),
-            None if forbidden => {
-                self.report(Event::Blocked(url.to_owned()));
-                ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }))
-            }
-            None => ("Fetch.continueRequest", json!({ "requestId": id })),
-        };
-        outbox.send(session, method, params);
-    }
-}
-
-fn outgoing(request: &Value) -> Outgoing<'_> {
-    let headers = request["headers"].as_object().into_iter().flatten();
-    let headers = headers.map(|(name, value)| (name.as_str(), text(value))).collect();
-    Outgoing { method: text(&request["method"]), url: text(&request["url"]), headers }
 }
 
 /// A value that the page logged or threw, as the console shows it.

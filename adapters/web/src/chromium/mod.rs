@@ -8,6 +8,7 @@ mod context;
 mod driver;
 mod events;
 mod input;
+mod interception;
 mod launch;
 mod open;
 mod operations;

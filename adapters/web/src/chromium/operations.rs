@@ -1,18 +1,15 @@
-//! What Chromium itself does for a session: navigation, tabs, emulation, stubs, downloads and saved state.
-
-use std::path::Path;
+//! What Chromium itself does for a session: navigation, tabs, emulation, preludes and downloads.
 
 use serde_json::{Value, json};
 use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, Error, Operation, Orientation, Result};
 
-use super::context::{Context, Navigation};
+use super::context::{Context, Navigation, adding};
 use super::events::thrown;
 use super::session::Session;
 use crate::connection::no_answer;
-use crate::driver::{DOWNLOAD_START_TIMEOUT, no_download, not_loaded, protocol_error, script_threw};
+use crate::driver::{DOWNLOAD_START_TIMEOUT, Prelude, no_download, not_loaded, script_threw};
 use crate::script::page_call;
-use crate::state::SavedState;
 
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
@@ -64,14 +61,13 @@ impl Session {
                 self.allow_clipboard(deadline)?;
                 self.run(&page_call("useClipboard", &json!([text])), deadline)?;
             }
-            Stub { url, reply } => {
-                self.with_context(|context| context.stubs.add(url, reply.as_ref()))?;
-                let enable = |context: &Context| context.interception().map(|patterns| ("Fetch.enable", patterns));
-                self.call_all(|context, _| Vec::from_iter(enable(context)), deadline)?;
+            SetOffline(offline) => {
+                self.with_context(|context| context.offline = *offline)?;
+                self.call_all(|context, _| vec![context.connectivity()], deadline)?;
             }
-            SetClock(time) => self.add_prelude(page_call("fixClock", &json!([time])), deadline)?,
-            SaveState(file) => self.save_state(file, deadline)?,
-            LoadState(file) => self.load_state(file, deadline)?,
+            SetClock(time) => {
+                self.add_script(Prelude { source: page_call("fixClock", &json!([time])), runs_now: true }, deadline)?
+            }
             other => return Err(Error::unsupported(format!("`{}`", other.words().0))),
         }
         Ok(Value::Null)
@@ -114,7 +110,7 @@ impl Session {
     }
 
     /// Sends every page, frame and worker the commands for its kind. A command that the kind lacks is refused, which is ignored.
-    fn call_all(
+    pub(super) fn call_all(
         &self,
         commands: impl Fn(&Context, &str) -> Vec<(&'static str, Value)>,
         deadline: Deadline,
@@ -129,19 +125,39 @@ impl Session {
         all.into_iter().try_for_each(|(session, commands)| self.exchange(&session, commands, false, deadline).map(drop))
     }
 
-    fn emulate(&self, change: impl FnOnce(&mut Context), deadline: Deadline) -> Result<()> {
+    pub(super) fn emulate(&self, change: impl FnOnce(&mut Context), deadline: Deadline) -> Result<()> {
         self.with_context(change)?;
         self.call_all(Context::emulation, deadline)
     }
 
-    /// Runs a script in every document, now and from now on.
-    fn add_prelude(&self, source: String, deadline: Deadline) -> Result<()> {
-        let command = ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": true }));
-        self.with_context(|context| context.preludes.push(source))?;
-        self.call_all(|_, _| vec![command.clone()], deadline)
+    pub(super) fn add_script(&self, prelude: Prelude, deadline: Deadline) -> Result<()> {
+        let sessions: Vec<String> = self.with_context(|context| {
+            context.preludes.push(prelude.clone());
+            context.attached.keys().cloned().collect()
+        })?;
+        for session in sessions {
+            let replies = self.exchange(&session, vec![adding(&prelude.source, prelude.runs_now)], false, deadline)?;
+            // A worker has no documents, and refuses it.
+            if let Some(Ok(mut added)) = replies.and_then(|mut replies| replies.pop()) {
+                let added = (prelude.source.clone(), session, added["identifier"].take());
+                self.with_context(|context| context.added_preludes.push(added))?;
+            }
+        }
+        Ok(())
     }
 
-    fn set_permission(&self, name: &str, granted: bool, deadline: Deadline) -> Result<()> {
+    pub(super) fn remove_script(&self, source: &str, deadline: Deadline) -> Result<()> {
+        let added: Vec<_> = self.with_context(|context| {
+            context.preludes.retain(|prelude| prelude.source != source);
+            context.added_preludes.extract_if(.., |(own, ..)| own == source).collect()
+        })?;
+        added.into_iter().try_for_each(|(_, session, id)| {
+            let command = ("Page.removeScriptToEvaluateOnNewDocument", json!({ "identifier": id }));
+            self.exchange(&session, vec![command], false, deadline).map(drop)
+        })
+    }
+
+    pub(super) fn set_permission(&self, name: &str, granted: bool, deadline: Deadline) -> Result<()> {
         let name = name.trim().to_ascii_lowercase();
         let name = if name == "location" { "geolocation" } else { &name };
         let params = json!({ "permission": { "name": name }, "setting": if granted { "granted" } else { "denied" } });
@@ -166,18 +182,5 @@ impl Session {
             return Err(no_download(format!("{} broken off", quote(&name))));
         }
         Ok(json!({ "name": name, "path": self.downloads.join(id) }))
-    }
-
-    fn save_state(&self, file: &Path, deadline: Deadline) -> Result<()> {
-        let cookies = self.call_browser("Storage.getCookies", json!({}), deadline)?["cookies"].take();
-        let cookies = serde_json::from_value(cookies).map_err(protocol_error)?;
-        SavedState::gather(cookies, |script| self.run(script, deadline))?.write(file)
-    }
-
-    fn load_state(&self, file: &Path, deadline: Deadline) -> Result<()> {
-        let state = SavedState::read(file)?;
-        self.with_context(|context| state.secrets().for_each(|secret| context.report(secret)))?;
-        self.call_browser("Storage.setCookies", json!({ "cookies": state.cookies }), deadline)?;
-        self.add_prelude(state.prelude(), deadline)
     }
 }

@@ -29,8 +29,8 @@ pub(crate) fn find_program() -> Result<PathBuf> {
 struct Browser {
     connection: Arc<Connection>,
     product: String,
-    /// What only a start can set: whether it is shown, and its theme.
-    kind: (bool, Theme),
+    /// What only a start can set: whether it is shown, its theme, and whether it asks for reduced motion.
+    kind: (bool, Theme, bool),
     /// The process, and after it its profile, which must outlive it.
     owned: (Process, Scratch),
 }
@@ -40,7 +40,7 @@ static IDLE: Mutex<Vec<Browser>> = Mutex::new(Vec::new());
 /// Opens a session in a browser that is idle, or else in a new one.
 pub(crate) fn open(wanted: &Wanted<'_>) -> Result<Opened> {
     let Wanted { launch, deadline, .. } = *wanted;
-    let kind = (launch.headed, launch.theme.unwrap_or_default());
+    let kind = (launch.headed, launch.theme.unwrap_or_default(), launch.reduced_motion);
     let idle = {
         let mut idle = locked(&IDLE);
         idle.retain_mut(|browser| browser.owned.0.try_wait().is_none());
@@ -70,11 +70,12 @@ fn unwritable(cause: std::io::Error) -> Error {
         .hint("free some space, or set TMPDIR to another folder")
 }
 
-fn start(kind @ (headed, theme): (bool, Theme), deadline: Deadline) -> Result<Browser> {
+fn start(kind @ (headed, theme, reduced_motion): (bool, Theme, bool), deadline: Deadline) -> Result<Browser> {
     need_display(headed)?;
     let (program, profile) = (find_program()?, Scratch::new()?);
     let own = [
         ("layout.css.prefers-color-scheme.content-override", json!(u8::from(theme != Theme::Dark))),
+        ("ui.prefersReducedMotion", json!(u8::from(reduced_motion))),
         ("browser.download.folderList", json!(2)),
         ("browser.download.dir", json!(profile.path().join("downloads"))),
     ];

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use crate::{
     Action, Area, Check, Claim, Clause, Command, Condition, Direction, Entry, Filter, Gesture, Locator, Mask,
-    Operation, Orientation, Pattern, Point, Read, Rect, Reply, Result, Theme, TreeSource, VisualCheck, Waiver,
+    Operation, Orientation, Pattern, Point, Read, Rect, Result, Theme, TreeSource, VisualCheck, Waiver,
 };
 
 use super::selector::{STATES, refuse_ref};
-use super::{Resolve, looks_like_selector, parse_selector_with};
+use super::{Resolve, looks_like_selector, network, parse_selector_with};
 use crate::verb::{Call, Group, invalid};
 
 pub(crate) const WAIVERS: &[(&str, Waiver)] = &[
@@ -172,17 +172,19 @@ impl Builder<'_, '_> {
             "terminate" => Operation::Terminate,
             "install" => Operation::Install(self.call.text("file").into()),
             "clear-data" => Operation::ClearData,
-            "stub" if call.has("fail") && ["status", "body", "type"].iter().any(|name| call.has(name)) => {
-                return Err(call.wrong("a request that fails has no answer"));
+            "stub" => Operation::Stub(network::stub(call)?),
+            "unstub" => Operation::Unstub(call.get("url").map(str::to_owned)),
+            "set-offline" => {
+                Operation::SetOffline(call.choice("state", &[("on", true), ("off", false)])? == Some(true))
             }
-            "stub" => {
-                let reply = Reply {
-                    status: call.number("status")?.unwrap_or(200),
-                    content_type: call.get("type").unwrap_or("application/json").to_owned(),
-                    body: self.call.text("body"),
-                };
-                Operation::Stub { url: self.call.text("url"), reply: (!call.has("fail")).then_some(reply) }
+            "set-header" => Operation::SetHeader { name: call.text("name"), value: Entry::from_call(call) },
+            "set-basic-auth" => Operation::SetBasicAuth { user: call.text("user"), password: Entry::from_call(call) },
+            "set-cookie" => Operation::SetCookie { name: call.text("name"), value: Entry::from_call(call) },
+            "set-position" => {
+                let Point { x: latitude, y: longitude } = self.point("latitude", "longitude")?;
+                Operation::SetPosition { latitude, longitude }
             }
+            "add-init-script" => Operation::AddInitScript(call.text("script")),
             "set-clock" => Operation::SetClock(self.need("time", call.number("time")?)?),
             "eval" => Operation::Evaluate(self.call.text("script")),
             "save-state" => Operation::SaveState(self.call.text("file").into()),
@@ -211,6 +213,7 @@ impl Builder<'_, '_> {
                 let method = call.get("method").map(str::to_ascii_uppercase);
                 return Ok(Condition::Response { method, url: self.pattern("text")?, status: call.number("status")? });
             }
+            "request" => return network::request(call, self.pattern("text")?).map(Condition::Request),
             "ready" => return self.ready(),
             "matches-tree" => {
                 let text = self.call.text("pattern");

@@ -8,6 +8,7 @@
 //! ```
 
 mod build;
+mod network;
 mod parse;
 mod selector;
 mod table;

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use crate::Platform::{Android, Desktop, Ios, Web};
-use crate::gesture::ELEMENT_VERBS;
+use crate::gesture::{ELEMENT_VERBS, SECRET};
 use crate::verb::{
     ALL, Form, Group, NOT_DESKTOP, PHONES, POINTER, Param, TARGET, Verb, WEB, param, switch, value, verbs, word,
 };
@@ -129,7 +129,22 @@ const APP_VERBS: &[Verb] = verbs! {
             value("body", "TEXT", "the answer"),
             value("type", "MIME", "application/json by default"),
             switch("fail", "make the requests fail"),
+            param("header", Form::Values("TEXT"), "a header of the answer, such as 'Retry-After: 7'"),
+            value("delay", "TIME", "hold the answer back"),
+            value("method", "NAME", "only requests with this method"),
+            value("times", "N", "only this many requests"),
         ];
+        "unstub" WEB, "Remove stubs", &[param("url", Form::Optional, "the glob that they were given; without one, all")];
+        "set-offline" WEB, "Cut the page off from the network", &[param("state", Form::Required, "on or off")];
+        "set-header" WEB, "Add a header to the requests for the app", &[word("name"), word("text"), SECRET];
+        "set-basic-auth" WEB, "Answer the app's HTTP authentication", &[
+            word("user"),
+            param("text", Form::Required, "the password"),
+            SECRET,
+        ];
+        "set-cookie" WEB, "Set a cookie for the app", &[word("name"), word("text"), SECRET];
+        "set-position" WEB, "Put the browser at a place on earth", &[word("latitude"), word("longitude")];
+        "add-init-script" WEB, "Run JavaScript before each new page's own", &[word("script")];
         "set-clock" WEB, "Fix the page's clock", &[param("time", Form::Required, "milliseconds since 1970")];
         "eval" WEB, "Evaluate JavaScript in the page", &[word("script")];
         "save-state" WEB, "Save cookies and storage", &[word("file")];
@@ -173,6 +188,14 @@ pub const CONDITIONS: &[Verb] = verbs! {
             word("text"), CONTAINING, REGEX,
             value("method", "NAME", "such as POST"),
             value("status", "N", "such as 200"),
+        ];
+        "request" WEB, "A request was sent to this URL or path", &[
+            word("text"), CONTAINING, REGEX,
+            value("method", "NAME", "such as POST"),
+            param("header", Form::Values("TEXT"), "it has this header, such as 'X-Tenant: acme'"),
+            param("field", Form::Values("TEXT"), "its form has this field, such as seats=3"),
+            value("json-body", "JSON", "its body has these keys and values"),
+            value("body", "TEXT", "its body holds this text"),
         ];
         "log" ALL, "The app logged such a line", &[word("text"), CONTAINING, REGEX];
         "page-error" WEB, "The page threw, and nothing caught it", &[];

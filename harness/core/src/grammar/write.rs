@@ -4,8 +4,8 @@ use std::path::Path;
 
 use crate::text::quote;
 use crate::{
-    Action, Area, Claim, Command, Condition, Filter, Locator, Mask, Operation, Pattern, Point, Read, Result, State,
-    TreeSource, exact_duration,
+    Action, Area, Claim, Command, Condition, Filter, Locator, Mask, Operation, Pattern, Point, Read, RequestPattern,
+    Result, State, StubRule, TreeSource, exact_duration,
 };
 
 use super::build::{DIRECTIONS, ORIENTATIONS, SWIPE, WAIVERS};
@@ -178,7 +178,7 @@ impl Line {
         use Operation::*;
         match operation {
             Launch(start) => self.words(start),
-            Goto(text) | SetClipboard(text) | NewWindow(text) | Evaluate(text) => self.word(text),
+            Goto(text) | SetClipboard(text) | NewWindow(text) | Evaluate(text) | AddInitScript(text) => self.word(text),
             Install(path) | SaveState(path) | LoadState(path) | DownloadTo(path) => self.path(path),
             Press(chord) => self.word(chord.to_string()),
             Type(text) => self.arguments([text.argument()]),
@@ -193,15 +193,42 @@ impl Line {
             Rotate(orientation) => self.word(name_of(ORIENTATIONS, orientation)),
             SetTheme(theme) => self.word(theme.as_str()),
             SetPermission { name, .. } => self.word(name),
-            Stub { url, reply: None } => self.word(url).switch("fail", true),
-            Stub { url, reply: Some(reply) } => self
-                .word(url)
-                .option("status", (reply.status != 200).then_some(reply.status))
-                .option("body", (!reply.body.is_empty()).then_some(&reply.body))
-                .option("type", (reply.content_type != "application/json").then_some(&reply.content_type)),
+            Stub(rule) => self.stub(rule),
+            Unstub(glob) => self.words(glob),
+            SetOffline(offline) => self.word(if *offline { "on" } else { "off" }),
+            SetHeader { name, value } | SetCookie { name, value } | SetBasicAuth { user: name, password: value } => {
+                self.word(name).arguments([value.argument()])
+            }
+            SetPosition { latitude, longitude } => self.point(&Point { x: *latitude, y: *longitude }),
             SetClock(time) => self.word(time.to_string()),
             Terminate | ClearData | Back | Forward | Reload | Home | HideKeyboard | CloseWindow | Download => self,
         }
+    }
+
+    fn stub(&mut self, rule: &StubRule) -> &mut Self {
+        self.word(&rule.url).switch("fail", rule.reply.is_none());
+        if let Some(reply) = &rule.reply {
+            self.option("status", (reply.status != 200).then_some(reply.status))
+                .option("body", (!reply.body.is_empty()).then_some(&reply.body))
+                .option("type", (reply.content_type != "application/json").then_some(&reply.content_type));
+            reply.headers.iter().for_each(|(name, value)| _ = self.option("header", Some(format!("{name}: {value}"))));
+        }
+        let delay = (!rule.delay.is_zero()).then(|| exact_duration(rule.delay));
+        self.option("delay", delay).option("method", rule.method.as_ref()).option("times", rule.times)
+    }
+
+    fn request(&mut self, request: &RequestPattern) -> Result<&mut Self> {
+        self.word("request").pattern(&request.url).option("method", request.method.as_ref());
+        for (option, separator, pairs) in [("header", ": ", &request.headers), ("field", "=", &request.fields)] {
+            for (name, value) in pairs {
+                let Pattern::Whole(value) = value else {
+                    return Err(invalid(format!("a line takes only the whole value of a {option}"))
+                        .hint("keep it in a contract"));
+                };
+                self.option(option, Some(format!("{name}{separator}{value}")));
+            }
+        }
+        Ok(self.option("json-body", request.json.as_ref()).option("body", request.body_part.as_ref()))
     }
 
     fn condition(&mut self, condition: &Condition) -> Result<&mut Self> {
@@ -224,6 +251,7 @@ impl Line {
             Condition::Response { method, url, status } => {
                 self.word("response").pattern(url).option("method", method.as_ref()).option("status", *status)
             }
+            Condition::Request(request) => self.request(request)?,
             Condition::Tokens(most) => self.word("tokens-at-most").word(most.to_string()),
             Condition::PageError => self.word("page-error"),
             Condition::HttpError => self.word("http-error"),

@@ -41,7 +41,8 @@ fn any_other_verdict_leaves_files_to_read() {
     let recording = Recording::start(evidence.path(), &Config::default(), &Policy::default(), run("case::web"));
     let engine = fake.wire(recording.unwrap().with_app_output(|| "listening".into()), &Policy::default(), None);
     fake.log("saving");
-    let request = Request { method: "POST".into(), url: "/save".into(), status: Some(500), failure: None, millis: 3 };
+    let request =
+        Request { method: "POST".into(), url: "/save".into(), status: Some(500), millis: 3, ..Request::default() };
     fake.app().events.push(Event::Request(request));
     let run = journal(&conclude(engine, "Saved"));
     assert_eq!((run.end.verdict, run.flaws.len()), (Verdict::Fail, 0));

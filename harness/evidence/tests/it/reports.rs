@@ -67,8 +67,13 @@ fn markup_and_terminal_escapes_stay_text_in_every_file() {
     let recording = Recording::start(evidence.path(), &Config::default(), &Policy::default(), run).unwrap();
     let engine = fake.wire(recording.with_app_output(|| HOSTILE.into()), &Policy::default(), None);
     fake.log(HOSTILE);
-    let request =
-        Request { method: "GET".into(), url: HOSTILE.into(), status: None, failure: Some(HOSTILE.into()), millis: 1 };
+    let request = Request {
+        method: "GET".into(),
+        url: HOSTILE.into(),
+        status: None,
+        failure: Some(HOSTILE.into()),
+        ..Request::default()
+    };
     fake.app().events.extend([Event::Request(request), Event::PageError(HOSTILE.into())]);
     conclude(engine, HOSTILE);
     let page = report_batch(&current_batch(evidence.path()).unwrap()).unwrap();

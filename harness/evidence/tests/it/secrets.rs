@@ -187,6 +187,7 @@ fn a_token_in_a_url_is_in_no_file_of_a_pass_even_where_it_is_repeated_alone() {
         status: Some(200),
         failure: None,
         millis: 1,
+        ..Request::default()
     }));
     let run = journal(&conclude(engine, "Save"));
     assert_eq!((run.end.verdict, &*run.steps[1].command), (Verdict::Pass, r#"goto "/start?api_key=[redacted]""#));

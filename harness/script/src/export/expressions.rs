@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use uiproof_core::{
-    Area, Check, Claim, Condition, Entry, Error, Filter, Locator, Mask, Pattern, Result, Role, State, TreeSource,
-    VisualCheck,
+    Area, Check, Claim, Condition, Entry, Error, Filter, Locator, Mask, Pattern, RequestPattern, Result, Role, State,
+    StubRule, TreeSource, VisualCheck,
 };
 
 use super::secrets;
@@ -65,6 +65,29 @@ pub(super) fn entry(entry: &Entry) -> String {
         Entry::Plain(text) => string(text),
         Entry::Secret { name, .. } => format!("secret({})", string(name)),
     }
+}
+
+pub(super) fn stub(rule: &StubRule) -> String {
+    let mut code = rule.reply.as_ref().map_or("Stub::fail()".to_owned(), |reply| {
+        let [kind, body] = [&reply.content_type, &reply.body].map(|text| string(text));
+        let headers = reply.headers.iter().map(|(name, value)| format!(".header({}, {})", string(name), string(value)));
+        format!("Stub::status({}).content_type({kind}).body({body}){}", reply.status, headers.collect::<String>())
+    });
+    code.extend((!rule.delay.is_zero()).then(|| format!(".delay({})", duration(rule.delay))));
+    code.extend(rule.method.as_ref().map(|method| format!(".method({})", string(method))));
+    code.extend(rule.times.map(|times| format!(".times({times})")));
+    code
+}
+
+fn request(request: &RequestPattern) -> String {
+    let mut code = format!("request({})", pattern(&request.url));
+    code.extend(request.method.as_ref().map(|method| format!(".method({})", string(method))));
+    for (kind, pairs) in [("header", &request.headers), ("field", &request.fields)] {
+        code.extend(pairs.iter().map(|(name, value)| format!(".{kind}({}, {})", string(name), pattern(value))));
+    }
+    code.extend(request.json.as_ref().map(|json| format!(".json({})", string(json))));
+    code.extend(request.body_part.as_ref().map(|part| format!(".body_containing({})", string(part))));
+    code
 }
 
 pub(super) fn pattern(pattern: &Pattern) -> String {
@@ -199,6 +222,7 @@ impl Expressions {
                 let status = status.map(|status| format!(".status({status})"));
                 format!("response({}){}{}", pattern(url), method.unwrap_or_default(), status.unwrap_or_default())
             }
+            Condition::Request(wanted) => request(wanted),
             Condition::Tokens(most) => format!("tokens_at_most({most})"),
             Condition::PageError => "page_error()".to_owned(),
             Condition::HttpError => "http_error()".to_owned(),

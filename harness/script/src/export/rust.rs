@@ -9,7 +9,7 @@ use uiproof_core::{
     Action, Button, Check, Clause, Command, Gesture, Operation, Platform, Point, Read, Result, exact_duration,
 };
 
-use super::expressions::{Expressions, duration, entry, no_rust, path, pattern, string};
+use super::expressions::{Expressions, duration, entry, no_rust, path, pattern, string, stub};
 use super::{PROPOSED, secrets};
 use crate::script::{Guard, Op, Problem, Script, Spot, Step, every};
 
@@ -23,7 +23,7 @@ const TAKEN: &str = "abstract as async await become box break const continue cra
     combobox containing contract core css dialog element ensures heading holds http_error id image label link list_item log \
     looks_like main matches_design matches_tree matches_tree_file menu_item millis never option page_error placeholder \
     radio regex requires response role row screen secret secs showing slider std switch tab text textbox title \
-    uiproof url value variable";
+    uiproof url value variable accessible holds_async request";
 
 const SHOWING: &str = "
 /// Whatever shows these words: as its name, or else as its text, its value or its hint.
@@ -365,11 +365,15 @@ impl Writer {
             Rotate(orientation) => format!("rotate(Orientation::{orientation:?})"),
             SetTheme(theme) => format!("set_theme(Theme::{theme:?})"),
             SetPermission { name, .. } => format!("{}({})", operation.words().0, string(name)),
-            Stub { url, reply: None } => format!("stub({}, Stub::fail())", string(url)),
-            Stub { url, reply: Some(reply) } => {
-                let [url, kind, body] = [url, &reply.content_type, &reply.body].map(|text| string(text));
-                format!("stub({url}, Stub::status({}).content_type({kind}).body({body}))", reply.status)
+            Stub(rule) => format!("stub({}, {})", string(&rule.url), stub(rule)),
+            Unstub(Some(glob)) => format!("unstub({})", string(glob)),
+            Unstub(None) => "unstub_all()".to_owned(),
+            SetOffline(offline) => format!("set_offline({offline})"),
+            SetHeader { name, value } | SetCookie { name, value } | SetBasicAuth { user: name, password: value } => {
+                format!("{}({}, {})", operation.words().0.replace('-', "_"), string(name), entry(value))
             }
+            SetPosition { latitude, longitude } => format!("set_position({latitude:?}, {longitude:?})"),
+            AddInitScript(script) => format!("add_init_script({})", string(script)),
             SetClock(time) => {
                 format!(
                     "set_clock(std::time::UNIX_EPOCH {} millis({}))",

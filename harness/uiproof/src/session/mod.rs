@@ -1,6 +1,8 @@
 //! A session: how a step reaches the engine, how a failed one unwinds, and the clauses.
 
 mod actions;
+mod ensures;
+mod environment;
 mod platform_specific;
 mod reads;
 mod shared;
@@ -8,10 +10,11 @@ mod shared;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
+pub use ensures::{begin_ensures, end_ensures};
 pub(crate) use shared::{Owner, SharedSession};
-use uiproof_core::{self as core, Check, Clause, Code, Command, Entry, Output, Source};
+use uiproof_core::{self as core, Action, Check, Clause, Code, Command, Entry, Output, Source};
 use uiproof_host::{REDACTED, redact};
 
 use crate::condition::Private;
@@ -40,6 +43,7 @@ pub struct Session<P: Platform> {
     shared: Arc<SharedSession>,
     /// How many calls of `attempt` are under way.
     attempts: usize,
+    ensures: Mutex<ensures::Ensures>,
     reported: bool,
     platform: PhantomData<P>,
 }
@@ -64,7 +68,7 @@ pub fn begin<P: Platform>(session: &Session<P>) {
 
 impl<P: Platform> Session<P> {
     pub(crate) fn new(shared: Arc<SharedSession>) -> Self {
-        Session { shared, attempts: 0, reported: false, platform: PhantomData }
+        Session { shared, attempts: 0, ensures: Mutex::default(), reported: false, platform: PhantomData }
     }
 
     /// Claims that a condition holds before going on. If it does not, the run is inconclusive.
@@ -154,18 +158,27 @@ impl<P: Platform> Session<P> {
     #[track_caller]
     fn claim(&mut self, clause: Clause, Condition { inner, within, probe }: Condition<'_>) {
         let check = Check { clause, condition: self.resolve(inner), within };
-        match probe {
-            None => drop(self.run(Command::Check(check))),
+        let source = here();
+        let result = match probe {
+            None => self.try_run(Command::Check(check)).map(drop),
             Some(mut probe) => {
-                let source = here();
-                self.or_unwind(self.shared.engine(|engine| engine.holds(&check, Some(source), &mut probe)).flatten());
+                self.shared.engine(|engine| engine.holds_or_why(&check, Some(source), &mut probe)).flatten()
             }
+        };
+        if result.as_ref().is_err_and(|error| self.goes_on_after(error)) {
+            return;
         }
+        self.or_unwind(result);
         self.shared.checks.fetch_add((clause != Clause::Require).into(), Ordering::Relaxed);
     }
 
     #[track_caller]
-    fn run(&self, mut command: Command) -> Output {
+    fn run(&self, command: Command) -> Output {
+        self.or_unwind(self.try_run(command))
+    }
+
+    #[track_caller]
+    fn try_run(&self, mut command: Command) -> core::Result<Output> {
         if let Some(Entry::Secret { name, .. }) = command.entry_mut() {
             self.shared.conceal(&std::env::var(name).unwrap_or_default());
         }
@@ -173,11 +186,12 @@ impl<P: Platform> Session<P> {
         if !matches!(command, Command::Check(Check { clause: Clause::Never, .. })) {
             begin(self);
         }
-        if matches!(command, Command::Act(_)) {
+        let prepares = matches!(&command, Command::Act(Action::Device(operation)) if operation.prepares());
+        if matches!(command, Command::Act(_)) && !prepares {
             self.shared.end_frame();
         }
         let source = here();
-        self.or_unwind(self.shared.engine(|engine| engine.run_unredacted(&command, Some(source))).flatten())
+        self.shared.engine(|engine| engine.run_unredacted(&command, Some(source))).flatten()
     }
 
     /// A contract may read a token in one session and use it in another, whose journal must not show it either.

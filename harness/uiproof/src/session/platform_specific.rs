@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use uiproof_core::{Button, Command, Gesture, Operation, Output, Point, Read};
 
 use crate::find::{menu_item, role};
-use crate::{Download, Json, Locate, Orientation, Pattern, Platform, Request, Role, Session, Stub, Theme, Window, can};
+use crate::{Download, Json, Locate, Orientation, Pattern, Platform, Request, Role, Session, Theme, Window, can};
 
 impl<P: Platform> Session<P> {
     /// Where the app under test is, without a closing slash.
@@ -91,15 +91,6 @@ impl<P: Platform> Session<P> {
         Download { name: name.to_owned(), path: path.into() }
     }
 
-    /// Answers the requests whose URL fits a glob, in place of the server.
-    #[track_caller]
-    pub fn stub(&mut self, glob: &str, answer: Stub)
-    where
-        P: can::Browse,
-    {
-        self.operate(Operation::Stub { url: glob.to_owned(), reply: self.or_fail(answer.reply()) });
-    }
-
     /// Fixes the page's clock. Timers keep running.
     #[track_caller]
     pub fn set_clock(&mut self, time: SystemTime)
@@ -124,7 +115,8 @@ impl<P: Platform> Session<P> {
         }
     }
 
-    /// Writes the cookies and storage to a file. It holds the sign-in, so keep it out of git.
+    /// Writes the cookies, and this page's local storage, session storage and IndexedDB, to a file.
+    /// It holds the sign-in, so keep it out of git.
     #[track_caller]
     pub fn save_state(&mut self, file: impl Into<PathBuf>)
     where

@@ -23,7 +23,7 @@ fn passes_on_the_real_values(app: &mut Session<Web>) {
 #[contract]
 fn printed(app: &mut Session<Web>) {
     let text = dbg!(shown(app));
-    app.ensure(holds("it is printed", || {
+    app.ensure(holds("it is printed", || -> bool {
         println!("the closure printed {text}");
         panic!("the closure saw {text}")
     }));

@@ -131,7 +131,7 @@ fn serve(
 }
 
 /// Makes a certificate in `folder`, and gives a function that puts TLS in front of a port and returns the new port.
-fn tls_front(folder: &Path) -> impl Fn(u16) -> u16 {
+pub fn tls_front(folder: &Path) -> impl Fn(u16) -> u16 {
     let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=grid -keyout key.pem \
         -out certificate.pem -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     assert!(Command::new("openssl").args(arguments.split(' ')).current_dir(folder).output().unwrap().status.success());
