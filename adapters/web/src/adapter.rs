@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use uiproof_core::{
-    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, DragStep, Error, Event, Gesture, Observation,
-    Operation, Picture, Rect, Result, Scope, Shot, Snapshot, Target, Window,
+    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, DragStep, Error, Event, Gesture, Node,
+    Observation, Operation, Paint, Picture, Rect, Result, Scope, Shot, Snapshot, Target, Window,
 };
 
 use crate::page::Page;
@@ -100,6 +100,10 @@ impl Adapter for Page {
                 .hint("see the requests in the evidence"));
         }
         picture
+    }
+
+    fn inspect_paint(&mut self, nodes: &[&Node], may_scroll: bool, deadline: Deadline) -> Result<Vec<Paint>> {
+        self.paint_of(nodes, may_scroll, deadline)
     }
 
     fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {

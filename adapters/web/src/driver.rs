@@ -205,6 +205,11 @@ pub(crate) trait Driver: Send {
     /// A PNG of the viewport, or of this part of the page.
     fn screenshot(&mut self, part: Option<Rect>, deadline: Deadline) -> Result<Vec<u8>>;
 
+    /// A PNG of a part of the page that is in the viewport, if that can be taken by itself.
+    fn screenshot_of_view(&mut self, _part: Rect, _deadline: Deadline) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
     /// The session's tabs and pop-ups.
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>>;
 

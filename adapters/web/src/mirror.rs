@@ -294,11 +294,20 @@ impl Mirror {
 
     /// Where the node with this number lives, if it was in the tab's last observed tree.
     pub fn home(&self, tab: &str, id: NodeId) -> Option<Home> {
+        self.search(tab, |document| Some(document.observed.iter().find(|row| row.content.node.id == id)?.place.number))
+    }
+
+    /// As [`home`](Self::home), also for a node that only an update has reported.
+    pub fn home_of_any(&self, tab: &str, id: NodeId) -> Option<Home> {
+        self.search(tab, |document| document.number_of(id))
+    }
+
+    fn search(&self, tab: &str, number_in: impl Fn(&Document) -> Option<usize>) -> Option<Home> {
         let mut paths = vec![vec![self.top(tab)?.clone()]];
         while let Some(path) = paths.pop() {
             let Some(document) = path.last().and_then(|token| self.documents.get(token)) else { continue };
-            if let Some(row) = document.observed.iter().find(|row| row.content.node.id == id) {
-                return Some(Home { path, number: row.place.number });
+            if let Some(number) = number_in(document) {
+                return Some(Home { path, number });
             }
             let frames = document.frames().filter(|_| path.len() <= MAX_FRAME_DEPTH);
             paths.extend(frames.map(|(token, _)| [path.clone(), vec![token.clone()]].concat()));
@@ -328,6 +337,9 @@ fn adopt(node: &mut Node, frame: &Node, own_view: Rect, shown: Rect) {
     node.inert |= frame.inert;
     node.focused &= frame.focused;
     node.unseen = frame.unseen.clone().or(node.unseen.take());
+    if let (Some(own), Some(of_frame)) = (&mut node.doubts, &frame.doubts) {
+        own.extend_from_slice(of_frame);
+    }
     if let (Some(bounds), Some(outer)) = (&mut node.bounds, frame.bounds) {
         // What the frame has beyond its viewport is its border.
         bounds.x += outer.x + ((outer.width - own_view.width) / 2.0).max(0.0);

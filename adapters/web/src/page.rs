@@ -191,6 +191,14 @@ pub(crate) fn describe_scope(scope: &Scope, document: &Document) -> Value {
         })
     }
     let extent = if document.is_read_whole { Extent::Whole } else { scope.extent };
-    let prefilters = scope.prefilters.iter().filter(|_| extent != Extent::Whole);
-    json!({ "extent": extent, "prefilters": prefilters.map(|filter| describe(filter, document)).collect::<Vec<_>>() })
+    // In a whole reading they only say whose paint is looked at.
+    let prefilters =
+        scope.prefilters.iter().filter(|_| !document.is_read_whole && (extent != Extent::Whole || scope.paint));
+    json!({
+        "extent": extent,
+        "prefilters": prefilters.map(|filter| describe(filter, document)).collect::<Vec<_>>(),
+        "subroles": scope.subroles,
+        "paint": scope.paint,
+        "lists": scope.lists,
+    })
 }

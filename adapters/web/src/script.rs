@@ -12,12 +12,16 @@ const PAGE_SCRIPT: &[&str] = &[
     include_str!("../js/injected/dom.js"),
     include_str!("../js/injected/aria.js"),
     include_str!("../js/injected/space.js"),
-    include_str!("../js/injected/layers.js"),
     include_str!("../js/injected/layout.js"),
     include_str!("../js/injected/inventory.js"),
     include_str!("../js/injected/styles.js"),
     include_str!("../js/injected/occluders.js"),
     include_str!("../js/injected/cover.js"),
+    include_str!("../js/injected/doubts.js"),
+    include_str!("../js/injected/words.js"),
+    include_str!("../js/injected/controls.js"),
+    include_str!("../js/injected/lists.js"),
+    include_str!("../js/injected/bubble.js"),
     include_str!("../js/injected/fields.js"),
     include_str!("../js/injected/screen.js"),
     include_str!("../js/injected/selection.js"),
@@ -25,6 +29,7 @@ const PAGE_SCRIPT: &[&str] = &[
     include_str!("../js/injected/session.js"),
     include_str!("../js/injected/prefilter.js"),
     include_str!("../js/injected/read.js"),
+    include_str!("../js/injected/probe.js"),
     include_str!("../js/injected/animations.js"),
     include_str!("../js/injected/updates.js"),
     include_str!("../js/injected/activity.js"),
@@ -37,6 +42,7 @@ const PAGE_SCRIPT: &[&str] = &[
     include_str!("../js/injected/main.js"),
 ];
 const HOOKS: &str = include_str!("../js/hooks.js");
+const VALIDITY: &str = include_str!("../js/validity.js");
 const PAGE: &str = include_str!("../js/page.js");
 
 /// Joins modules into one scope, without their comments. An import takes one line, and no two modules share a name.
@@ -91,9 +97,13 @@ impl Scripts {
 
     /// The source of the hooks.
     pub fn hooks(&self) -> String {
-        static CODE: LazyLock<String> = LazyLock::new(|| bundle(&[HOOKS]));
+        static CODE: LazyLock<String> = LazyLock::new(|| bundle(&[VALIDITY, HOOKS]));
         let background: Vec<String> = self.app.background.iter().map(|glob| glob_to_regex(glob)).collect();
-        format!("(() => {{'use strict';{}\ninstallHooks({}, {});}})()", *CODE, json!(self.channel), json!(background))
+        let (channel, background) = (json!(self.channel), json!(background));
+        format!(
+            "(() => {{'use strict';{}\ninstallHooks({channel}, {background});reportSilentValidation({channel});}})()",
+            *CODE
+        )
     }
 
     /// Whether the config says that requests to `url` are never awaited.

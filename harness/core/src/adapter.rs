@@ -150,7 +150,14 @@ pub enum Paint {
         shown: Option<String>,
     },
     /// A person cannot.
-    Unseen(Unseen),
+    Unseen {
+        /// The likely reason.
+        cause: Unseen,
+        /// Its [doubts](Node::doubts) when the pictures were taken.
+        doubts: Vec<String>,
+    },
+    /// It is a picture that has not loaded.
+    Unloaded,
     /// It changed or left before the pictures were taken.
     Changed,
 }

@@ -107,7 +107,8 @@ impl Scope {
 
     /// What is needed to judge a condition.
     pub fn of_condition(condition: &Condition) -> Scope {
-        let scope = Scope { paint: !condition.locators().is_empty(), ..Scope::of(condition.locators()) };
+        let paint = matches!(condition, Condition::Element { .. } | Condition::Ready { .. });
+        let scope = Scope { paint, ..Scope::of(condition.locators()) };
         match condition {
             Condition::Element { target, claim: Claim::Absent | Claim::Gone | Claim::Count(_) } => {
                 let without_role = target.without_role().map(|(_, words)| words);
@@ -164,11 +165,10 @@ impl Scope {
             return;
         }
         let prefilter = Prefilter { is_scope, ..Prefilter::of(locator) };
-        if prefilter.is_exact() || prefilter.words.is_some() || prefilter.inside.is_some() {
-            self.prefilters.push(prefilter);
-        } else {
+        if !prefilter.is_exact() && prefilter.words.is_none() && prefilter.inside.is_none() {
             self.extent = Extent::Whole;
         }
+        self.prefilters.push(prefilter);
     }
 }
 

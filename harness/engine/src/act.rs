@@ -14,7 +14,7 @@ use crate::evidence::Evidence;
 use crate::observer::{Observer, POLL};
 use crate::stillness::Stillness;
 use crate::target::{aim, is_about_target, withheld};
-use crate::{resolve, settle};
+use crate::{paint, resolve, settle};
 
 /// How long starting, installing or loading may take when the contract sets no deadline.
 const LONG_OPERATION: Duration = Duration::from_secs(60);
@@ -124,7 +124,12 @@ impl Actor<'_> {
             is_last = until.passed();
             // A failure is confirmed on the whole screen, which also has the near misses for its message.
             let extent = if is_last { Extent::Whole } else { Extent::Candidates };
+            // Of several matches, all but one may be hidden by their paint.
+            self.scope.paint |= error.code == Code::AmbiguousTarget;
             tree = self.observer.observe(&self.scope.clone().with_extent(extent), until)?;
+            if let (Action::Element { target, .. }, true) = (self.action, self.scope.paint) {
+                tree = paint::settle_doubts(&mut self.observer.device, &tree, target)?;
+            }
             // A target that has only just appeared may belong to a page that is still starting up.
             if error.code == Code::TargetMissing && !is_last {
                 let limit = until.capped(self.observer.settings.load_time);

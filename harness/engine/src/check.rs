@@ -11,6 +11,7 @@ use crate::camera::ScreenCamera;
 use crate::draft::Draft;
 use crate::evidence::Evidence;
 use crate::observer::{Observer, POLL};
+use crate::paint::{self, Findings};
 use crate::settle::{self, Settled};
 use crate::{happened, judge, never, resolve, tree_pattern};
 
@@ -95,6 +96,7 @@ impl Checker<'_, '_> {
         let mut first_watched = None;
         // A failure is confirmed on the whole screen, which also has the near misses for its message.
         let mut unconfirmed: Option<Error> = None;
+        let mut pixels = Findings::default();
         loop {
             let (is_last, confirming) = (until.passed(), unconfirmed.is_some());
             let settled = match clause {
@@ -122,14 +124,14 @@ impl Checker<'_, '_> {
                     probe().and_then(|holds| holds.then_some(()).ok_or_else(|| Error::new(Code::CheckFailed, "false")))
                 }
                 _ if judge::is_about_events(condition) => self.has_happened(check),
-                _ => judge::on_tree(condition, tree, &self.observer.settings.root),
+                _ => paint::judge(self.observer, condition, tree, &mut pixels),
             };
             let is_late = self.observer.device.sees_all() && too_late.passed() && *clause != Clause::Require;
             let first_watched = *first_watched.get_or_insert(self.observer.history.since_input.next_number());
             // An update that was read for something else may show one of several matches.
             let is_ambiguous = result.as_ref().is_err_and(|error| error.code == Code::AmbiguousTarget);
             let trusted = if judge::is_local(condition) && !is_ambiguous { 0 } else { first_watched };
-            let held_earlier = at_any_moment && self.held_since_input(condition, trusted)?;
+            let held_earlier = at_any_moment && self.held_since_input(condition, trusted, &pixels)?;
             match if held_earlier { Ok(()) } else { result } {
                 Ok(()) if is_late => {
                     let message = format!("no answer from the app within {}", show_duration(time));
@@ -151,7 +153,7 @@ impl Checker<'_, '_> {
                 }
                 Err(_) => {
                     self.observer.wait(POLL.min(until.left()))?;
-                    if at_any_moment && !too_late.passed() && self.held_since_input(condition, trusted)? {
+                    if at_any_moment && !too_late.passed() && self.held_since_input(condition, trusted, &pixels)? {
                         return Ok(());
                     }
                 }
@@ -161,14 +163,17 @@ impl Checker<'_, '_> {
 
     /// Goes through the updates since the last input, of the partial ones only those from the number `trusted` on.
     /// The one that fits is kept, so the next `expect` starts there.
-    fn held_since_input(&mut self, condition: &Condition, trusted: usize) -> Result<bool> {
+    fn held_since_input(&mut self, condition: &Condition, trusted: usize, pixels: &Findings) -> Result<bool> {
         if judge::is_about_events(condition) || matches!(condition, Condition::Holds(_)) {
             return Ok(false);
         }
         let history = &mut self.observer.history;
         while let Some((number, tree)) = history.since_input.oldest() {
             if (number >= trusted || !tree.partial) && !judge::needs_whole(condition, &tree) {
-                match judge::on_tree(condition, &tree, &self.observer.settings.root) {
+                if pixels.must_wait(number, &tree, condition) {
+                    return Ok(false);
+                }
+                match judge::on_tree(condition, &pixels.apply_to_earlier(&tree), &self.observer.settings.root) {
                     Ok(()) => {
                         history.keep(&tree);
                         return Ok(true);

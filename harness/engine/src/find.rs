@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use uiproof_core::{Deadline, Extent, Locator, Result, Scope, Snapshot, show_duration};
+use uiproof_core::{Code, Deadline, Extent, Locator, Result, Scope, Snapshot, show_duration};
 
 use crate::observer::{Observer, POLL};
-use crate::resolve;
+use crate::{paint, resolve};
 
 /// Waits for exactly one visible match, beginning with `tree`. Only the whole screen shows that there is none.
 pub(crate) fn one(
@@ -16,9 +16,12 @@ pub(crate) fn one(
 ) -> Result<(Arc<Snapshot>, usize)> {
     let time = observer.settings.action_time;
     let until = Deadline::after(time);
-    let mut extent = Extent::Candidates;
+    let (mut extent, mut scope) = (Extent::Candidates, scope.clone());
     loop {
-        match resolve::one(&tree, locator) {
+        let found = resolve::one(&tree, locator);
+        // Of several matches, all but one may be hidden by their paint.
+        scope.paint |= found.as_ref().is_err_and(|error| error.code == Code::AmbiguousTarget);
+        match found {
             Ok(at) => return Ok((tree, at)),
             Err(error) if resolve::may_change(&error) && !until.passed() => observer.wait(POLL.min(until.left()))?,
             Err(_) if tree.partial && extent != Extent::Whole => extent = Extent::Whole,
@@ -29,5 +32,6 @@ pub(crate) fn one(
             }
         }
         tree = observer.observe(&scope.clone().with_extent(extent), until)?;
+        tree = paint::settle_doubts(&mut observer.device, &tree, locator)?;
     }
 }

@@ -144,14 +144,20 @@ impl History {
 
     /// Whether `target` was visible in an earlier tree.
     pub fn has_seen(&self, target: &Locator) -> Result<bool> {
+        self.has_seen_where(target, &|_, _| true)
+    }
+
+    /// As [`has_seen`](Self::has_seen), at a position that `fits`.
+    pub fn has_seen_where(&self, target: &Locator, fits: &dyn Fn(&Snapshot, usize) -> bool) -> Result<bool> {
         // Whether a half-loaded document is ever drawn is a matter of chance, so it counts only where a step saw it.
         let steps = self.read.kept.iter().rev().map(|tree| (tree, true));
         for (tree, counts_loading) in steps.chain(self.updates.kept.iter().rev().map(|tree| (tree, false))) {
             let counts = |at: &usize| counts_loading || tree.ancestors(*at).all(|up| tree[up].unread.is_none());
-            if resolve::seen(tree, target)?.iter().any(counts) {
+            if resolve::seen(tree, target)?.iter().any(|at| counts(at) && fits(tree, *at)) {
                 return Ok(true);
             }
         }
-        self.before_last_action().map_or(Ok(false), |tree| Ok(!resolve::seen(&tree, target)?.is_empty()))
+        self.before_last_action()
+            .map_or(Ok(false), |tree| Ok(resolve::seen(&tree, target)?.iter().any(|at| fits(&tree, *at))))
     }
 }

@@ -8,7 +8,7 @@ use uiproof_core::{Claim, Code, Condition, Error, Locator, Pattern, Result, Snap
 use crate::events::{AppEvent, stream_of};
 use crate::resolve::{self, control_of, in_context};
 use crate::tree_pattern::TreePattern;
-use crate::{choices, pop_up};
+use crate::{absence, choices, paint, pop_up};
 
 fn failed(found: impl Into<String>) -> Error {
     Error::new(Code::CheckFailed, found)
@@ -55,11 +55,12 @@ pub(crate) fn is_local(condition: &Condition) -> bool {
     }
 }
 
-/// Whether a partial tree lacks what the condition needs: the words around a field that may have its value drawn there.
+/// Whether a partial tree lacks what the condition needs: the words around a field that may have its value drawn there,
+/// or any element with a role that the app may never give.
 pub(crate) fn needs_whole(condition: &Condition, tree: &Snapshot) -> bool {
-    matches!(condition, Condition::Element { claim: Claim::Value(_), .. })
-        && tree.partial
-        && tree.nodes().iter().any(choices::is_searchable)
+    let is_value = matches!(condition, Condition::Element { claim: Claim::Value(_), .. });
+    tree.partial
+        && ((is_value && tree.nodes().iter().any(choices::is_searchable)) || absence::has_twin(condition, tree))
 }
 
 /// `Ok` when the condition holds on `tree`. Otherwise the error says what was found, or why it cannot be known.
@@ -98,7 +99,7 @@ fn element(target: &Locator, claim: &Claim, tree: &Snapshot) -> Result<()> {
     let wanted = match claim {
         Claim::Absent | Claim::Gone => 0,
         Claim::Count(count) => *count,
-        _ => return of_one(claim, tree, resolve::one(tree, target)?),
+        _ => return of_drawn(target, claim, tree, resolve::one(tree, target)?),
     };
     let found = resolve::seen(tree, target)?;
     if found.len() <= wanted {
@@ -113,6 +114,10 @@ fn element(target: &Locator, claim: &Claim, tree: &Snapshot) -> Result<()> {
         [at] if wanted == 0 => failed(format!("{}, still there", tree.describe(*at))),
         _ => failed(found.len().to_string()).nearest(found.iter().take(5).map(|at| in_context(tree, *at)).collect()),
     })
+}
+
+fn of_drawn(target: &Locator, claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
+    of_one(claim, tree, at).and_then(|()| paint::is_all_shown((target, claim), tree, at))
 }
 
 fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
@@ -176,7 +181,7 @@ pub(crate) fn violation(condition: &Condition, tree: &Snapshot, root: &Path) -> 
             claim: claim @ (Claim::Visible | Claim::Is(..) | Claim::Text(_) | Claim::Value(_)),
         } => {
             for at in tree.find_among(target, &|node| node.unseen.is_none())? {
-                if holds(of_one(claim, tree, at))? {
+                if holds(of_drawn(target, claim, tree, at))? {
                     return Ok(Some(tree.describe(at)));
                 }
             }

@@ -2,6 +2,7 @@
 //!
 //! Every rule that makes a verdict true is written here, once. This crate is internal: depend on `uiproof` instead.
 
+mod absence;
 mod act;
 mod camera;
 mod causes;
@@ -21,6 +22,7 @@ mod judge;
 mod model;
 mod never;
 mod observer;
+mod paint;
 mod pop_up;
 mod read;
 mod read_back;

@@ -34,14 +34,15 @@ pub(crate) fn start(observer: &mut Observer, condition: &Condition, source: Opti
     for event in observer.events.since(observer.action_began) {
         observer.faults.extend(observer.watches.see_past_event(event));
     }
-    let sees_all = observer.device.sees_all();
-    observer.faults.extend(tree.into_iter().flat_map(|tree| observer.watches.see_tree(&tree, sees_all)));
+    observer.faults.extend(tree.into_iter().flat_map(|tree| observer.watches.see_tree(&tree, &mut observer.device)));
     observer.wait(Duration::ZERO)
 }
 
 /// Lets the app settle under the clauses, and enters each in the results.
 pub(crate) fn end(observer: &mut Observer, results: &mut Results) -> Result<()> {
     let until = Deadline::after(observer.settings.check_time);
+    // The last state is judged by new pictures.
+    observer.watches.active.iter_mut().for_each(|watch| watch.pixels = Default::default());
     let end = loop {
         let settled = settle::until(observer, &Scope::default(), until)?;
         let mut end = settled.finished();

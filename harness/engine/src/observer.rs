@@ -105,7 +105,7 @@ impl Observer {
             }
         };
         self.last = Some(tree.clone());
-        self.faults.extend(self.watches.see_tree(&tree, self.device.sees_all()));
+        self.faults.extend(self.watches.see_tree(&tree, &mut self.device));
         self.wait(Duration::ZERO)?;
         Ok(tree)
     }
@@ -129,7 +129,7 @@ impl Observer {
         let brief = |text: &str| printable(&shorten(text.trim(), 600));
         match event {
             Event::Update(update) => {
-                self.faults.extend(self.watches.see_tree(&update.tree, true));
+                self.faults.extend(self.watches.see_tree(&update.tree, &mut self.device));
                 self.history.update(&update);
             }
             Event::ActionBegins => self.history.action_begins(),

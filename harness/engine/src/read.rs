@@ -6,7 +6,7 @@ use crate::camera::ScreenCamera;
 use crate::draft::Draft;
 use crate::evidence::Evidence;
 use crate::observer::{Observer, POLL};
-use crate::{find, resolve, settle};
+use crate::{find, paint, resolve, settle};
 
 /// `scope` is that of the read's locators, and of as much around them as its caller wants to see.
 pub(crate) fn read(
@@ -20,6 +20,7 @@ pub(crate) fn read(
         Read::Viewport => Extent::Viewport,
         _ => Extent::Candidates,
     });
+    let scope = Scope { paint: matches!(read, Read::All(_) | Read::Count(_)), ..scope };
     let settled = match settle::briefly(observer, &scope) {
         Ok(settled) => settled,
         // The log of an app that has died is the most wanted of all.
@@ -39,6 +40,7 @@ pub(crate) fn read(
             Output::Snapshot { snapshot, busy: settled.busy.into_iter().map(|work| work.what).collect() }
         }
         Read::All(locator) | Read::Count(locator) => {
+            let snapshot = paint::settle_doubts(&mut observer.device, &snapshot, locator)?;
             let found = resolve::seen(&snapshot, locator)?;
             if found.is_empty() || matches!(read, Read::Count(_)) {
                 resolve::complete(&snapshot).map_err(|error| error.expected(format!("to look for {locator}")))?;

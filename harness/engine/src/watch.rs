@@ -1,12 +1,15 @@
 //! The `never` clauses: each watches every tree or event from its start, and notes what it could not see.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use uiproof_core::{Claim, Code, Condition, Error, Extent, Result, Scope, Snapshot, Source, Stream};
 
+use crate::device::Device;
 use crate::events::{AppEvent, stream_of};
 use crate::judge;
+use crate::paint::RecentFindings;
 use crate::results::Fault;
 
 pub(crate) struct Watch {
@@ -19,11 +22,13 @@ pub(crate) struct Watch {
     pub missed: Option<String>,
     /// Why it has seen only some states of the screen, on a device that usually reports them all.
     pub sampled: Option<String>,
+    pub pixels: RecentFindings,
 }
 
 impl Watch {
     pub fn new(condition: &Condition, source: Option<Source>) -> Watch {
-        Watch { condition: condition.clone(), source, since: Instant::now(), samples: 0, missed: None, sampled: None }
+        let (condition, pixels) = (condition.clone(), RecentFindings::default());
+        Watch { condition, source, since: Instant::now(), samples: 0, missed: None, sampled: None, pixels }
     }
 
     pub fn is_on_screen(&self) -> bool {
@@ -56,20 +61,24 @@ impl Watches {
         self.active.iter().filter(|watch| watch.is_on_screen()).map(Watch::scope).reduce(|all, own| all.and(&own))
     }
 
-    /// `sees_all` says that the device reports every state, so that a region which it cannot read is a gap.
-    pub fn see_tree(&mut self, tree: &Snapshot, sees_all: bool) -> Vec<Fault> {
+    /// On a device that reports every state, a region which it cannot read is a gap.
+    pub fn see_tree(&mut self, tree: &Arc<Snapshot>, device: &mut Device) -> Vec<Fault> {
         if self.active.is_empty() {
             return Vec::new();
         }
         let is_gap = |at: &usize| tree[*at].unread.is_some() && !tree[*at].unread_for_now && tree[*at].unseen.is_none();
-        if let Some(at) = (0..tree.nodes().len()).find(is_gap).filter(|_| sees_all) {
+        if let Some(at) = (0..tree.nodes().len()).find(is_gap).filter(|_| device.sees_all()) {
             let why = tree[at].unread.as_deref().unwrap_or_default();
             self.miss(Stream::Screen, &format!("{} could not be read ({why})", tree.describe(at)));
         }
         let root = &self.root;
         end_broken(&mut self.active, |watch| {
             watch.samples += 1;
-            judge::violation(&watch.condition, tree, root)
+            // Pixels only ever take from what the layout shows.
+            if !judge::is_absence(&watch.condition) && judge::violation(&watch.condition, tree, root)?.is_none() {
+                return Ok(None);
+            }
+            judge::violation(&watch.condition, &watch.pixels.correct(device, tree, &watch.condition), root)
         })
     }
 

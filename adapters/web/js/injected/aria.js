@@ -16,6 +16,15 @@ const ROLES = setOf(
 /** @type {Record<string, string | undefined>} */
 const ROLE_ALIASES = { __proto__: undefined, img: 'image', gridcell: 'cell', treegrid: 'grid', directory: 'list', feed: 'list' };
 
+const TAG_SUBROLES = new Map(
+  Object.entries({
+    blockquote: 'blockquote', caption: 'caption', code: 'code', dd: 'definition', del: 'deletion', dfn: 'term', dt: 'term',
+    em: 'emphasis', ins: 'insertion', mark: 'mark', math: 'math', p: 'paragraph', s: 'deletion', strong: 'strong',
+    sub: 'subscript', sup: 'superscript', tbody: 'rowgroup', tfoot: 'rowgroup', thead: 'rowgroup', time: 'time',
+  }),
+);
+const SUBROLES = new Set([...TAG_SUBROLES.values(), 'feed', 'gridcell', 'marquee', 'note', 'treegrid']);
+
 export const CONTROLS = setOf(
   'button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider ' +
     'spinbutton switch tab textbox treeitem',
@@ -32,9 +41,9 @@ const KEEP_THEIR_CONTENT = setOf(
 
 const TAG_ROLES = new Map(
   Object.entries({
-    article: 'article', aside: 'complementary', button: 'button', canvas: 'canvas', details: 'group', dialog: 'dialog',
+    address: 'group', article: 'article', button: 'button', canvas: 'canvas', details: 'group', dialog: 'dialog',
     embed: 'frame', fieldset: 'group', figure: 'figure', form: 'form', frame: 'frame', h1: 'heading', h2: 'heading',
-    h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading', hr: 'separator', iframe: 'frame', li: 'listitem',
+    h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading', hgroup: 'group', hr: 'separator', iframe: 'frame', li: 'listitem',
     main: 'main', menu: 'list', meter: 'meter', nav: 'navigation', object: 'frame', ol: 'list', optgroup: 'group',
     option: 'option', output: 'status', progress: 'progressbar', search: 'search', summary: 'button', table: 'table',
     td: 'cell', textarea: 'textbox', tr: 'row', ul: 'list', video: 'image',
@@ -59,7 +68,12 @@ const INTERNALS = {
 const NONE = [];
 
 /** @type {(element: Element) => boolean} */
-const hasAuthorName = element => ['aria-label', 'aria-labelledby', 'title'].some(name => element.getAttribute(name)?.trim());
+const hasAriaName = element => Boolean(element.getAttribute('aria-label')?.trim()) || labelledBy(element).length > 0;
+/** @type {(element: Element) => boolean} */
+const hasAuthorName = element => hasAriaName(element) || Boolean(element.getAttribute('title')?.trim());
+/** @type {(element: Element) => boolean} Whether an element cannot give up its role, as it takes the focus or is spoken of. */
+const keepsItsRole = element => (element instanceof HTMLElement && element.tabIndex >= 0)
+  || ['tabindex', 'aria-label', 'aria-labelledby', 'aria-describedby'].some(name => element.getAttribute(name)?.trim());
 
 /**
  * Whether an element is the top of a region that can be edited.
@@ -85,11 +99,13 @@ function nativeRole(element) {
     case 'area':
       return element.hasAttribute('href') || element.hasAttribute('xlink:href') ? 'link' : 'generic';
     case 'img':
-      return element.getAttribute('alt') === '' && !hasAuthorName(element) ? 'generic' : 'image';
+      return element.getAttribute('alt') === '' && !hasAriaName(element) ? 'generic' : 'image';
     case 'svg':
       return hasAuthorName(element) || element.querySelector(':scope > title') ? 'image' : 'generic';
     case 'section':
       return hasAuthorName(element) ? 'region' : 'generic';
+    case 'aside':
+      return element.parentElement?.closest('article, aside, nav, section') && !hasAuthorName(element) ? 'generic' : 'complementary';
     case 'header':
     case 'footer':
       if (element.parentElement?.closest('article, aside, main, nav, section')) return 'generic';
@@ -113,13 +129,24 @@ export function roleOf(element) {
   if (!given) return nativeRole(element);
   for (const word of given.toLowerCase().split(/\s+/)) {
     const role = ROLE_ALIASES[word] ?? word;
+    // These are landmarks only by their names. A form that would otherwise be nothing stays one, as `<form>` does.
+    if ((role === 'region' || (role === 'form' && nativeRole(element) !== 'generic')) && !hasAuthorName(element)) continue;
     if (ROLES.has(role)) return role;
-    // Something that takes the focus cannot give up its role.
-    if (role === 'none' || role === 'presentation') {
-      return element instanceof HTMLElement && element.tabIndex >= 0 ? nativeRole(element) : 'generic';
-    }
+    if (role === 'none' || role === 'presentation') return keepsItsRole(element) ? nativeRole(element) : 'generic';
+    if (SUBROLES.has(role)) return 'generic';
   }
   return nativeRole(element);
+}
+
+/**
+ * The role of an element that trees show under a wider one, if it has such a role.
+ * @param {Element} element
+ */
+export function subroleOf(element) {
+  const given = (element.getAttribute('role') ?? '').toLowerCase().split(/\s+/).find(word => SUBROLES.has(word) || ROLES.has(ROLE_ALIASES[word] ?? word) || /^(none|presentation)$/.test(word));
+  if (given && !(/^(none|presentation)$/.test(given) && keepsItsRole(element))) return SUBROLES.has(given) ? given : undefined;
+  if (element.localName === 'td') return /grid/.test(element.closest('table')?.getAttribute('role') ?? '') ? 'gridcell' : undefined;
+  return TAG_SUBROLES.get(element.localName);
 }
 
 /**
@@ -139,12 +166,13 @@ export function aria(element, name) {
 export function generatedText(element, side) {
   const style = getComputedStyle(element, side);
   const content = style.content;
-  if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
+  if (!/"|attr\(/.test(content) || style.display === 'none' || style.visibility !== 'visible') return '';
   // After a slash comes the text that stands for the content.
   /** @type {string[]} */
-  const tokens = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').match(/"(?:[^"\\]|\\.)*"|\//g) ?? [];
-  const text = tokens.slice(tokens.lastIndexOf('/') + 1).map(token => token.slice(1, -1)).join('')
-    .replace(/\\([0-9a-f]{1,6}) ?|\\(.)/gi, (_, hex, plain) => plain ?? String.fromCodePoint(parseInt(hex, 16)));
+  const tokens = content.replace(/(url|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)/g, '').match(/"(?:[^"\\]|\\.)*"|attr\([\w-]+|\//g) ?? [];
+  // Firefox leaves `attr()` in the computed value.
+  const text = tokens.slice(tokens.lastIndexOf('/') + 1).map(token => (token.startsWith('attr') ? element.getAttribute(token.slice(5)) ?? ''
+    : token.slice(1, -1).replace(/\\([0-9a-f]{1,6}) ?|\\(.)/gi, (_, hex, plain) => plain ?? String.fromCodePoint(parseInt(hex, 16))))).join('');
   return style.display === 'inline' ? text : ` ${text} `;
 }
 
@@ -201,13 +229,14 @@ export function asDrawn(text, { textTransform }) {
 /**
  * @param {Element} element
  * @param {Naming} naming
+ * @param {boolean} invisible Whether only the elements inside it count.
  */
-function contentText(element, naming) {
+function contentText(element, naming, invisible = false) {
   let text = generatedText(element, '::before');
   const closed = element instanceof HTMLDetailsElement && !element.open;
   for (const child of childrenOf(element)) {
     if (child instanceof Text) {
-      if (!closed) text += /\S/.test(child.data) ? asDrawn(child.data, getComputedStyle(element)) : child.data;
+      if (!closed && !invisible) text += /\S/.test(child.data) ? asDrawn(child.data, getComputedStyle(element)) : child.data;
     } else if (child instanceof Element && !naming.visited.has(child) && (!closed || child.localName === 'summary')) {
       if (NOT_TEXT.has(child.localName)) continue;
       const { display, visibility } = getComputedStyle(child);
@@ -215,6 +244,8 @@ function contentText(element, naming) {
       const apart = (display !== 'inline' && display !== 'contents') || child.localName === 'br' || child.localName === 'wbr';
       if (hidden && !naming.showHidden) {
         if (apart && display !== 'none') text += ' ';
+        // What is inside an invisible element can be made visible again.
+        if (display !== 'none' && child.getAttribute('aria-hidden') !== 'true') text += contentText(child, naming, true);
         continue;
       }
       const [part, fromContent] = alternative(child, roleOf(child), naming);
@@ -252,6 +283,24 @@ function nativeName(element, naming) {
 }
 
 /**
+ * What a control holds, or null if it is no such control or is an empty field.
+ * @param {Element} element
+ * @param {string} role
+ * @param {Naming} naming
+ */
+function heldBy(element, role, naming) {
+  if (!/^(textbox|searchbox|combobox|listbox|slider|spinbutton|scrollbar|progressbar|meter)$/.test(role)) return null;
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(option => option.label).join(' ');
+  const range = /box$/.test(role) ? null : element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
+  if (range !== null) return range;
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return (element.type !== 'password' && element.value) || null;
+  if (!/box$/.test(role)) return null;
+  const chosen = [...element.querySelectorAll('[role=option][aria-selected=true]')];
+  if (chosen.length || role === 'listbox') return chosen.map(option => alternative(option, 'option', naming)[0]).join(' ');
+  return contentText(element, naming).trim() || null;
+}
+
+/**
  * The text that stands for an element, and whether it came from the content.
  * @param {Element} element
  * @param {string} role
@@ -271,12 +320,10 @@ function alternative(element, role, naming) {
   }
   if (element !== naming.start) {
     // A field inside a label stands for what it holds.
-    if (element instanceof HTMLSelectElement) return [[...element.selectedOptions].map(option => option.label).join(' '), false];
-    const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
-    if (isField && element.value && element.type !== 'password' && /box$|slider|spinbutton/.test(role) && role !== 'checkbox') {
-      return [element.value, false];
-    }
+    const held = heldBy(element, role, naming);
+    if (held !== null) return [held, false];
   }
+  if (element instanceof HTMLSlotElement) return [contentText(element, naming), true];
   const own = aria(element, 'aria-label')?.trim() || nativeName(element, naming);
   if (own.trim()) return [own, false];
   const readsContent = inner ? naming.referenced || !KEEP_THEIR_CONTENT.has(role) : NAMED_BY_CONTENT.has(role);

@@ -1,44 +1,28 @@
-// What lies over an element: opaque paint that hides it, and boxes that would take its clicks.
+// What lies over an element on screen: opaque paint that hides it, and boxes that would take its clicks.
+// The order of painting is the browser's own, from its hit test. What that cannot settle is left to doubts.js.
 
 import { describe, labelsOf } from './aria.js';
-import { centerOf, encloses, hasArea, hitAt, holds, overlap, pointsOver } from './dom.js';
-import { isAround, paintOrder } from './layers.js';
-import { alphaOf, movesWith, sweep } from './space.js';
-import { PICTURES } from './layout.js';
+import { centerOf, contains, encloses, hasArea, hitAt, hitsAt, holds, inflated, overlap, pointsOver } from './dom.js';
+import { effectsOf } from './doubts.js';
+import { isAround } from './layout.js';
+import { alphaOf, sweep } from './space.js';
 
 /** @typedef {import('./layout.js').Item} Item */
-/** @typedef {import('./layout.js').Occluder} Occluder */
 
 /** @type {WeakSet<Node>} The elements that have hidden others. When one changes, more changes than its own subtree. */
 export const hasHidden = new WeakSet();
 
 /**
- * Whether a picture has no see-through part. One from another origin cannot be read, and is judged by its format.
- * @param {Element} element
+ * Whether an element certainly paints all of a box, so that nothing shows through.
+ * @param {Item} item
+ * @param {import('./dom.js').Box} box
  */
-function isOpaquePicture(element) {
-  if (element instanceof HTMLVideoElement) return element.readyState >= 2;
-  if (!(element instanceof HTMLImageElement || element instanceof HTMLCanvasElement)) return false;
-  try {
-    const context = new OffscreenCanvas(4, 4).getContext('2d');
-    context?.drawImage(element, 0, 0, 4, 4);
-    return context?.getImageData(0, 0, 4, 4).data.every((value, at) => at % 4 !== 3 || value > 240) ?? false;
-  } catch {
-    return element instanceof HTMLImageElement && element.naturalWidth > 0 && /\.jpe?g(\?|$)/i.test(element.currentSrc);
-  }
-}
-
-/** @param {Occluder} occluder */
-function isOpaque({ item, style, opacity }) {
-  if (opacity < 0.95 || style.mixBlendMode !== 'normal' || style.maskImage !== 'none' || /polygon|circle|url|path/.test(style.clipPath)) return false;
-  // A turned box does not fill its bounds, and neither does an inline box that wraps.
-  const turned = style.transform !== 'none' && !/^matrix\([^,]+, 0, 0,/.test(style.transform);
-  if (turned || (style.display === 'inline' && item.element.getClientRects().length > 1)) return false;
-  if (style.backgroundClip === 'text' || style.backfaceVisibility === 'hidden') return false;
-  if (alphaOf(style.backgroundColor) * opacity >= 0.95) return true;
-  const image = style.backgroundImage;
-  if (/^(linear|radial|conic)-gradient/.test(image)) return !/rgba|\/|transparent/.test(image) && style.backgroundSize === 'auto';
-  return PICTURES.has(item.element.localName) && isOpaquePicture(item.element);
+function paintsOver(item, box) {
+  const { style } = item;
+  if (item.unseen || !item.block || item.opacity < 0.95 || !contains(overlap(item.box, item.space.view), box)) return false;
+  const isFilled = (item.fill && alphaOf(item.fill) >= 0.95) || (/^linear-gradient\((?!.*(rgba|\/))/.test(style.backgroundImage) && style.backgroundSize === 'auto');
+  if (!isFilled || style.backgroundClip !== 'border-box' || style.borderRadius.includes('%') || effectsOf(item).length) return false;
+  return contains(inflated(item.box, -0.3 * parseFloat(style.borderRadius)), box);
 }
 
 /**
@@ -52,140 +36,88 @@ export function reaches(element, hit) {
   return labelsOf(element).some(label => encloses(label, hit) && !(inLink && label.contains(inLink)));
 }
 
-export class Covers {
-  /** @type {Map<Occluder, boolean>} */
-  opaque = new Map();
-  /** @type {Map<Element, string>} */
-  names = new Map();
+/**
+ * Whether a hit is on an item. Text is hit as the element that it is written in, or the nearest that has a box.
+ * @param {Item} item
+ * @param {Element | null} hit
+ */
+export function isHitOn(item, hit) {
+  if (item.role) return encloses(item.element, hit);
+  let holder = item.parent;
+  while (holder?.parent && holder.style.display === 'contents') holder = holder.parent;
+  return hit === item.element || hit === holder?.element || hit === item.source.parentNode;
+}
 
-  /** @param {import('./occluders.js').Occluders} occluders */
-  constructor(occluders) {
+export class Covers {
+  /** @type {Map<Element, string>} */
+  #names = new Map();
+  /** @type {Map<string, Element | null>} */
+  #hits = new Map();
+
+  /**
+   * @param {import('./occluders.js').Occluders} occluders
+   * @param {Item | undefined} modal The browser's own modal dialog, outside which hit tests find nothing.
+   */
+  constructor(occluders, modal) {
     this.occluders = occluders;
+    this.modal = modal;
   }
 
   /** @param {Element} element */
   name(element) {
-    if (!this.names.has(element)) this.names.set(element, describe(element));
-    return this.names.get(element) ?? '';
+    if (!this.#names.has(element)) this.#names.set(element, describe(element));
+    return this.#names.get(element) ?? '';
+  }
+
+  /** @type {(x: number, y: number) => Element | null} As `hitAt`, which takes milliseconds on a large page. */
+  topmostAt(x, y) {
+    const point = [x, y].map(Math.round).join();
+    if (!this.#hits.has(point)) this.#hits.set(point, hitAt(x, y));
+    return this.#hits.get(point) ?? null;
   }
 
   /**
-   * The first occluder that lies over an item at a point.
+   * What is hit before an item at a point and what after it, topmost first. Null if the item is not hit there.
    * @param {Item} item
-   * @param {(occluder: Occluder) => boolean} counts
    * @param {number} x
    * @param {number} y
    */
-  above(item, counts, x, y) {
-    for (const occluder of this.occluders.at(x, y, item)) {
-      const isBehind = !occluder.pseudo && isAround(occluder.item, item);
-      if (isBehind && !item.sunk) continue;
-      // An occluder that is scrolled out of its own window lies over nothing outside it.
-      const inView = movesWith(item.space, occluder.space.scroller) || holds(occluder.space.view, x, y);
-      if (!inView || (item.role && isAround(item, occluder.item)) || !counts(occluder)) continue;
-      const order = paintOrder(occluder, item);
-      if (order < 0 || (order === 0 && isBehind)) continue;
-      // Within one layer the order depends on the kind of box, which the browser knows best.
-      if (order > 0 || (item.style.pointerEvents !== 'none' && encloses(occluder.item.element, hitAt(x, y)))) return occluder;
-    }
-    return null;
+  stackAt(item, x, y) {
+    const hits = hitsAt(x, y);
+    const own = this.modal && !isAround(this.modal, item) ? hits.length : hits.findIndex(hit => isHitOn(item, hit));
+    const itemsOf = (/** @type {Element[]} */ some) => some.flatMap(hit => this.occluders.layout.itemOf(hit) ?? []);
+    return own < 0 ? null : { over: itemsOf(hits.slice(0, own)), under: itemsOf(hits.slice(own)) };
   }
 
   /**
-   * The first of the occluders that together lie over all of an item, wherever it is scrolled to.
-   * @param {Item} item
-   * @param {(occluder: Occluder) => boolean} counts
-   */
-  over(item, counts) {
-    const seen = overlap(item.box, item.space.reach);
-    const [x, y] = centerOf(seen);
-    let cover = this.coverFrom(item, counts, seen, x, y);
-    if (holds(item.space.view, x, y)) return cover;
-    // What is scrolled out of view may come in under something that stays put, in each window that it shows through.
-    let area = seen;
-    /** @type {unknown[]} */
-    const moving = [];
-    for (let scroller = item.space.scroller; scroller && !cover; scroller = scroller.outer) {
-      moving.push(scroller);
-      area = sweep(area, scroller, scroller.outer);
-      /** @type {(occluder: Occluder) => boolean} */
-      const staysPut = occluder => !moving.includes(occluder.space.scroller) && !scrollsPast(occluder, item) && counts(occluder);
-      cover = this.coverFrom(item, staysPut, seen, ...centerOf(area));
-    }
-    return cover;
-  }
-
-  /**
-   * As `over`, beginning with the occluder that lies over a point.
-   * @param {Item} item
-   * @param {(occluder: Occluder) => boolean} counts
-   * @param {import('./dom.js').Box} seen
-   * @param {number} x
-   * @param {number} y
-   */
-  coverFrom(item, counts, seen, x, y) {
-    const first = this.above(item, counts, x, y);
-    if (!first) return null;
-    const area = sweep(seen, item.space.scroller, first.space.scroller);
-    return hasArea(area) && pointsOver(area).every(point => this.above(item, counts, ...point)) ? first : null;
-  }
-
-  /**
-   * The opaque paint that hides an item, if anything.
+   * The opaque box that hides what is on screen of an item, and whether it does so wherever the item is scrolled to.
    * @param {Item} item
    */
   hiding(item) {
-    const occluder = this.over(item, occluder => {
-      if (!this.opaque.has(occluder)) this.opaque.set(occluder, isOpaque(occluder));
-      return this.opaque.get(occluder) ?? false;
-    });
-    if (occluder) hasHidden.add(occluder.item.element);
-    return occluder && this.name(occluder.item.element);
-  }
-
-  /**
-   * What would take a control's clicks, if anything. Overlap suggests it, and a hit test proves it.
-   * @param {Item} item
-   */
-  intercepting(item) {
     const seen = overlap(item.box, item.space.view);
-    if (!hasArea(seen) || !this.over(item, occluder => occluder.style.pointerEvents !== 'none')) return null;
-    const hits = pointsOver(seen).slice(0, 5).map(point => hitAt(...point));
-    return hits[0] && !hits.some(hit => reaches(item.element, hit)) ? this.name(hits[0]) : null;
+    if (item.drawnBy || !hasArea(seen)) return null;
+    const hides = (/** @type {Item} */ other) => contains(other.box, seen) && !isAround(other, item) && !isAround(item, other) && paintsOver(other, seen);
+    const maybe = this.occluders.takeHitTest() ? !isHitOn(item, this.topmostAt(...centerOf(seen))) : this.occluders.near(seen).some(hides);
+    const cover = maybe && this.stackAt(item, ...centerOf(seen))?.over.findLast(hides);
+    if (!cover) return null;
+    hasHidden.add(cover.element);
+    return { cover, forGood: contains(cover.box, sweep(overlap(item.box, item.space.reach), item.space.scroller, cover.space.scroller)) };
   }
 
   /**
-   * Whether text is drawn in no colour, or in that of the plain background behind it.
-   * @param {Item} text
+   * What would take a control's clicks wherever it is scrolled to, if anything.
+   * @param {Item} item
+   * @param {boolean} thorough Whether to ask the browser even if no other box is there, as a pseudo-element has none.
    */
-  blendsIn(text) {
-    const { style, element } = text;
-    if (element instanceof SVGElement) return false;
-    const textColour = style.webkitTextFillColor || style.color;
-    let backing = text.parent;
-    while (backing && !backing.fill) backing = backing.parent;
-    const background = backing?.fill ?? (window === top && style.colorScheme === 'normal' ? 'rgb(255, 255, 255)' : '');
-    const clear = alphaOf(textColour) * text.opacity < 0.05;
-    if (!clear && (textColour !== background || alphaOf(textColour) < 1)) return false;
-    if (style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return false;
-    for (let up = text.parent; up; up = up === backing ? null : up.parent) {
-      if (up.style.backgroundClip.includes('text')) return false;
-      const draws = ['::before', '::after'].some(side => getComputedStyle(up.element, side).content !== 'none');
-      if (!clear && (draws || up.style.backgroundImage !== 'none' || up.style.boxShadow.includes('inset') || up.style.mixBlendMode !== 'normal')) return false;
-    }
-    return clear || this.occluders.at(...centerOf(text.box), text, true).every(occluder => isAround(occluder.item, text));
+  intercepting(item, thorough) {
+    const seen = overlap(item.box, item.space.view);
+    const overlaps = (/** @type {Item} */ other) => holds(other.box, ...centerOf(seen)) && !isAround(other, item) && !isAround(item, other);
+    if (item.drawnBy || !hasArea(seen) || !(thorough || this.occluders.takeHitTest() || this.occluders.near(seen).some(overlaps))) return null;
+    const hit = this.topmostAt(...centerOf(seen));
+    const cover = reaches(item.element, hit) ? null : this.occluders.layout.itemOf(hit);
+    if (!cover || (isAround(cover, item) && !(thorough && item.style.pointerEvents !== 'none'))) return null;
+    const places = sweep(seen, item.space.scroller, cover.space.scroller);
+    return pointsOver(places).some(point => reaches(item.element, hitAt(...point)) || (hasArea(cover.box) && !holds(cover.box, ...point) && !holds(seen, ...point)))
+      ? null : this.name(cover.element);
   }
-}
-
-/**
- * Whether a cover stays put only while its sticky container is in view, and leaves an item behind when that goes.
- * @param {Occluder} cover
- * @param {Item} item
- */
-function scrollsPast(cover, item) {
-  if (cover.style.position === 'fixed') return false;
-  for (let up = /** @type {Item | null} */ (cover.item); up && up.position !== 'fixed'; up = up.parent) {
-    if (up.position === 'sticky') return !isAround(up, item);
-  }
-  return false;
 }

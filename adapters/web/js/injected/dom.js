@@ -19,6 +19,28 @@ export const link = {
 export const NOT_DRAWN = new Set(['head', 'script', 'style', 'template', 'noscript', 'link', 'meta', 'title', 'defs', 'desc', 'wbr']);
 const SOURCE_CODE = new Set(['head', 'script', 'style', 'template', 'noscript']);
 
+/** @type {WeakMap<Node, Record<string, Text>>} The nodes that stand for each element's generated text. No document holds them. */
+const generatedNodes = new WeakMap();
+/** @type {WeakMap<Node, Element>} */
+const generatedHosts = new WeakMap();
+
+/** @type {(node: Node) => Text[]} */
+export const generatedIn = node => Object.values(generatedNodes.get(node) ?? {});
+
+/**
+ * The node that stands for the text that a style draws before or after an element.
+ * @param {Element} element
+ * @param {string} side
+ * @param {string} text
+ */
+export function generatedNode(element, side, text) {
+  const nodes = generatedNodes.get(element) ?? {};
+  nodes[side] ??= Object.defineProperty(new Text(), 'isConnected', { get: () => element.isConnected });
+  generatedNodes.set(element, nodes);
+  generatedHosts.set(nodes[side], element);
+  return Object.assign(nodes[side], { data: text });
+}
+
 /** @param {ShadowRoot} root */
 export function addRoot(root) {
   if (root.mode !== 'closed' || closedRoots.has(root.host)) return;
@@ -75,7 +97,7 @@ export function childrenOf(element) {
 export function parentOf(node) {
   const parent = own(node, 'parentNode');
   if (parent instanceof ShadowRoot) return parent.host;
-  if (!(parent instanceof Element)) return null;
+  if (!(parent instanceof Element)) return generatedHosts.get(node) ?? null;
   const shadow = shadowOf(parent);
   if (!shadow) return parent;
   if (shadow.mode === 'open') return /** @type {Element} */ (node).assignedSlot ?? parent;
@@ -164,13 +186,21 @@ export function hitAt(x, y) {
 }
 
 /**
- * Every element that a hit test finds at a point, at any depth.
+ * Every element that a hit test finds at a point, in shadow trees too, the topmost first.
  * @param {number} x
  * @param {number} y
  */
 export function hitsAt(x, y) {
-  const hits = new Set(document.elementsFromPoint(x, y));
-  for (const hit of hits) for (const inner of shadowOf(hit)?.elementsFromPoint(x, y) ?? []) hits.add(inner);
+  const hits = [...document.elementsFromPoint(x, y)];
+  const hosts = new Set(hits);
+  for (const host of hosts) {
+    let next = hits.indexOf(host);
+    for (const inner of [...(shadowOf(host)?.elementsFromPoint(x, y) ?? [])].reverse()) {
+      if (hosts.has(inner)) next = hits.indexOf(inner);
+      else hits.splice(next, 0, inner);
+      hosts.add(inner);
+    }
+  }
   return hits;
 }
 
@@ -218,6 +248,16 @@ export const hasArea = (box, least = 1) => box.right - box.left > least && box.b
  */
 export const meet = (a, b) => Math.min(a.right, b.right) > Math.max(a.left, b.left) && Math.min(a.bottom, b.bottom) > Math.max(a.top, b.top);
 
+/** @type {(outer: Box, inner: Box) => boolean} Whether one box holds another, give or take half a pixel. */
+export const contains = (outer, inner) =>
+  outer.left <= inner.left + 0.5 && outer.top <= inner.top + 0.5 && outer.right >= inner.right - 0.5 && outer.bottom >= inner.bottom - 0.5;
+
+/** @type {(box: Box, by: number) => Box} */
+export const inflated = (box, by) => ({ left: box.left - by, top: box.top - by, right: box.right + by, bottom: box.bottom + by });
+
+/** @type {(box: Box) => number} */
+export const areaOf = box => (box.right - box.left) * (box.bottom - box.top);
+
 /** @type {(box: Box, x: number, y: number) => boolean} */
 export const holds = (box, x, y) => x >= box.left && x < box.right && y >= box.top && y < box.bottom;
 
@@ -249,7 +289,15 @@ export function rangeOver(node) {
 }
 
 /** @type {(node: Element | Text) => Box[]} */
-export const rectsOf = node => [...(node instanceof Text ? rangeOver(node) : node).getClientRects()];
+export const rectsOf = node => [...(node instanceof Text ? generatedHosts.get(node) ?? rangeOver(node) : node).getClientRects()];
+
+/** @type {(text: Text, from: number, to: number) => Box[]} The boxes of some of a text's characters. */
+export function rectsOfPart(text, from, to) {
+  const range = rangeOver(text);
+  range.setStart(text, from);
+  range.setEnd(text, to);
+  return [...range.getClientRects()].filter(box => box.width > 0);
+}
 
 /** @type {(text: string) => string} */
 export const singleSpaced = text => (/\s\s|[^\S ]/.test(text) ? text.replace(/\s+/g, ' ') : text);

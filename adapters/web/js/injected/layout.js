@@ -2,13 +2,13 @@
 // for, after its ancestors, and a measurement is used for one reading only.
 
 import { generatedText, roleOf, withoutIcons } from './aria.js';
-import { NOT_DRAWN, boxOf, childrenOf, hasArea, matches, overlap, own, parentOf, rangeOver, shadowOf } from './dom.js';
-import { spaceOfPlaced } from './layers.js';
-import { alphaOf, clippedTo, cutOf, pageSpaces, spaceInside, spaceOfSticky } from './space.js';
+import { NOT_DRAWN, boxOf, childrenOf, contains, generatedNode, hasArea, inflated, matches, overlap, own, parentOf, rangeOver, shadowOf, union } from './dom.js';
+import { alphaOf, isCutAway, pageSpaces, spaceInside, spaceOfPlaced, spaceOfSticky } from './space.js';
+import { generatingElements } from './styles.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 /** @typedef {import('./space.js').Space} Space */
-/** @typedef {'hidden' | 'transparent' | 'clipped' | 'off_screen' | { behind: string }} Unseen */
+/** @typedef {'hidden' | 'transparent' | 'clipped' | 'off_screen' | 'collapsed' | { behind: string }} Unseen */
 
 /**
  * An element, or a piece of its text.
@@ -23,14 +23,13 @@ import { alphaOf, clippedTo, cutOf, pageSpaces, spaceInside, spaceOfSticky } fro
  * @property {Box} box
  * @property {Space} space
  * @property {Space} inside The space of its plain content.
- * @property {Box | null} cut What its clip path leaves.
+ * @property {boolean} cut Whether a clip leaves nothing of it.
  * @property {string} position
- * @property {number} z Its z-index, or NaN if none applies.
- * @property {boolean} sunk Whether it or an ancestor has a z-index below zero, and may lie behind its own background.
+ * @property {string} pseudo For generated text, its pseudo-element.
+ * @property {Item | null} drawnBy For the fallback content of a canvas, that canvas, whose box it takes.
  * @property {boolean} onTop Whether it is in the browser's top layer.
- * @property {import('./layers.js').Layers | null} layers Filled in when it is needed, as are the next three.
+ * @property {string[] | null} effects Filled in when it is needed, as are the next two.
  * @property {boolean | null} holdsFixed
- * @property {Occluder[] | null} occluders
  * @property {Item[] | null} children
  * @property {number} opacity
  * @property {boolean} shown Whether its `visibility` is `visible`.
@@ -42,19 +41,18 @@ import { alphaOf, clippedTo, cutOf, pageSpaces, spaceInside, spaceOfSticky } fro
  * @property {boolean} inert
  * @property {boolean} disabled
  * @property {boolean} scrolls
- * @property {boolean} arranges Whether it is a flex or grid container, whose children can have a z-index.
  * @property {string} fill Its background colour, if it has one.
  * @property {string} unread
- */
-/**
- * A box that may lie over others: an element's own, or that of the pseudo-element that `pseudo` names.
- * @typedef {{ item: Item, box: Box, space: Space, pseudo: string, style: CSSStyleDeclaration, opacity: number }} Occluder
  */
 
 const MAX_ELEMENTS = 100_000;
 const MAX_DEPTH = 600;
 export const PICTURES = new Set(['img', 'canvas', 'video', 'svg']);
-const NO_CHILDREN = new Set(['input', 'textarea', 'img', 'canvas', 'video', 'audio', 'iframe', 'object', 'progress', 'meter']);
+const NO_CHILDREN = new Set(['input', 'textarea', 'img', 'video', 'audio', 'iframe', 'object', 'progress', 'meter']);
+/** Content that a canvas has in order to say what it draws, and not to apologise for an old browser. */
+const FALLBACK = '[role], table, ul, ol, button, input';
+/** After this many elements, it is quicker to ask the style sheets which may have generated text. */
+const MAX_ASKED_FOR_TEXT = 100;
 const NOWHERE = { left: 0, top: 0, right: 0, bottom: 0 };
 /** White space between two items. There is nothing to know of it, so one item serves for all. */
 export const SPACE = /** @type {Item} */ ({ role: '', text: ' ', inline: true, box: NOWHERE });
@@ -90,6 +88,7 @@ function isErrorPage() {
  */
 function draws({ element, leaf }, node) {
   if (leaf) return false;
+  if (element instanceof HTMLCanvasElement) return node instanceof Element && (node.matches(FALLBACK) || node.querySelector(FALLBACK) !== null);
   if (element instanceof HTMLDetailsElement && !element.open) return node === element.querySelector(':scope > summary');
   // A child that no slot takes is not drawn, nor is a slot's own content when it is given other.
   if (own(node, 'parentNode') !== element) return true;
@@ -103,7 +102,7 @@ function draws({ element, leaf }, node) {
  * @returns {Item}
  */
 export function textItem(parent, source) {
-  const box = parent.element.localName === 'option' ? parent.box : boxOf(rangeOver(source));
+  const box = parent.element.localName === 'option' || parent.drawnBy ? parent.box : boxOf(rangeOver(source));
   return {
     source,
     element: parent.element,
@@ -115,18 +114,17 @@ export function textItem(parent, source) {
     box,
     space: parent.inside,
     inside: parent.inside,
-    cut: null,
+    cut: parent.cut,
     position: 'static',
-    z: NaN,
-    sunk: parent.sunk,
+    pseudo: '',
+    drawnBy: parent.drawnBy,
     onTop: false,
-    layers: null,
+    effects: null,
     holdsFixed: null,
-    occluders: null,
     children: null,
     opacity: parent.opacity,
     shown: parent.shown,
-    unseen: parent.shown ? whyUnseen(box, parent.inside, parent.opacity, true) : 'hidden',
+    unseen: parent.shown ? whyUnseen(parent.cut ? NOWHERE : box, parent.inside, parent.opacity, true) : 'hidden',
     inline: true,
     block: false,
     leaf: true,
@@ -134,11 +132,49 @@ export function textItem(parent, source) {
     inert: parent.inert,
     disabled: parent.disabled,
     scrolls: false,
-    arranges: false,
     fill: '',
     unread: '',
   };
 }
+
+/**
+ * About where a pseudo-element is. The browser gives no box for one.
+ * @param {Item} item
+ * @param {CSSStyleDeclaration} style
+ */
+export function pseudoBox({ element, box, position }, style) {
+  const viewport = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  if (style.position !== 'absolute' && style.position !== 'fixed') return box;
+  const holder = position === 'static' && element instanceof HTMLElement ? element.offsetParent : element;
+  const isPage = !holder || (holder === document.body && getComputedStyle(holder).position === 'static');
+  const origin = style.position === 'fixed' ? viewport : isPage ? { ...viewport, left: -scrollX, top: -scrollY } : boxOf(holder);
+  const [left, top] = [origin.left + parseFloat(style.left), origin.top + parseFloat(style.top)];
+  const own = { left, top, right: left + parseFloat(style.width), bottom: top + parseFloat(style.height) };
+  if (Number.isNaN(own.right + own.bottom)) return origin;
+  return style.transform === 'none' ? own : union(box, inflated(own, Math.max(own.right - left, own.bottom - top)));
+}
+
+/** @type {(outer: Item, inner: Item) => boolean} Whether `outer` is `inner` or one of its ancestors. */
+export function isAround(outer, inner) {
+  let item = inner;
+  while (item.parent && item.depth > outer.depth) item = item.parent;
+  return item === outer;
+}
+
+/**
+ * Whether an element draws anything besides its content, and with `where`, whether it may do so in that box.
+ * @param {Item} item
+ * @param {Box} [where]
+ */
+export function hasPaint({ fill, style, element, role, box }, where) {
+  if (!role || fill || PICTURES.has(element.localName) || style.backgroundImage !== 'none') return true;
+  const border = Math.max(...style.borderWidth.split(' ').map(parseFloat));
+  if (!where) return border > 0 || style.boxShadow !== 'none' || ['::before', '::after'].some(side => getComputedStyle(element, side).content !== 'none');
+  return role === 'frame' || element instanceof SVGElement || (style.backdropFilter ?? 'none') !== 'none' || (border > 3 && !contains(inflated(box, -border), where));
+}
+
+/** @type {(element: Element) => boolean} Whether it is a picture that has failed to load, or is still loading. */
+export const isUnloaded = element => element instanceof HTMLImageElement && !element.naturalWidth;
 
 export class Layout {
   /** @type {Map<Element, Item | null>} The elements measured so far. Null is for one that is not drawn. */
@@ -146,8 +182,13 @@ export class Layout {
   /** @type {Set<Item>} The items whose content could not be read. */
   unread = new Set();
   page = pageSpaces();
+  #askedForText = 0;
+  /** @type {Set<Element> | null | undefined} The elements that may have generated text. Null if any may. */
+  #generating;
 
-  constructor() {
+  /** @param {string[]} selectors The CSS selectors whose matches must be measured, even inside a drawing. */
+  constructor(selectors) {
+    this.partsOfDrawings = ['text, a, foreignObject, [role], [data-testid]', ...selectors].join();
     this.root = this.#measure(document.documentElement, null);
     if (!this.root) return;
     this.root.scrolls = this.page.flow.reach.bottom - this.page.flow.reach.top > innerHeight + 1;
@@ -182,11 +223,34 @@ export class Layout {
     if (item.leaf) return item.children = [];
     const { element } = item;
     const nodes = childrenOf(element);
-    if (!nodes.length && !item.unseen) {
-      const text = withoutIcons(generatedText(element, '::before') + generatedText(element, '::after'));
-      if (/[\p{L}\p{N}]/u.test(text)) item.text = text;
+    const children = this.itemsOf(item, nodes);
+    if (++this.#askedForText === MAX_ASKED_FOR_TEXT) {
+      const hosts = generatingElements(piece => /[\p{L}\p{N}]/u.test(piece));
+      this.#generating = hosts && new Set(hosts);
     }
-    return item.children = this.itemsOf(item, nodes);
+    if (this.#generating?.has(element) === false) return item.children = children;
+    return item.children = [...this.#generated(item, '::before', nodes), ...children, ...this.#generated(item, '::after', nodes)];
+  }
+
+  /**
+   * The item of the words that a style draws before or after an element's content, if it draws any.
+   * @param {Item} parent
+   * @param {'::before' | '::after'} pseudo
+   * @param {Node[]} content
+   * @returns {Item[]}
+   */
+  #generated(parent, pseudo, content) {
+    const text = withoutIcons(generatedText(parent.element, pseudo));
+    if (!/[\p{L}\p{N}]/u.test(text)) return [];
+    const style = getComputedStyle(parent.element, pseudo);
+    // Some icon fonts draw with letters, which are no part of the words beside them.
+    if (content.length && /icon|symbol|awesome|glyph/i.test(style.fontFamily)) return [];
+    const opacity = parent.opacity * Number(style.opacity);
+    const isShrunk = [style.fontSize, style.height].some(size => parseFloat(size) <= 1) || /^matrix\(0,/.test(style.transform) || isCutAway(style, true);
+    const box = pseudoBox(parent, style);
+    const unseen = whyUnseen(parent.cut || isShrunk ? NOWHERE : box, parent.inside, opacity, true);
+    const fill = alphaOf(style.backgroundColor) > 0 ? style.backgroundColor : '';
+    return [{ ...textItem(parent, generatedNode(parent.element, pseudo, text)), style, box, pseudo, opacity, unseen, fill }];
   }
 
   /** @param {Item} top An item to measure all inside of. */
@@ -206,7 +270,7 @@ export class Layout {
   itemsOf(parent, nodes) {
     /** @type {Item[]} */
     const items = [];
-    const closed = parent.element instanceof HTMLDetailsElement && !parent.element.open;
+    const closed = (parent.element instanceof HTMLDetailsElement && !parent.element.open) || parent.element instanceof HTMLCanvasElement;
     for (const node of closed ? nodes.filter(node => draws(parent, node)) : nodes) {
       if (node instanceof Text) {
         if (/\S/.test(node.data)) items.push(textItem(parent, node));
@@ -222,42 +286,6 @@ export class Layout {
       }
     }
     return items;
-  }
-
-  /**
-   * The boxes that an item may lay over others.
-   * @param {Item} item
-   */
-  occludersOf(item) {
-    if (item.occluders) return item.occluders;
-    const { element, style, position, space, opacity } = item;
-    item.occluders = [];
-    if (item.unseen) return item.occluders;
-    const placed = position === 'absolute' || position === 'fixed';
-    if (item.fill || placed || PICTURES.has(element.localName) || (!item.inline && style.backgroundImage !== 'none')) {
-      item.occluders.push({ item, box: overlap(item.box, space.reach), space, pseudo: '', style, opacity });
-    }
-    if (item.block && !item.leaf && (position !== 'static' || element === document.body)) {
-      item.occluders.push(...this.#overlay(item, '::before'), ...this.#overlay(item, '::after'));
-    }
-    return item.occluders;
-  }
-
-  /**
-   * The box of an overlay that an element draws with a pseudo-element.
-   * @param {Item} item
-   * @param {string} pseudo
-   * @returns {Occluder[]}
-   */
-  #overlay(item, pseudo) {
-    const style = getComputedStyle(item.element, pseudo);
-    if (style.content === 'none' || !['absolute', 'fixed'].includes(style.position) || style.display === 'none') return [];
-    if (style.transform !== 'none' || style.visibility !== 'visible') return [];
-    const origin = style.position === 'fixed' ? NOWHERE : item.box;
-    const [left, top] = [origin.left + parseFloat(style.left), origin.top + parseFloat(style.top)];
-    const space = spaceOfPlaced(item, style.position, this.page);
-    const box = overlap({ left, top, right: left + parseFloat(style.width), bottom: top + parseFloat(style.height) }, space.reach);
-    return hasArea(box) ? [{ item, box, space, pseudo, style, opacity: item.opacity * Number(style.opacity) }] : [];
   }
 
   /** @type {(item: Item, why: string) => void} */
@@ -293,33 +321,30 @@ export class Layout {
     const display = style.display;
     if (display === 'none') return null;
     const boxless = display === 'contents';
-    const box = boxOf(element);
-    const position = boxless ? 'static' : style.position;
+    const drawnBy = parent?.element instanceof HTMLCanvasElement ? parent : parent?.drawnBy ?? null;
+    const isShape = element instanceof SVGGeometryElement && style.stroke !== 'none';
+    const box = drawnBy?.box ?? (isShape ? inflated(boxOf(element), 1) : boxOf(element));
+    const position = boxless || drawnBy ? 'static' : style.position;
     const placed = position === 'absolute' || position === 'fixed';
     const onTop = placed && matches(element, ':modal, :popover-open');
 
-    const filter = style.filter;
-    const faded = filter === 'none' ? 1 : Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
-    const ownOpacity = boxless ? 1 : Number(style.opacity) * faded;
-    const opacity = ownOpacity * (parent && !onTop ? parent.opacity : 1);
+    const opacity = (boxless ? 1 : Number(style.opacity)) * (parent && !onTop ? parent.opacity : 1);
     const inline = boxless || display.startsWith('inline');
     const block = !boxless && display !== 'inline';
-    const overflows = block && element !== page.owner && parent !== null
+    const overflows = block && !drawnBy && element !== page.owner && parent !== null
       && (style.overflow !== 'visible' || (!inline && /paint|strict|content/.test(style.contain)));
 
     let space = placed ? spaceOfPlaced(onTop ? null : parent, position, page) : parent?.inside ?? page.flow;
-    const cut = boxless ? null : cutOf(style, box, placed);
-    if (cut) space = clippedTo(space, cut);
+    const cut = (!boxless && isCutAway(style, placed)) || (!onTop && Boolean(parent?.cut));
     if (position === 'sticky') space = spaceOfSticky(style, box, space);
     const inside = overflows ? spaceInside(element, style, box, space) : space;
-    const z = position !== 'static' || (!inline && parent?.arranges) ? parseInt(style.zIndex) : NaN;
 
     const shown = style.visibility === 'visible';
     const role = roleOf(element);
     const background = style.backgroundColor;
     const depth = parent ? parent.depth + 1 : 0;
     const closedList = tag === 'select' && role === 'combobox';
-    const plainDrawing = tag === 'svg' && !element.querySelector('text, a, foreignObject, [role], [data-testid]');
+    const plainDrawing = (tag === 'svg' || tag === 'canvas') && !element.querySelector(tag === 'svg' ? this.partsOfDrawings : FALLBACK);
     /** @type {Item} */
     const item = {
       source: element,
@@ -334,16 +359,15 @@ export class Layout {
       inside,
       cut,
       position,
-      z,
-      sunk: z < 0 || (parent?.sunk ?? false),
+      pseudo: '',
+      drawnBy,
       onTop,
-      layers: null,
+      effects: null,
       holdsFixed: null,
-      occluders: null,
       children: null,
       opacity,
       shown,
-      unseen: shown ? whyUnseen(box, space, opacity, false) : 'hidden',
+      unseen: shown ? whyUnseen(cut ? NOWHERE : box, space, opacity, false) : 'hidden',
       inline,
       block,
       leaf: depth > MAX_DEPTH || NO_CHILDREN.has(tag) || closedList || plainDrawing || (block && style.contentVisibility === 'hidden'),
@@ -352,8 +376,7 @@ export class Layout {
       disabled: (parent?.disabled ?? false) || element.getAttribute('aria-disabled') === 'true'
         || (tag !== 'fieldset' && ('disabled' in element || tag.includes('-')) && matches(element, ':disabled')),
       scrolls: inside.scroller !== space.scroller,
-      arranges: display.includes('flex') || display.includes('grid'),
-      fill: !boxless && alphaOf(background) > 0 ? background : '',
+      fill: !boxless && !drawnBy && alphaOf(background) > 0 ? background : '',
       unread: '',
     };
     if (depth > MAX_DEPTH) this.#giveUp(item, `nested more than ${MAX_DEPTH} deep`);

@@ -2,11 +2,13 @@
 
 import { activity, times } from './activity.js';
 import { GUARDED_EVENTS, arm, inspect, targetOf, throughFrame } from './aim.js';
+import { noticeValidation, validationEvents } from './bubble.js';
 import { addRoot, ask, isSmall, link, nextFrame, resetTasks } from './dom.js';
 import { dropFiles, fieldForDrop } from './drop.js';
 import { aimAndArm, engage, nearUndrawn } from './gestures.js';
 import { inventory } from './inventory.js';
 import { holdStill, letGo, scrollBy } from './perform.js';
+import { aimProbe, endProbe, hideProbed, probeThroughFrame, showProbed } from './probe.js';
 import { countControlsLeftOut, readTreeAndProof, select } from './read.js';
 import { Screen } from './screen.js';
 import { SMALL, Selection } from './selection.js';
@@ -92,8 +94,18 @@ function hearLoad({ target }) {
   }, GREETING_TIME);
 }
 
+/** @param {Event} event */
+function hearValidation(event) {
+  if (!noticeValidation(event)) return;
+  invalidateAll();
+  // The browser shows its bubble after the event, and the page's handlers may yet prevent that.
+  setTimeout(schedule);
+}
+
 /** @param {ShadowRoot} root */
 function takeShadowRoot(root) {
+  // This event does not leave a shadow tree.
+  root.addEventListener('invalid', hearValidation, true);
   addRoot(root);
   observeMutations(root);
   inventory.invalidate(root.host);
@@ -134,6 +146,7 @@ function listen() {
   on(TYPING_EVENTS, followTyping);
   on([...CHANGES_THE_SCREEN, 'dragstart', 'drop', 'dragend'], notice);
   on(['pointerup', 'keydown', 'keyup', 'drop'], markInput);
+  on(validationEvents(link.channel), hearValidation);
   on(['message'], hearFrame);
   on(['pageshow'], comeBack);
   // This event never reaches the window.
@@ -197,6 +210,8 @@ function begin({ guard, baseline }) {
  * @param {import('./session.js').Scope & { settled: boolean, resend: boolean }} wanted
  */
 async function observe(wanted) {
+  // A dialog of the browser's own may have cut the last pictures short.
+  endProbe();
   const work = wanted.settled ? await activity() : [];
   if (work.length) return { work };
   if (wanted.resend) {
@@ -238,6 +253,11 @@ const methods = {
   throughFrame,
   nearUndrawn,
   dropFiles,
+  aimProbe,
+  probeThroughFrame,
+  hideProbed,
+  showProbed,
+  endProbe,
   holdStill,
   letGo,
   nextFrame,

@@ -1,14 +1,17 @@
-// Finding the boxes that lie at a point. For a few points on screen the browser's hit test is asked. Where that cannot
-// answer, or many points are wanted, the boxes of all elements are compared.
+// Finding the boxes that overlap another. For a few points on screen the browser's hit test is quickest. Where that
+// cannot answer, or many points are wanted, the boxes of all elements are compared.
 
-import { boxOf, encloses, forEachNode, hitAt, hitsAt, holds, union } from './dom.js';
+import { boxOf, forEachNode, inflated, meet } from './dom.js';
 import { inventory } from './inventory.js';
-import { isAround } from './layers.js';
+import { PICTURES, pseudoBox } from './layout.js';
 import { styleVersion } from './styles.js';
 
 /** @typedef {import('./layout.js').Item} Item */
-/** @typedef {import('./layout.js').Occluder} Occluder */
-/** @typedef {{ box: import('./dom.js').Box, element: Element }} Placement */
+/** @typedef {import('./dom.js').Box} Box */
+/**
+ * Where an element paints. `part` names a pseudo-element or a shadow, if it is not the element's own box.
+ * @typedef {{ box: Box, element: Element, part?: string }} Placement
+ */
 
 /** Boxes are sorted into bands of this height, so that a long page is not compared all against all. */
 const BAND = 256;
@@ -16,110 +19,111 @@ const MAX_BANDS = 40;
 /** About this many hit tests cost as much as reading every box. */
 const MAX_HIT_TESTS = 24;
 
-export class Occluders {
-  /** @type {Map<number, Placement[]> | null} */
-  #bands = null;
-  /** @type {Placement[]} */
-  #tall = [];
-  #hitTests = 0;
-  /** @type {Placement[] | null} */
-  #missedByHitTests = null;
+const ANYWHERE = 1e8;
+/** @type {WeakMap<string[], number>} For an entry of the inventory's overlays, how far from its element to look for them. */
+const overlayReaches = new WeakMap();
 
-  /**
-   * @param {import('./layout.js').Layout} layout
-   * @param {Item | undefined} modal The browser's own modal dialog, outside which hit tests find nothing.
-   */
-  constructor(layout, modal) {
+class Bands {
+  /** @type {Map<number, Placement[]>} Those that span too many bands are under `NaN`. */
+  #bands = new Map();
+
+  /** @param {Placement[]} placements */
+  constructor(placements) {
+    for (const placement of placements) {
+      const [first, last] = [Math.floor(placement.box.top / BAND), Math.floor(placement.box.bottom / BAND)];
+      if (last - first > MAX_BANDS) this.#add(NaN, placement);
+      else if (placement.box.bottom > placement.box.top) for (let band = first; band <= last; band++) this.#add(band, placement);
+    }
+  }
+
+  /** @type {(band: number, placement: Placement) => void} */
+  #add(band, placement) {
+    if (!this.#bands.get(band)?.push(placement)) this.#bands.set(band, [placement]);
+  }
+
+  /** @param {Box} box */
+  meeting(box) {
+    /** @type {Placement[]} */
+    const found = [];
+    /** @type {(band: number) => void} */
+    const search = band => this.#bands.get(band)?.forEach(other => meet(other.box, box) && found.push(other));
+    for (let band = Math.floor(box.top / BAND); band <= box.bottom / BAND; band++) search(band);
+    search(NaN);
+    return found;
+  }
+}
+
+export class Occluders {
+  /** @type {Bands | null} */
+  #all = null;
+  /** @type {Bands | null} */
+  #unhittable = null;
+  #hitTests = 0;
+
+  /** @param {import('./layout.js').Layout} layout */
+  constructor(layout) {
     this.layout = layout;
-    this.modal = modal;
   }
 
   /** Says that every element which matters has been measured, so that no other need be looked at. */
   useMeasured() {
-    this.#sort([...this.layout.items.keys()].flatMap(element => this.#placement(element)));
+    const mayCover = (/** @type {Item} */ { fill, position, inline, style, element }) =>
+      fill || position === 'absolute' || position === 'fixed' || PICTURES.has(element.localName) || (!inline && style.backgroundImage !== 'none');
+    this.#all = new Bands([...this.layout.items.values()].flatMap(item => (item && mayCover(item) ? [item] : [])));
   }
 
-  /**
-   * The occluders at a point, for judging what lies over an item there, and with `beneath` also what lies under it.
-   * @param {number} x
-   * @param {number} y
-   * @param {Item} item
-   * @returns {Occluder[]}
-   */
-  at(x, y, item, beneath = false) {
-    const there = [];
-    for (const element of (this.#bands ? null : this.#hitTest(x, y, item, beneath)) ?? this.#compare(x, y)) {
-      const other = this.layout.itemOf(element);
-      if (other) for (const occluder of this.layout.occludersOf(other)) if (holds(occluder.box, x, y)) there.push(occluder);
-    }
-    return there;
+  /** Whether one more hit test is cheaper than comparing boxes. */
+  takeHitTest() {
+    return !this.#all && ++this.#hitTests <= MAX_HIT_TESTS;
   }
 
-  /** @type {(x: number, y: number, item: Item, beneath: boolean) => Set<Element> | null} */
-  #hitTest(x, y, item, beneath) {
-    if (!holds(item.space.view, x, y) || (this.modal && !isAround(this.modal, item)) || ++this.#hitTests > MAX_HIT_TESTS) return null;
-    // Finding the topmost element is far quicker than finding all, and mostly it is the item itself.
-    const topmost = beneath ? null : hitAt(x, y);
-    const isOnTop = topmost === item.element || (item.role !== '' && encloses(item.element, topmost));
-    const hits = isOnTop ? new Set([item.element]) : hitsAt(x, y);
-    if (!hits.size) return null;
-    // A table's row is painted, and only its cells are hit.
-    for (const hit of hits) hits.add(this.layout.itemOf(hit)?.parent?.element ?? hit);
-    this.#missedByHitTests ??= this.#unhittable();
-    for (const { box, element } of this.#missedByHitTests) if (holds(box, x, y)) hits.add(element);
-    return hits;
+  /** @type {(box: Box) => Item[]} The items whose boxes meet a box. */
+  near(box) {
+    this.#all ??= new Bands([...inventory.roles.keys()].map(element => ({ element, box: boxOf(element) })));
+    return this.#all.meeting(box).flatMap(({ element }) => this.layout.itemOf(element) ?? []);
   }
 
-  #unhittable() {
+  /** @type {(box: Box) => Placement[]} The paint in a box that a hit test does not find, or takes for its element's. */
+  missedByHitTests(box) {
+    this.#unhittable ??= new Bands(this.#findUnhittable());
+    return this.#unhittable.meeting(box).flatMap(placement => {
+      if (!placement.part?.startsWith('::')) return [placement];
+      const own = this.#boxOfPart(placement.element, placement.part);
+      return own && meet(own, box) ? [{ ...placement, box: own }] : [];
+    });
+  }
+
+  /** @type {(element: Element, part: string) => Box | null} */
+  #boxOfPart(element, part) {
+    const item = this.layout.itemOf(element);
+    return item && pseudoBox(item, getComputedStyle(element, part));
+  }
+
+  /** @type {(element: Element, part: string, box: Box) => number} How far a pseudo-element lies outside its element's box. */
+  #reachOfPart(element, part, box) {
+    const own = getComputedStyle(element, part).position === 'fixed' ? null : this.#boxOfPart(element, part);
+    return own ? Math.max(0, box.left - own.left, box.top - own.top, own.right - box.right, own.bottom - box.bottom) : ANYWHERE;
+  }
+
+  #findUnhittable() {
     inventory.refreshStyles(styleVersion());
+    inventory.refreshPaint();
     const elements = new Set(inventory.unhittable);
     // A selector such as `:hover` changes styles with no mutation.
     for (const [element, style] of inventory.placed) {
       if (!elements.has(element) && style.pointerEvents === 'none') forEachNode(element, node => node instanceof Element && elements.add(node));
     }
-    return this.#placements(elements);
-  }
-
-  /** @param {Iterable<Element>} elements */
-  #placements(elements) {
-    const overlays = [...inventory.overlays].flatMap(element => this.#placement(element));
-    return [...elements].map(element => ({ element, box: boxOf(element) })).filter(({ box }) => box.bottom > box.top).concat(overlays);
-  }
-
-  /** @type {(element: Element) => Placement[]} The bounds of an element's occluders, if it has any. */
-  #placement(element) {
-    const item = this.layout.itemOf(element);
-    const occluders = item ? this.layout.occludersOf(item) : [];
-    return occluders.length ? [{ element, box: occluders.map(({ box }) => box).reduce(union) }] : [];
-  }
-
-  /** @param {Placement[]} placements */
-  #sort(placements) {
-    const bands = this.#bands = new Map();
-    this.#tall = [];
-    for (const placement of placements) {
-      const [first, last] = [Math.floor(placement.box.top / BAND), Math.floor(placement.box.bottom / BAND)];
-      if (last - first > MAX_BANDS) {
-        this.#tall.push(placement);
-        continue;
-      }
-      for (let band = first; band <= last; band++) {
-        const list = bands.get(band);
-        if (list) list.push(placement);
-        else bands.set(band, [placement]);
-      }
+    /** @type {Placement[]} */
+    const placements = [...elements].map(element => ({ element, box: boxOf(element) }));
+    for (const [element, reach] of inventory.spreading) placements.push({ element, box: inflated(boxOf(element), reach), part: 'shadow' });
+    for (const [element, parts] of inventory.overlays) {
+      const box = boxOf(element);
+      const isBoxless = !box.left && !box.top && !box.right && !box.bottom;
+      if (isBoxless && !element.checkVisibility() && getComputedStyle(element).display !== 'contents') continue;
+      const reach = overlayReaches.get(parts) ?? Math.max(...parts.map(part => this.#reachOfPart(element, part, box))) + BAND;
+      overlayReaches.set(parts, reach);
+      for (const part of parts) placements.push({ element, box: inflated(box, reach), part });
     }
-  }
-
-  /** @type {(x: number, y: number) => Element[]} */
-  #compare(x, y) {
-    if (!this.#bands) {
-      inventory.refreshStyles(styleVersion());
-      this.#sort(this.#placements(inventory.roles.keys()));
-    }
-    const there = [];
-    for (const { box, element } of this.#bands?.get(Math.floor(y / BAND)) ?? []) if (holds(box, x, y)) there.push(element);
-    for (const { box, element } of this.#tall) if (holds(box, x, y)) there.push(element);
-    return there;
+    return placements;
   }
 }

@@ -2,10 +2,11 @@
 
 import { CONTROLS, labelIndex, labelledBy, roleOf } from './aria.js';
 import { Covers } from './cover.js';
-import { encloses, focused, hitAt, meet } from './dom.js';
+import { centerOf, encloses, focused, hasArea, hitAt, hitsAt, overlap } from './dom.js';
 import { inventory } from './inventory.js';
-import { Layout } from './layout.js';
+import { Layout, isAround } from './layout.js';
 import { Occluders } from './occluders.js';
+import { session } from './session.js';
 
 /** @typedef {import('./layout.js').Item} Item */
 
@@ -13,11 +14,17 @@ import { Occluders } from './occluders.js';
 export class Screen {
   /** @type {Map<Element, Element>} The control that each target of an `aria-labelledby` names. */
   #named = new Map();
+  /** @type {boolean | undefined} */
+  #isDimmed;
+  /** @type {Set<Node> | null} The subtrees that something is claimed of, whose nodes get the doubts about their paint. */
+  claimed = null;
+  /** @type {Map<Element, import('./lists.js').Items> | null} The lists that lack rows, if they were looked for. */
+  partialLists = null;
 
   constructor() {
     labelIndex.roots.clear();
     inventory.refresh();
-    const layout = this.layout = new Layout();
+    const layout = this.layout = new Layout(session.selectors);
     /** The pop-ups that are drawn, in the order of the document. */
     this.popUps = [...inventory.popUps].flatMap(element => (element.checkVisibility() && layout.itemOf(element)) || [])
       .sort((a, b) => (a.element.compareDocumentPosition(b.element) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
@@ -25,8 +32,8 @@ export class Screen {
     const nativeModals = dialogs.filter(item => item.element.matches(':modal'));
     // The latest of several is the one that holds the focus.
     this.nativeModal = nativeModals.findLast(item => encloses(item.element, focused())) ?? nativeModals.at(-1);
-    this.occluders = new Occluders(layout, this.nativeModal);
-    this.covers = new Covers(this.occluders);
+    this.occluders = new Occluders(layout);
+    this.covers = new Covers(this.occluders, this.nativeModal);
     this.drawnModal = dialogs.findLast(item => item.element.getAttribute('aria-modal') === 'true')
       ?? dialogs.findLast(item => this.#hasBackdrop(item)) ?? this.#popUpThatMutesTheRest();
     for (const element of inventory.labelled) {
@@ -50,7 +57,22 @@ export class Screen {
    */
   #hasBackdrop(dialog) {
     const hit = this.layout.itemOf(hitAt(1, 1));
-    return hit !== null && !encloses(dialog.element, hit.element) && this.layout.occludersOf(hit).some(isBackdrop);
+    return hit !== null && !encloses(dialog.element, hit.element) && isBackdrop(hit);
+  }
+
+  /**
+   * Whether a modal dialog's backdrop shuts an item off. A list that pops up over the dialog is outside it, and is not.
+   * @param {Item} item
+   */
+  isUnderBackdrop(item) {
+    const seen = overlap(item.box, item.space.view);
+    if (item.muted || !hasArea(seen, 0)) return item.muted || !item.space.clipped;
+    this.#isDimmed ??= hitsAt(1, 1).some(hit => {
+      const other = this.layout.itemOf(hit);
+      return other && isBackdrop(other);
+    });
+    if (!this.#isDimmed || !floats(item)) return this.#isDimmed;
+    return this.covers.stackAt(item, ...centerOf(seen))?.over.some(other => isBackdrop(other) && !isAround(other, item)) ?? true;
   }
 
   /** The open dialog, menu or list for whose sake the page has hidden every other control from assistive technology. */
@@ -72,17 +94,12 @@ export class Screen {
 /** @type {(item: Item | null) => boolean} */
 const floats = item => item !== null && (item.position === 'absolute' || item.position === 'fixed' || floats(item.parent));
 
-/** @type {(occluder: import('./layout.js').Occluder) => boolean} */
-const isBackdrop = ({ box, style }) =>
-  (style.position === 'fixed' || style.position === 'absolute') && style.pointerEvents !== 'none'
-  && box.right - box.left >= innerWidth - 20 && box.bottom - box.top >= innerHeight - 20;
+/** @type {(item: Item) => boolean} */
+const isBackdrop = ({ box, position, element }) => hasFixedOverlay(element)
+  || ((position === 'fixed' || position === 'absolute') && box.right - box.left >= innerWidth - 20 && box.bottom - box.top >= innerHeight - 20);
 
-/**
- * Whether a modal dialog's backdrop shuts an item off. A list that pops up over the dialog is outside it, and is not.
- * @param {Item} item
- * @param {Covers} covers
- */
-export function isUnderBackdrop(item, covers) {
-  if (!meet(item.box, item.space.view)) return item.muted || !item.space.clipped;
-  return item.muted || covers.over(item, isBackdrop) !== null;
-}
+/** @type {(element: Element) => boolean} */
+const hasFixedOverlay = element => ['::before', '::after'].some(side => {
+  const { content, position, width } = getComputedStyle(element, side);
+  return content !== 'none' && position === 'fixed' && parseFloat(width) >= innerWidth - 20;
+});

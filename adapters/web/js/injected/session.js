@@ -5,7 +5,12 @@ import { focused } from './dom.js';
 /** @typedef {import('./tree.js').Row} Row */
 /**
  * The part of the document to read, as in the engine's `Scope`.
- * @typedef {{ extent: 'whole' | 'viewport' | 'candidates', prefilters: import('./prefilter.js').Prefilter[] }} Scope
+ * @typedef {object} Scope
+ * @property {'whole' | 'viewport' | 'candidates'} extent
+ * @property {import('./prefilter.js').Prefilter[]} prefilters
+ * @property {string[]} [subroles]
+ * @property {boolean} [paint] With no prefilters, it goes for every node.
+ * @property {boolean} [lists]
  */
 
 export const session = {
@@ -16,6 +21,8 @@ export const session = {
   testId: 'data-testid',
   /** @type {string[]} The CSS selectors whose matches are marked. */
   selectors: [],
+  /** @type {Set<string>} The narrower roles that have been asked for. Their elements keep nodes of their own. */
+  subroles: new Set(),
   /** @type {Scope | null | undefined} What is read again after every change. Undefined until the adapter has said. */
   watch: undefined,
   /** When the adapter last called. */

@@ -6,7 +6,7 @@ import { hasArea, overlap } from './dom.js';
 
 /**
  * How far content can be scrolled each way, and the window that it shows through.
- * @typedef {{ port: Box, back: [number, number], ahead: [number, number], outer: Scroller | null }} Scroller
+ * @typedef {{ element: Element, port: Box, back: [number, number], ahead: [number, number], outer: Scroller | null }} Scroller
  */
 /**
  * The space that boxes are laid out in.
@@ -35,7 +35,7 @@ function scrollerOf(element, port, axes, style, outer) {
   const back = axis => (!axes[axis] ? 0 : reversed[axis] || offsets[axis] < 0 ? ranges[axis] + offsets[axis] : offsets[axis]);
   /** @type {(axis: number) => number} */
   const ahead = axis => (axes[axis] ? ranges[axis] - back(axis) : 0);
-  return { port, back: [back(0), back(1)], ahead: [ahead(0), ahead(1)], outer };
+  return { element, port, back: [back(0), back(1)], ahead: [ahead(0), ahead(1)], outer };
 }
 
 /** @type {(box: Box, scroller: Scroller) => Box} */
@@ -62,7 +62,7 @@ export function pageSpaces() {
 }
 
 /** @type {(space: Space, box: Box) => Space} */
-export const clippedTo = (space, box) => ({
+const clippedTo = (space, box) => ({
   reach: overlap(space.reach, box),
   view: overlap(space.view, box),
   scroller: space.scroller,
@@ -110,37 +110,36 @@ export function spaceOfSticky(style, box, space) {
 }
 
 /**
- * The bounds of what `clip` and `clip-path` leave of an element, or null if they leave all.
- * @param {CSSStyleDeclaration} style
- * @param {Box} box
- * @param {boolean} placed Whether it is positioned absolutely, without which `clip` does nothing.
- * @returns {Box | null}
+ * Whether `clip` or `clip-path` is one of the usual ways to leave nothing of an element. Other shapes are left to the pixels.
+ * @type {(style: CSSStyleDeclaration, placed: boolean) => boolean}
  */
-export function cutOf(style, box, placed) {
-  const path = style.clipPath;
-  const clip = placed ? style.clip : 'auto';
-  if (path === 'none' && clip === 'auto') return null;
-  const [width, height] = [box.right - box.left, box.bottom - box.top];
-  /** @type {(left: number, top: number, right: number, bottom: number) => Box | null} */
-  const part = (left, top, right, bottom) => ([left, top, right, bottom].some(Number.isNaN) ? null
-    : { left: box.left + left, top: box.top + top, right: box.left + right, bottom: box.top + bottom });
-  /** @type {(text: string, whole: number) => number} */
-  const length = (text, whole) => (text.endsWith('%') ? (parseFloat(text) * whole) / 100 : parseFloat(text));
-  if (clip !== 'auto') {
-    const given = clip.slice(5, -1).split(/,\s*/);
-    const [top, right, bottom, left] = [0, width, height, 0].map((auto, side) => (given[side] === 'auto' ? auto : parseFloat(given[side])));
-    return part(left, top, right, bottom);
+export const isCutAway = (style, placed) => /^(inset\((50|100)%\)|circle\(0(px|%)[ )])/.test(style.clipPath) || (placed && /^rect\(([01]px,? ?){4}\)/.test(style.clip));
+
+/**
+ * Whether fixed boxes inside an element are placed in it, and not in the viewport.
+ * @param {import('./layout.js').Item} item
+ */
+function holdsFixed(item) {
+  const { style } = item;
+  /** @type {(names: string) => boolean} */
+  const setsAny = names => names.split(' ').some(name => !['', 'none'].includes(style.getPropertyValue(name)) || style.willChange.split(', ').includes(name));
+  const transforms = () => setsAny('transform translate scale rotate perspective offset-path') || style.transformStyle === 'preserve-3d';
+  const isContained = () => /layout|paint|strict|content/.test(style.contain) || style.contentVisibility === 'auto';
+  return item.holdsFixed ??= style.display !== 'contents'
+    && ((item.parent !== null && setsAny('filter backdrop-filter')) || (item.block && (transforms() || isContained())));
+}
+
+/**
+ * The space of a placed box. It escapes the overflow of the ancestors that it is not placed in.
+ * @param {import('./layout.js').Item | null} parent
+ * @param {string} position
+ * @param {{ flow: Space, fixed: Space }} page
+ */
+export function spaceOfPlaced(parent, position, page) {
+  for (let up = parent; up; up = up.onTop ? null : up.parent) {
+    if ((position === 'absolute' && up.position !== 'static') || holdsFixed(up)) return up.inside;
   }
-  const [, shape, given] = /^(\w+)\((.*)\)/.exec(path) ?? [];
-  if (shape === 'inset') {
-    const [top, right = top, bottom = top, left = right] = given.split(' round ')[0].split(' ');
-    return part(length(left, width), length(top, height), width - length(right, width), height - length(bottom, height));
-  }
-  if (shape === 'circle' || shape === 'ellipse') return parseFloat(given) === 0 ? part(0, 0, 0, 0) : box;
-  if (shape !== 'polygon') return null;
-  const corners = given.split(/,\s*/).map(corner => corner.split(' ')).filter(corner => corner.length === 2);
-  const [xs, ys] = [width, height].map((whole, axis) => corners.map(corner => length(corner[axis], whole)));
-  return part(Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys));
+  return position === 'fixed' ? page.fixed : page.flow;
 }
 
 /**
@@ -152,17 +151,6 @@ export function alphaOf(color) {
   if (color.startsWith('rgb(')) return 1;
   const alpha = /^rgba\(.*, ([\d.]+)\)$|\/ ([\d.]+)\)$/.exec(color);
   return alpha ? Number(alpha[1] ?? alpha[2]) : 1;
-}
-
-/**
- * Whether a scroller carries a space, directly or through others.
- * @param {Space} space
- * @param {Scroller | null} scroller
- */
-export function movesWith(space, scroller) {
-  let own = space.scroller;
-  while (own && own !== scroller) own = own.outer;
-  return own === scroller;
 }
 
 /**

@@ -19,8 +19,11 @@ const sheetsRead = new WeakMap();
 const sheetNumbers = new WeakMap();
 let lastSheetNumber = 0;
 
+/** @type {WeakSet<CSSStyleSheet>} The sheets that this script adds for the time of a picture. */
+export const ownSheets = new WeakSet();
+
 /** @type {(root: Document | ShadowRoot) => CSSStyleSheet[]} */
-const sheetsOf = root => [...root.styleSheets, ...root.adoptedStyleSheets];
+const sheetsOf = root => [...root.styleSheets, ...root.adoptedStyleSheets].filter(sheet => !ownSheets.has(sheet));
 
 /** @type {(selector: string) => string} A selector for the elements whose pseudo-elements another one matches. */
 const hostsOf = selector => selector.replace(/(^|[ >+~,])?(?<!\\)::?(?:before|after)\b/g, (_, combinator) => (combinator === undefined ? '' : `${combinator}*`));

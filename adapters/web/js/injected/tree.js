@@ -1,11 +1,13 @@
 // The second pass: from the layout to the nodes of a tree, with wrappers left out and text joined as a person reads it.
 
-import { CONTROLS, asDrawn, labelsOf, nameOf } from './aria.js';
-import { reaches } from './cover.js';
-import { centerOf, focused, hasArea, hitAt, holds, matches, meet, overlap, singleSpaced, union } from './dom.js';
+import { CONTROLS, asDrawn, nameOf, subroleOf } from './aria.js';
+import { validationBubble } from './bubble.js';
+import { isGreyedOut, standIn } from './controls.js';
+import { contains, encloses, focused, matches, meet, overlap, parentOf, singleSpaced, union } from './dom.js';
+import { doubtsOf } from './doubts.js';
 import { addState, surfaceOf } from './fields.js';
-import { PICTURES, SPACE } from './layout.js';
-import { isUnderBackdrop } from './screen.js';
+import { SPACE, hasPaint, isUnloaded } from './layout.js';
+import { shownOf } from './words.js';
 
 /** @typedef {import('./layout.js').Item} Item */
 /** @typedef {import('./layout.js').Unseen} Unseen */
@@ -18,9 +20,15 @@ import { isUnderBackdrop } from './screen.js';
  * @property {Box} box
  * @property {boolean} onScreen
  * @property {boolean} loose Whether it is bare text, with no element of its own.
+ * @property {boolean} claimed Whether it gets the doubts about its paint.
+ * @property {Item[]} parts What a person sees of it: its pieces of text, or an element. None if it is seen by its children.
+ * @property {Item} [painted] The control or alert that can be seen even if its words cannot.
  * @property {Draft[]} children
  */
-/** @typedef {{ id: number, depth: number, source: Element | Text, fields: Record<string, any>, box: Box }} Row */
+/**
+ * A node of the tree. `cover` is what may lie over it, if it is in doubt.
+ * @typedef {Pick<Draft, 'source' | 'fields' | 'box' | 'parts' | 'painted'> & { id: number, depth: number, cover?: Element }} Row
+ */
 
 /** These are nothing to see unless they hold something, as an empty live region shows. */
 const SEEN_BY_CONTENT = new Set(['alert', 'status', 'log', 'heading', 'tooltip', 'dialog', 'alertdialog']);
@@ -47,7 +55,7 @@ export const knownNumber = node => numbers.get(node);
 /** @type {(a: Unseen | undefined, b: Unseen | undefined) => boolean} */
 const seenAlike = (a, b) => (a === undefined) === (b === undefined);
 /** @type {(draft: Draft) => boolean} */
-const isPlainText = ({ fields }) => fields.role === 'text' && !fields.clickable && !fields.test_id && !fields.css && !fields.label_for;
+const isPlainText = ({ fields }) => fields.role === 'text' && !fields.clickable && !fields.test_id && !fields.css && !fields.label_for && !fields.subrole;
 
 /**
  * Gives a node the text of two others, both as it is written and, where that differs, in the letter case that is drawn.
@@ -57,6 +65,7 @@ const isPlainText = ({ fields }) => fields.role === 'text' && !fields.clickable 
  */
 function setText(fields, first, second) {
   if (first.drawn || second.drawn) fields.drawn = (first.drawn ?? first.text ?? '') + (second.drawn ?? second.text ?? '');
+  if (first.shown || second.shown) fields.shown = (first.shown ?? first.text ?? '') + (second.shown ?? second.text ?? '');
   fields.text = (first.text ?? '') + (second.text ?? '');
 }
 
@@ -87,6 +96,8 @@ function joinText(drafts) {
       setText(last.fields, last.fields, fields);
       last.box = union(last.box, draft.box);
       last.onScreen ||= draft.onScreen;
+      last.claimed ||= draft.claimed;
+      last.parts.push(...draft.parts);
       last.loose = true;
     } else {
       joined.push(draft);
@@ -102,40 +113,26 @@ function joinText(drafts) {
  * The selected part of the document as a tree, parents first.
  * @param {import('./screen.js').Screen} screen
  * @param {import('./selection.js').Selection} selection
- * @param {{ selectors: string[], testId: string, frameOf: (element: Element) => Record<string, string> }} options
+ * @param {{ selectors: string[], subroles: Set<string>, testId: string, frameOf: (element: Element) => Record<string, string> }} options
  * @returns {Row[]}
  */
-export function buildTree(screen, selection, { selectors, testId, frameOf }) {
+export function buildTree(screen, selection, { selectors, subroles, testId, frameOf }) {
   const { layout, covers, nativeModal, drawnModal } = screen;
   const { root } = layout;
   if (!root) return [];
   const active = focused();
 
-  /** @type {(item: Item) => Unseen | null} */
-  const unseenOf = item => {
-    const cover = item.unseen ? null : covers.hiding(item);
-    return item.unseen ?? (cover ? { behind: cover } : null);
-  };
+  /** @type {Item | undefined} What hides all of the viewport, and so whatever is scrolled into it. */
+  let splash;
 
-  /**
-   * The item that a person sees for a control whose own box is not seen.
-   * @param {Item} item
-   * @param {Element | null} surface
-   */
-  function standIn(item, surface) {
-    const { element, parent } = item;
-    if (item.unseen === 'hidden' || (!surface && !('labels' in element))) return null;
-    // A label speaks for a box or a file field that is styled away; a text field has to be seen itself.
-    const labelled = element instanceof HTMLInputElement && /checkbox|radio|file|range/.test(element.type);
-    const others = surface ? [surface] : labelled || element instanceof HTMLSelectElement ? labelsOf(element) : [];
-    const seen = others.map(other => layout.itemOf(other)).find(other => other && !unseenOf(other));
-    if (seen) return seen;
-    if (item.unseen !== 'transparent' || !parent || parent.opacity < 0.05 || !hasArea(overlap(item.box, item.space.reach))) return null;
-    // It is transparent over a drawing of itself, and takes the click.
-    const [x, y] = centerOf(item.box);
-    const drawn = [parent, ...layout.childrenOf(parent)].some(other => other !== item && !other.unseen && holds(other.box, x, y) && hasPaint(other));
-    return drawn && !(element instanceof HTMLButtonElement) && (!holds(item.space.view, x, y) || reaches(element, hitAt(x, y))) ? item : null;
-  }
+  /** @type {(item: Item, self?: Draft) => Unseen | null} What a fixed bar hides is only out of view, which goes in `self`. */
+  const unseenOf = (item, self) => {
+    const hidden = item.unseen ? null : covers.hiding(item);
+    if (hidden && !hidden.forGood && self) self.onScreen = false;
+    if (!hidden?.forGood) return item.unseen;
+    if (!hidden.cover.space.scroller && contains(hidden.cover.box, layout.page.fixed.view)) splash = hidden.cover;
+    return { behind: covers.name(hidden.cover.element) };
+  };
 
   /**
    * Adds to `drafts` what an item comes to: itself, or for a bare wrapper, what it holds.
@@ -144,37 +141,41 @@ export function buildTree(screen, selection, { selectors, testId, frameOf }) {
    * @param {boolean} shutOff Whether it is outside the browser's own modal dialog.
    * @param {boolean} outside Whether it is outside a modal dialog that the page draws.
    * @param {boolean} complete Whether all inside it is read.
+   * @param {boolean} claimed Whether something is claimed of it.
    * @returns {unknown}
    */
-  function draft(drafts, item, shutOff, outside, complete) {
+  function draft(drafts, item, shutOff, outside, complete, claimed) {
     if (item === SPACE) return drafts.push(GAP);
     const { element, source } = item;
     shutOff &&= item !== nativeModal;
     outside &&= item !== drawnModal;
+    // What is claimed may lie in any frame.
+    claimed ||= screen.claimed !== null && (screen.claimed.has(source) || item.role === 'frame');
     /** @type {Record<string, any>} */
     const fields = { role: 'text' };
     /** @type {Draft} */
-    const self = { source, fields, box: item.box, onScreen: meet(item.box, item.space.view), loose: !item.role, children: [] };
+    const self = { source, fields, box: item.box, onScreen: meet(item.box, item.space.view), loose: !item.role, claimed, parts: [], children: [] };
     if (item.inline) fields.inline = true;
     if (item.disabled) fields.disabled = true;
     if (item.inert || shutOff) fields.inert = true;
     complete ||= selection.subtrees.has(source);
     const content = !item.role ? [] : complete ? layout.childrenOf(item) : selection.childrenOf(item);
-    if (item.text) {
+    if (!item.role) {
       fields.text = singleSpaced(item.text);
       const drawn = asDrawn(fields.text, item.style);
       if (drawn !== fields.text) fields.drawn = drawn;
-    }
-    if (!item.role) {
-      const unseen = unseenOf(item) ?? (covers.blendsIn(item) ? 'transparent' : null);
+      const shown = claimed && !item.unseen ? shownOf(item) : null;
+      const unseen = unseenOf(item, self) ?? (blendsIn(item, covers) ? 'transparent' : shown && !/[^\s\0]/.test(shown) ? 'clipped' : null);
       if (unseen) fields.unseen = unseen;
-      if (outside && isUnderBackdrop(item, covers)) fields.inert = true;
+      else if (shown) fields.shown = singleSpaced(shown).replaceAll('\0', ' ');
+      if (outside && screen.isUnderBackdrop(item)) fields.inert = true;
+      self.parts = [item];
       return drafts.push(self);
     }
 
     const role = item.muted && !outside && !NEVER_MUTED.has(item.role) ? 'generic' : item.role;
     const control = CONTROLS.has(role);
-    for (const child of content) draft(self.children, child, shutOff, outside, complete);
+    for (const child of content) draft(self.children, child, shutOff, outside, complete, claimed);
     let children = joinText(self.children);
     fields.role = item === root ? 'document' : role;
     const id = element.getAttribute(testId);
@@ -185,12 +186,18 @@ export function buildTree(screen, selection, { selectors, testId, frameOf }) {
     if (labelled && !control) fields.label_for = numberOf(labelled);
     if (!complete) fields.incomplete = true;
     if (item.scrolls) fields.scrollable = true;
+    const items = screen.partialLists?.get(element);
+    if (items) fields.items = items;
     if (item.unread) fields.unread = item.unread;
     if (element === active && element !== document.body) fields.focused = true;
     if (!control && !labelled && isClickable(item, children)) fields.clickable = true;
 
-    const matters = fields.role !== 'generic' || fields.test_id || fields.css || fields.label_for || fields.scrollable
-      || fields.unread || fields.clickable || fields.focused || fields.text || (!item.muted && element.hasAttribute('aria-label'));
+    // Text keeps its place in its sentence, unless its narrower role is asked for or it has a node anyway.
+    const subrole = (role !== 'generic' || fields.test_id || subroles.size > 0) && !item.muted && subroleOf(element);
+    if (subrole && (role !== 'generic' || fields.test_id || subroles.has(subrole))) fields.subrole = subrole;
+
+    const matters = fields.role !== 'generic' || fields.subrole || fields.items || fields.test_id || fields.css || fields.label_for || fields.scrollable
+      || fields.unread || fields.clickable || fields.focused || (!item.muted && element.hasAttribute('aria-label'));
     // A wrapper around nothing but a space still parts the words beside it, and an empty block breaks the line.
     if (!matters && !children.length) return hasSpace(item) && drafts.push(GAP);
     if (!matters && (children.length < 2 || !children.some(child => child.fields.inline)) && !children[0]?.loose) {
@@ -204,11 +211,15 @@ export function buildTree(screen, selection, { selectors, testId, frameOf }) {
     const surface = role === 'textbox' ? surfaceOf(element) : null;
     if (role !== 'generic' || matters) {
       const name = item.muted && role === 'generic' ? '' : nameOf(element, role);
-      if (name && item !== root && (role !== 'generic' || element.hasAttribute('aria-label') || !children.length)) fields.name = name;
+      // The tooltip of something that is clicked by its words does not take their place.
+      const isKnownByWords = role === 'generic' && children.length > 0 && !matches(element, '[aria-label], [aria-labelledby]') && (fields.clickable || !id);
+      if (name && item !== root && !isKnownByWords) fields.name = name;
       addState(fields, element, role, surface);
     }
     if (role === 'heading') fields.level = Math.min(9, Number(element.getAttribute('aria-level') ?? element.localName.slice(1)) | 0 || 2);
     if (role === 'link' && element instanceof HTMLAnchorElement) fields.url = element.getAttribute('href');
+    if (isUnloaded(element) && (self.onScreen || Reflect.get(element, 'complete'))) fields.unloaded = true;
+    if (control && !fields.disabled && isGreyedOut(item)) fields.disabled = true;
     if (role === 'frame') Object.assign(fields, frameOf(element));
     if (item === nativeModal || item === drawnModal) fields.modal = true;
     if (control && role !== 'link') fields.inline &&= undefined;
@@ -216,53 +227,75 @@ export function buildTree(screen, selection, { selectors, testId, frameOf }) {
     const seenChildren = children.filter(child => !child.fields.unseen);
     // An incomplete node matches no locator, so it need not be known what covers it. A frame passes that on to its content.
     const judged = complete || role === 'frame';
-    let unseen = seenChildren.length ? null : judged ? unseenOf(item) : item.unseen;
+    let unseen = seenChildren.length ? null : judged ? unseenOf(item, self) : item.unseen;
     const needsContent = complete && (SEEN_BY_CONTENT.has(role) || (children.length > 0 && (role === 'generic' || role === 'link' || role === 'listitem')));
-    if (!unseen && !seenChildren.length && needsContent && !fields.text && !item.unread && !hasPicture(item)) {
+    if (!unseen && !seenChildren.length && needsContent && !item.unread && !hasPicture(item)) {
       // A painted box is seen, unless it is there to show words that are not.
       const showsWords = children.length > 0 && !control && !fields.clickable && role !== 'alert';
       if (showsWords || !hasPaint(item)) unseen = children[0]?.fields.unseen ?? 'hidden';
     }
-    const shown = (unseen || surface) && control && complete ? standIn(item, surface) : null;
+    const shown = (unseen || surface) && control && complete ? standIn(layout, item, surface, unseenOf) : null;
     if (shown) {
-      self.box = overlap(shown.box, shown.space.reach);
-      self.onScreen = meet(shown.box, shown.space.view);
+      self.box = overlap(shown.place.box, shown.place.space.reach);
+      self.onScreen = meet(shown.place.box, shown.place.space.view);
     } else if (unseen) {
       fields.unseen = unseen;
     } else if (item.unseen) {
       self.box = seenChildren.map(child => child.box).reduce(union);
     }
-    self.onScreen ||= seenChildren.some(child => child.onScreen);
+    if (seenChildren.some(child => child.onScreen)) self.onScreen = true;
+    // What is in view of it may all be under a bar.
+    else if (complete && seenChildren.length && seenChildren.every(child => meet(child.box, item.space.view))) self.onScreen = false;
+    if (judged && !seenChildren.length) self.parts = [shown?.drawing ?? item];
     if (complete && !fields.unseen && !fields.inert && !surface && (control || fields.clickable)) {
-      const cover = covers.intercepting(item);
+      const cover = covers.intercepting(item, claimed);
       if (cover) fields.covered_by = cover;
     }
-    if (outside && judged && !fields.unseen && (children.length ? children.every(child => child.fields.inert || child.fields.unseen) : isUnderBackdrop(item, covers))) fields.inert = true;
+    if (outside && judged && !fields.unseen && (children.length ? children.every(child => child.fields.inert || child.fields.unseen) : screen.isUnderBackdrop(item))) fields.inert = true;
     if (shutOff && children.some(child => !child.fields.inert && !child.fields.unseen)) delete fields.inert;
 
-    if (complete && children.length === 1 && isPlainText(children[0]) && seenAlike(children[0].fields.unseen, fields.unseen) && !fields.text && (children[0].loose || control)) {
+    if (complete && children.length === 1 && isPlainText(children[0]) && seenAlike(children[0].fields.unseen, fields.unseen) && (children[0].loose || control)) {
       setText(fields, fields, children[0].fields);
       if (fields.role === 'generic') fields.role = 'text';
+      if (!shown) self.parts = children[0].parts;
+      self.claimed ||= children[0].claimed;
+      if (claimed && (control || role === 'alert') && hasPaint(item)) self.painted = item;
       children = [];
     }
-    self.children = children;
+    self.children = claimed && complete && role === 'combobox' && element instanceof HTMLSelectElement ? optionsOf(element, self) : children;
     return drafts.push(self);
   }
+
+  /** @type {(list: HTMLSelectElement, self: Draft) => Draft[]} What a closed list offers. */
+  const optionsOf = (list, self) => [...list.options].filter(option => !option.hidden && getComputedStyle(option).display !== 'none').map(option => {
+    const [name, css] = [option.label, selectors.filter(selector => matches(option, selector))];
+    const fields = { role: 'option', name, text: name, unseen: 'collapsed', css, test_id: option.getAttribute(testId) ?? '', selected: option.selected, disabled: option.disabled };
+    return { ...self, source: option, fields, parts: [], children: [] };
+  });
 
   /** @type {Row[]} */
   const rows = [];
   /** @type {(draft: Draft, depth: number) => void} */
-  const flatten = ({ source, fields, box, onScreen, children }, depth) => {
+  const flatten = ({ source, fields, box, onScreen, claimed, parts, painted, children }, depth) => {
+    // A claim does not rest on this guess, as it can scroll there and look.
+    if (!onScreen && !claimed && splash && !fields.incomplete && !encloses(splash.element, source instanceof Text ? parentOf(source) : source)) {
+      fields.unseen ??= { behind: covers.name(splash.element) };
+    }
     if (!onScreen && !fields.unseen) fields.scrolled_out = true;
-    rows.push({ id: numberOf(source), depth, source, fields, box });
+    const found = claimed && !fields.unseen ? parts.map(part => doubtsOf(covers, part)) : [];
+    if (found.length) fields.doubts = [...new Set(found.flatMap(({ doubts }) => doubts))];
+    if (found.length && found.every(({ contrast }) => contrast)) fields.contrast = Math.min(...found.map(({ contrast }) => contrast ?? 1));
+    rows.push({ id: numberOf(source), depth, source, fields, box, parts: claimed ? parts.map(part => part.drawnBy ?? part) : [], painted, cover: found.find(({ cover }) => cover)?.cover });
     for (const child of children) flatten(child, depth + 1);
   };
   /** @type {Draft[]} */
   const tops = [];
-  draft(tops, root, Boolean(nativeModal), Boolean(drawnModal), false);
+  draft(tops, root, Boolean(nativeModal), Boolean(drawnModal), false, false);
   for (const top of tops) {
     delete top.fields.unseen;
-    flatten({ ...top, onScreen: true }, 0);
+    const bubble = validationBubble();
+    if (bubble) top.children.push({ ...bubble, fields: { role: 'alert', text: bubble.text }, onScreen: true, loose: false, claimed: false, parts: [], children: [] });
+    flatten({ ...top, onScreen: true, parts: [] }, 0);
   }
   return rows;
 }
@@ -278,13 +311,16 @@ function isClickable({ element, style, parent }, children) {
 }
 
 /**
- * Whether an element draws anything besides its content.
- * @param {Item} item
+ * Whether text is drawn in no colour, or in that of the plain background behind it. That much needs no picture.
+ * @param {Item} text
+ * @param {import('./cover.js').Covers} covers
  */
-function hasPaint({ fill, style, element, role }) {
-  if (!role) return true;
-  return Boolean(fill) || PICTURES.has(element.localName) || style.backgroundImage !== 'none' || style.boxShadow !== 'none'
-    || /[1-9]/.test(style.borderWidth) || ['::before', '::after'].some(side => getComputedStyle(element, side).content !== 'none');
+function blendsIn(text, covers) {
+  const { style } = text;
+  let ground = text.fill ? text : text.parent;
+  while (ground && !ground.fill) ground = ground.parent;
+  if (![ground?.fill ?? 'rgb(255, 255, 255)', 'rgba(0, 0, 0, 0)'].includes(style.color) || (!ground && window !== top)) return false;
+  return style.textShadow === 'none' && !parseFloat(style.webkitTextStrokeWidth) && !(text.element instanceof SVGElement) && doubtsOf(covers, text).contrast === 1;
 }
 
 /** @type {(item: Item) => boolean} */

@@ -4,8 +4,9 @@
 import { animations } from './animations.js';
 import { NAMED_BY_CONTENT } from './aria.js';
 import { hasHidden } from './cover.js';
-import { closest, forEachNode, isInside, isSmall, nodeBefore, own, parentOf } from './dom.js';
+import { closest, forEachNode, generatedIn, isInside, isSmall, nodeBefore, own, parentOf } from './dom.js';
 import { inventory } from './inventory.js';
+import { withoutProbe } from './probe.js';
 import { readTree, readTreeAndProof, select } from './read.js';
 import { Screen } from './screen.js';
 import { SMALL, Selection } from './selection.js';
@@ -28,7 +29,7 @@ const IDLE_AFTER = 30_000;
 /** @type {Scope} */
 const WHOLE = { extent: 'whole', prefilters: [] };
 /** @type {(scope?: Scope | null) => Scope} */
-const withViewport = scope => (scope?.extent === 'whole' ? WHOLE : { extent: 'viewport', prefilters: scope?.prefilters ?? [] });
+const withViewport = scope => ({ prefilters: [], ...scope, extent: scope?.extent === 'whole' ? 'whole' : 'viewport' });
 
 /** @type {Set<Node>} The tops of the subtrees that have changed since the last update. */
 let changed = new Set();
@@ -134,15 +135,16 @@ function dropFromModel(tops, rows) {
   const kept = new Set(rows.map(row => row.source));
   /** @type {number[]} */
   const gone = [];
-  for (const top of tops) {
-    forEachNode(top, node => {
-      const number = knownNumber(node);
-      if (!number || kept.has(/** @type {Element} */ (node))) return;
-      if (hasHidden.has(node)) modelled = null;
-      modelled?.delete(node);
-      if (session.sent.delete(number)) gone.push(number);
-    });
-  }
+  /** @type {(node: Node) => void} */
+  const drop = node => {
+    generatedIn(node).forEach(drop);
+    const number = knownNumber(node);
+    if (!number || kept.has(/** @type {Element} */ (node))) return;
+    if (hasHidden.has(node)) modelled = null;
+    modelled?.delete(node);
+    if (session.sent.delete(number)) gone.push(number);
+  };
+  for (const top of tops) forEachNode(top, drop);
   return gone;
 }
 
@@ -255,7 +257,7 @@ export function schedule() {
   scheduled = true;
   const run = () => {
     try {
-      flush(() => new Screen());
+      withoutProbe(() => flush(() => new Screen()));
     } catch {
       invalidateAll();
       send('gap');

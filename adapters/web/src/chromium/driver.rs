@@ -178,6 +178,16 @@ impl Driver for Session {
         picture(&self.call_tab("Page.captureScreenshot", params, deadline)?)
     }
 
+    fn screenshot_of_view(
+        &mut self,
+        Rect { x, y, width, height }: Rect,
+        deadline: Deadline,
+    ) -> Result<Option<Vec<u8>>> {
+        let clip = json!({ "x": x, "y": y, "width": width, "height": height, "scale": 1 });
+        let params = json!({ "format": "png", "optimizeForSpeed": true, "clip": clip });
+        picture(&self.call_tab("Page.captureScreenshot", params, deadline)?).map(Some)
+    }
+
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
         let targets = self.browser.connection.call("Target.getTargets", json!({}), deadline)?;
         self.with_context(|context| {

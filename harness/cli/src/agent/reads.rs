@@ -110,7 +110,7 @@ impl Session {
             let node = &tree[*at];
             let mut element = json!({
                 "ref": Ref { frame, element: node.id }.to_string(),
-                "role": node.role,
+                "role": node.subrole.unwrap_or(node.role),
                 "name": shorten(&tree.label(*at), 300),
             });
             if let Some(value) = &node.value {

@@ -7,3 +7,4 @@ mod kit;
 mod names;
 mod scopes;
 mod widgets;
+mod wpt;
