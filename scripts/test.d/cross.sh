@@ -31,9 +31,12 @@ fi
 
 # A type-check links nothing, so ring's C code, for which there is no cross compiler, need not be built.
 ring=$(cargo metadata --format-version 1 | grep -o '"links":"ring_core[0-9_]*"' | cut -d '"' -f 4)
+# Cargo cannot skip QuickJS's build script in that way, so it gets a compiler and an archiver that write empty files.
+no_compiler=$PWD/scripts/test.d/no-compiler
 options=()
 for target in "${targets[@]}"; do
   options+=(--target "$target" --config "target.$target.$ring.rustc-link-lib=[]")
+  export "CC_${target//-/_}=$no_compiler" "AR_${target//-/_}=$no_compiler"
 done
 # One run shares the macros and build scripts between the targets, and keeps every core busy.
 RUSTFLAGS="-D warnings" CARGO_PROFILE_DEV_DEBUG=false \

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use uiproof_core::{
     Activity, Adapter, Button, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Node, NodeId,
-    Obstacle, Operation, Picture, Point, Rect, Result, Route, Shot, Snapshot, Target, Unseen, Waiver,
+    Obstacle, Operation, PhoneOperation, Picture, Platform, Point, Rect, Result, Role, Route, Shot, Snapshot, Target,
+    Unseen, Waiver,
 };
 
 use crate::aim::{direction_to, main_scroller, scroll_swipe, tap_point};
@@ -15,6 +16,7 @@ use crate::cover::uncovered;
 use crate::driver::{Driver, TextEntry, Touch};
 use crate::ids::Ids;
 use crate::screen::Screen;
+use crate::{fingers, slider, webdriver};
 
 /// The screen is read again before a touch if the last reading is older than this.
 const MAX_AGE: Duration = Duration::from_millis(500);
@@ -183,6 +185,32 @@ impl<D: Driver + 'static> Phone<D> {
         Ok(Ok(Delivery::Sent(Route::Keyboard)))
     }
 
+    fn slide(&mut self, target: Target<'_>, text: &str, deadline: Deadline) -> Aimed<Delivery> {
+        const WHAT: &str = "setting a slider";
+        self.driver.server(WHAT)?;
+        let (id, platform) = (target.node().id, self.driver.device().platform);
+        let position = slider::position(text, platform)?;
+        let point = match self.aim(target, deadline)? {
+            Ok(point) => point,
+            Err(obstacle) => return Ok(Err(obstacle)),
+        };
+        let Reading { screen, snapshot, .. } = self.reading(|_| true, deadline)?;
+        let Some(element) = snapshot.position(id).map(|at| screen.elements[at].clone()) else {
+            return Ok(Err(Obstacle::Changed));
+        };
+        slider::set(self.driver_for_input().server(WHAT)?, &element, point, position, deadline)?;
+        // iOS drags the knob, and does not promise to hit the value. A miss is then not the app's fault.
+        if platform == Platform::Ios {
+            let snapshot = &self.read(deadline).map_err(Error::delivered)?.snapshot;
+            let shown = snapshot.position(id).and_then(|at| snapshot[at].value.as_deref()).unwrap_or_default();
+            if slider::position(shown, platform).ok() != Some(position) {
+                let error = Error::unsupported(format!("setting this slider exactly: it stopped at {shown}"));
+                return Err(error.hint("swipe it, and check what the app makes of it").delivered());
+            }
+        }
+        Ok(Ok(Delivery::Sent(Route::Direct)))
+    }
+
     fn touch_target(
         &mut self,
         target: Target<'_>,
@@ -245,6 +273,9 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
             }
             Gesture::ScrollIntoView => Ok(self.aim(target, deadline)?.map(|_| Delivery::Sent(Route::Touch))),
             Gesture::Focus => Ok(self.focus(target, deadline)?.map(|_| Delivery::Confirmed(Route::Touch))),
+            Gesture::Fill { text, .. } if target.node().role == Role::Slider => {
+                self.slide(target, text.expose(), deadline)
+            }
             Gesture::Fill { text, .. } => self.enter(target, text.expose(), true, deadline),
             Gesture::Type(text) => self.enter(target, text.expose(), false, deadline),
             Gesture::Press(chord) => {
@@ -288,6 +319,7 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
     }
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<(Delivery, Value)> {
+        operation.validate()?;
         let delivery = match operation {
             Operation::ClickAt(at) => {
                 self.on_screen(&[*at], deadline)?;
@@ -296,6 +328,11 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
             Operation::Swipe { from, to, duration } => {
                 self.on_screen(&[*from, *to], deadline)?;
                 self.touch(Touch::Swipe { from: *from, to: *to, time: *duration }, deadline)?
+            }
+            Operation::Phone(PhoneOperation::TwoFingers(gesture)) => {
+                let paths = fingers::paths(gesture, self.reading(|_| true, deadline)?.snapshot.viewport)?;
+                webdriver::two_fingers(self.driver_for_input().server("two fingers")?, &paths, deadline)?;
+                Delivery::Sent(Route::Touch)
             }
             Operation::Press(chord) => {
                 self.driver.check_key(chord)?;
@@ -311,7 +348,7 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
                 Delivery::Sent(Route::Keyboard)
             }
             _ => {
-                if matches!(operation, Operation::Launch(_)) {
+                if matches!(operation, Operation::Launch(_) | Operation::Terminate) {
                     self.ids.forget();
                 }
                 self.last_scroll = None;

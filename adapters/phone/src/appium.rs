@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use uiproof_core::{
-    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, Operation, Orientation, Platform, Result, Route,
+    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, Operation, Orientation, PhoneOperation,
+    Platform, Result, Route,
 };
 use uiproof_support::webdriver::{Client, Fault, Session};
 
-use crate::driver::{Driver, TextEntry, Touch};
+use crate::driver::{Driver, KILL_AFTER_CLEARING, TextEntry, Touch};
 use crate::lease::Pin;
 use crate::screen::Screen;
 use crate::webdriver;
@@ -19,8 +20,8 @@ pub struct Dialect {
     pub platform: Platform,
     /// The driver's settings, sent once.
     pub settings: fn() -> Value,
-    /// Reads the screen.
-    pub read: fn(&Session, Deadline) -> Result<Screen>,
+    /// Reads the screen, given the id of the app under test.
+    pub read: fn(&Session, &str, Deadline) -> Result<Screen>,
     /// Accepts or dismisses the dialog that is open, after entering any text in it.
     pub answer: fn(&Session, bool, Option<&str>, Deadline) -> Result<Delivery>,
     /// Refuses text that the driver would not enter as it is.
@@ -55,7 +56,11 @@ impl Appium {
     /// Stops the app, and wipes its data.
     pub fn clear_data(&mut self, deadline: Deadline) -> Result<()> {
         self.operate(&Operation::Terminate, deadline)?;
-        self.run("clearApp", self.app(), deadline)
+        self.run("clearApp", self.app(), deadline)?;
+        if self.android() {
+            std::thread::sleep(KILL_AFTER_CLEARING.min(deadline.left()));
+        }
+        Ok(())
     }
 
     /// Asks the server for a phone, and checks that the one it grants fits `pin`. `extra` overrides our capabilities.
@@ -156,7 +161,7 @@ impl Driver for Appium {
     }
 
     fn read(&mut self, deadline: Deadline) -> Result<Screen> {
-        (self.dialect.read)(&self.session, deadline)
+        (self.dialect.read)(&self.session, &self.app, deadline)
     }
 
     fn settle_time(&self) -> Duration {
@@ -175,6 +180,10 @@ impl Driver for Appium {
 
     fn touch(&mut self, touch: Touch, deadline: Deadline) -> Result<()> {
         webdriver::touch(&self.session, touch, deadline)
+    }
+
+    fn server(&self, _what: &str) -> Result<&Session> {
+        Ok(&self.session)
     }
 
     fn check_text(&self, entry: TextEntry<'_>) -> Result<()> {
@@ -205,6 +214,10 @@ impl Driver for Appium {
             }
             Operation::Goto(url) => {
                 self.open_link(url, deadline)?;
+                self.running = true;
+            }
+            Operation::Phone(PhoneOperation::Activate(arguments)) if arguments.is_empty() => {
+                self.run("activateApp", self.app(), deadline)?;
                 self.running = true;
             }
             Operation::Terminate => {

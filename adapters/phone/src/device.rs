@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use uiproof_core::text::{printable, quote};
-use uiproof_core::{Adapter, Code, Deadline, DeviceInfo, Error, Finding, Launch, Lease, Result};
+use uiproof_core::{
+    Adapter, Code, Deadline, DeviceInfo, Error, Finding, Launch, LaunchArguments, Lease, PhoneOperation, Result,
+};
 use uiproof_support::webdriver::Client;
 
 use crate::adapter::Phone;
@@ -52,6 +54,8 @@ pub struct CommonConfig<'a> {
     pub id_key: &'static str,
     /// The app's id.
     pub id: &'a str,
+    /// What each launch passes to the app.
+    pub arguments: &'a LaunchArguments,
     /// Whether the app's data is wiped before a session's first launch.
     pub clear_data: bool,
     /// More capabilities for an Appium server.
@@ -136,6 +140,7 @@ impl<B: Backend> Lease for Device<B> {
     fn open(&self, app: &B::App, launch: &Launch, deadline: Deadline) -> Result<Box<dyn Adapter>> {
         let config = B::common(app);
         check_app_id(config.id_key, config.id)?;
+        PhoneOperation::Activate(config.arguments.clone()).validate()?;
         if launch.viewport.is_some() {
             return Err(Error::unsupported("setting the viewport").hint("pin a device of that size instead"));
         }

@@ -4,8 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use uiproof_core::{Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Node, Operation, Point, Result};
+use uiproof_support::webdriver::Session;
 
 use crate::screen::Screen;
+
+/// From version 14, Android kills an app's processes once more a second after its data was cleared, when it gives up
+/// waiting for the removed task (`KILL_TASK_PROCESSES_TIMEOUT_MS`). A start in between would read as a crash.
+pub const KILL_AFTER_CLEARING: Duration = Duration::from_millis(1300);
 
 /// What one finger does, in the units of the tree.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,6 +70,9 @@ pub trait Driver: Send {
 
     /// Moves a finger.
     fn touch(&mut self, touch: Touch, deadline: Deadline) -> Result<()>;
+
+    /// The session with the phone's WebDriver server, which is needed for `what`.
+    fn server(&self, what: &str) -> Result<&Session>;
 
     /// Refuses text that [`Driver::enter`] could not deliver whole. It sends nothing.
     fn check_text(&self, entry: TextEntry<'_>) -> Result<()>;

@@ -115,9 +115,14 @@ fn name_control(nodes: &mut [Node], shape: &Snapshot, at: usize) {
     }
     // In a settings row the label is beside the switch, which has none of its own.
     if nodes[at].name.is_empty() && nodes[at].checked.is_some() {
-        let rows = shape.ancestors(at).take(3).take_while(|row| {
-            let row = shape.descendants(*row);
-            row.len() <= MAX_NODES_IN_A_CONTROL && row.filter(|other| nodes[*other].is_control()).count() == 1
+        let rows =
+            shape.ancestors(at).take(3).take_while(|row| shape.descendants(*row).len() <= MAX_NODES_IN_A_CONTROL);
+        // A row of a list may hold other controls too, as long as this is its only switch.
+        let rows = rows.filter(|row| {
+            let inside = || nodes[shape.descendants(*row)].iter();
+            let is_only_switch = inside().filter(|other| other.checked.is_some()).count() == 1;
+            inside().filter(|other| other.is_control()).count() == 1
+                || (nodes[*row].role == Role::ListItem && is_only_switch)
         });
         let texts = rows.flat_map(|row| shape.descendants(row)).map(|part| tidy(&nodes[part].text));
         nodes[at].name = texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default();

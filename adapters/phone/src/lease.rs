@@ -22,6 +22,11 @@ impl Pin<'_> {
             || wanted.rsplit_once(',').is_some_and(|(phone, os)| is_phone(phone) && is_os(os))
     }
 
+    /// Whether it asks for `device` by its name or id, and not merely by its system.
+    pub fn names(self, device: &DeviceInfo) -> bool {
+        self.fits(device) && !self.fits(&DeviceInfo { os: device.os.clone(), ..DeviceInfo::default() })
+    }
+
     /// The error for when none of `devices` fits.
     pub fn unmet<'d>(self, devices: impl IntoIterator<Item = &'d DeviceInfo>) -> Error {
         let mut there: Vec<String> =

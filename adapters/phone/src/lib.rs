@@ -16,12 +16,14 @@ mod appium;
 mod cover;
 mod device;
 mod driver;
+mod fingers;
 mod ids;
 #[cfg(feature = "ios")]
 pub mod ios;
 mod labels;
 mod lease;
 mod screen;
+mod slider;
 mod webdriver;
 pub mod xml;
 

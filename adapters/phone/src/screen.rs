@@ -68,6 +68,7 @@ impl Screen {
         let bare = nodes.iter().map(|node| Node { depth: node.depth, ..Node::default() }).collect();
         let shape = Snapshot::new(self.viewport, bare);
         let labels = labels::normalize(&mut nodes, &shape);
+        place_parts_of_rows(&mut nodes, &shape);
         self.clip(&mut nodes, &shape);
         mark_unusable(&mut nodes, &shape);
         ids.assign(&mut nodes, &shape);
@@ -124,6 +125,20 @@ impl Screen {
         let covers = || self.covers.iter().filter(|cover| counts(cover));
         let over = covers().find(|cover| cover.area.contains(area.center()))?;
         uncovered(area, covers().map(|cover| cover.area)).is_none().then_some(over)
+    }
+}
+
+/// iOS does not lay out a row that is scrolled out, and reports its parts at the top of the list. This moves them back.
+fn place_parts_of_rows(nodes: &mut [Node], shape: &Snapshot) {
+    for row in 0..nodes.len() {
+        let is_hidden_row = nodes[row].role == Role::ListItem && nodes[row].unseen.is_some();
+        let Some(area) = nodes[row].bounds.filter(|_| is_hidden_row) else { continue };
+        for part in &mut nodes[shape.descendants(row)] {
+            let is_astray = part.bounds.is_some_and(|own| !own.is_empty() && own.intersection(&area).is_none());
+            if is_astray && part.unseen.is_some() {
+                part.bounds = Some(area);
+            }
+        }
     }
 }
 

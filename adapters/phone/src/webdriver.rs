@@ -8,6 +8,7 @@ use uiproof_core::{Code, Deadline, Delivery, Error, Obstacle, Point, Result, Rou
 use uiproof_support::webdriver::{Fault, Reply, Session, decode_base64, element_id};
 
 use crate::driver::{TextEntry, Touch, refuse_untypable};
+use crate::fingers::Paths;
 
 /// How long a tree from a server must stay the same to count as settled.
 pub const SETTLE_TIME: Duration = Duration::from_millis(400);
@@ -17,11 +18,42 @@ pub fn send(session: &Session, path: &str, body: Value, deadline: Deadline) -> R
     session.post(path, &body, deadline).map(drop).map_err(Fault::of_input)
 }
 
+/// How long two fingers take over their paths.
+const TWO_FINGER_MILLIS: u128 = 720;
+
+fn go(to: Point, millis: u128) -> Value {
+    let (x, y) = (to.x.floor() as i64, to.y.floor() as i64);
+    json!({"type": "pointerMove", "origin": "viewport", "duration": millis as u64, "x": x, "y": y})
+}
+
+fn pause(millis: u128) -> Value {
+    json!({"type": "pause", "duration": millis as u64})
+}
+
+fn down() -> Value {
+    json!({"type": "pointerDown", "button": 0})
+}
+
+fn up() -> Value {
+    json!({"type": "pointerUp", "button": 0})
+}
+
+fn finger(id: &str, actions: Vec<Value>) -> Value {
+    json!({"type": "pointer", "id": id, "parameters": {"pointerType": "touch"}, "actions": actions})
+}
+
+/// Moves two fingers at once. They rest before they lift, so that nothing is flung.
+pub fn two_fingers(session: &Session, [one, other]: &Paths, deadline: Deadline) -> Result<()> {
+    let follow = |path: &[Point]| {
+        let moves = path[1..].iter().map(|to| go(*to, TWO_FINGER_MILLIS / (path.len() as u128 - 1)));
+        [go(path[0], 0), down()].into_iter().chain(moves).chain([pause(100), up()]).collect()
+    };
+    let fingers = [finger("finger", follow(one)), finger("thumb", follow(other))];
+    send(session, "/actions", json!({"actions": fingers}), deadline)
+}
+
 /// Moves a finger.
 pub fn touch(session: &Session, touch: Touch, deadline: Deadline) -> Result<()> {
-    let go = |to: Point, millis: u128| json!({"type": "pointerMove", "origin": "viewport", "duration": millis as u64, "x": to.x.floor() as i64, "y": to.y.floor() as i64});
-    let pause = |millis: u128| json!({"type": "pause", "duration": millis as u64});
-    let (down, up) = (|| json!({"type": "pointerDown", "button": 0}), || json!({"type": "pointerUp", "button": 0}));
     let actions = match touch {
         Touch::Tap { at, count } => {
             let mut taps = vec![go(at, 0), down(), pause(50), up()];
@@ -32,8 +64,7 @@ pub fn touch(session: &Session, touch: Touch, deadline: Deadline) -> Result<()> 
         Touch::Swipe { from, to, time } => vec![go(from, 0), down(), go(to, time.as_millis()), up()],
         Touch::Drag { from, to } => vec![go(from, 0), down(), pause(800), go(to, 600), pause(200), up()],
     };
-    let finger = json!({"type": "pointer", "id": "finger", "parameters": {"pointerType": "touch"}, "actions": actions});
-    send(session, "/actions", json!({"actions": [finger]}), deadline)
+    send(session, "/actions", json!({"actions": [finger("finger", actions)]}), deadline)
 }
 
 /// The path of the element that has the keyboard, if one has.

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use uiproof_core::Deadline;
+use uiproof_core::address::{Url, is_loopback};
 use ureq::config::ConfigBuilder;
 use ureq::typestate::AgentScope;
 
@@ -31,6 +32,48 @@ pub fn get(url: &str, deadline: Deadline) -> io::Result<(u16, Vec<u8>)> {
     let mut body = Vec::new();
     drop(response.body_mut().as_reader().take(1 << 20).read_to_end(&mut body));
     Ok((response.status().as_u16(), body))
+}
+
+/// A request of any method.
+#[allow(missing_docs)]
+pub struct Outgoing<'a> {
+    pub method: &'a str,
+    pub url: &'a Url,
+    pub headers: &'a [(String, String)],
+    pub body: Option<&'a str>,
+}
+
+/// The whole answer to an [`Outgoing`] request. The names of its headers are in lower case.
+#[allow(missing_docs)]
+pub struct Response {
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+/// Sends a request, through the environment's proxy unless it is for this machine. A body over `max_bytes` is an error.
+pub fn send(request: &Outgoing<'_>, max_bytes: u64, deadline: Deadline) -> io::Result<Response> {
+    let mut config = client().timeout_global(Some(deadline.left().max(Duration::from_millis(1))));
+    if request.url.host_str().is_some_and(is_loopback) {
+        config = config.proxy(None);
+    }
+    #[cfg(feature = "tls")]
+    if request.url.scheme() == "https" {
+        config = config.tls_config(crate::tls::for_https()?);
+    }
+    let head = ureq::http::Request::builder().method(request.method).uri(request.url.as_str());
+    let head = request.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
+    let agent = config.build().new_agent();
+    // Servers expect a length with these methods, even of nothing.
+    let sent = match request.body.or(["POST", "PUT", "PATCH"].contains(&request.method).then_some("")) {
+        Some(body) => agent.run(head.body(body).map_err(io::Error::other)?),
+        None => agent.run(head.body(()).map_err(io::Error::other)?),
+    };
+    let mut response = sent.map_err(ureq::Error::into_io)?;
+    let body = response.body_mut().with_config().limit(max_bytes).read_to_vec().map_err(ureq::Error::into_io)?;
+    let headers = response.headers().iter();
+    let headers = headers.map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
+    Ok(Response { status: response.status().as_u16(), headers: headers.collect(), body })
 }
 
 /// A server on a free loopback port. It stops accepting connections on drop.

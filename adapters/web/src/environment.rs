@@ -103,13 +103,7 @@ impl Page {
             }
             Operation::SetCookie { name, value } => self.set_cookie(name, value.expose(), deadline),
             Operation::SetPosition { latitude, longitude } => {
-                if !(latitude.abs() <= 90.0 && longitude.abs() <= 180.0) {
-                    let message = format!("{latitude}, {longitude} is no position");
-                    return Err(invalid(
-                        message,
-                        "give the latitude (-90 to 90), and then the longitude (-180 to 180)",
-                    ));
-                }
+                operation.validate()?;
                 let origin = self.app_url()?.origin().ascii_serialization();
                 let position = json!({ "latitude": latitude, "longitude": longitude, "accuracy": 1 });
                 self.driver.set_position(position, &origin, deadline)

@@ -172,6 +172,7 @@ pub enum Operation {
     Download,
     /// As `Download`, and copies the file to a path that lasts. The engine turns it into `Download` for the adapter.
     DownloadTo(PathBuf),
+    Phone(crate::PhoneOperation),
 }
 
 /// Something to read.
@@ -303,6 +304,23 @@ impl Operation {
         if let Operation::Evaluate(script) | Operation::AddInitScript(script) = self { Some(script) } else { None }
     }
 
+    /// Refuses values that no device could take.
+    pub fn validate(&self) -> crate::Result<()> {
+        match self {
+            Operation::SetPosition { latitude, longitude } if !(latitude.abs() <= 90.0 && longitude.abs() <= 180.0) => {
+                Err(crate::verb::invalid(format!("{latitude}, {longitude} is no position"))
+                    .hint("give the latitude (-90 to 90), and then the longitude (-180 to 180)"))
+            }
+            Operation::Phone(operation) => operation.validate(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the app is running after it, even if it was not before.
+    pub fn starts_app(&self) -> bool {
+        matches!(self, Operation::Launch(_) | Operation::Goto(_) | Operation::Phone(crate::PhoneOperation::Activate(_)))
+    }
+
     /// The verb, and what follows it.
     pub fn words(&self) -> (&'static str, String) {
         let bare = |verb| (verb, String::new());
@@ -346,6 +364,7 @@ impl Operation {
             Operation::Evaluate(script) => ("eval", quote(&shorten(script, 200))),
             Operation::SaveState(path) => ("save-state", quote(&path.to_string_lossy())),
             Operation::LoadState(path) => ("load-state", quote(&path.to_string_lossy())),
+            Operation::Phone(operation) => (operation.verb(), operation.details()),
             Operation::Download => bare("download"),
             Operation::DownloadTo(path) => ("download", quote(&path.to_string_lossy())),
         }

@@ -239,7 +239,15 @@ impl Actor<'_> {
         use Operation::*;
         let slow = matches!(
             operation,
-            Launch(_) | Goto(_) | Install(_) | Reload | NewWindow(_) | Download | DownloadTo(_) | Evaluate(_)
+            Launch(_)
+                | Goto(_)
+                | Phone(_)
+                | Install(_)
+                | Reload
+                | NewWindow(_)
+                | Download
+                | DownloadTo(_)
+                | Evaluate(_)
         );
         let long = self.observer.device.deadline.filter(|_| slow).or(slow.then(|| Deadline::after(LONG_OPERATION)));
         let mut reply = serde_json::Value::Null;
@@ -264,7 +272,7 @@ impl Actor<'_> {
             })
         })?;
         match operation {
-            Launch(_) | Goto(_) => self.observer.device.running = true,
+            _ if operation.starts_app() => self.observer.device.running = true,
             Download => self.observer.downloads.add(&mut reply, None)?,
             DownloadTo(file) => {
                 self.observer.downloads.add(&mut reply, Some(&self.observer.settings.root.join(file)))?

@@ -229,6 +229,8 @@ fn reaches(action: &Action, screen: &Snapshot, targets: &[Target<'_>], guarded: 
             _ => clicked(),
         },
         Action::Device(operation) => match operation {
+            // Where the fingers land is the adapter's choice.
+            Operation::Phone(uiproof_core::PhoneOperation::TwoFingers(_)) => node.is_present(),
             Operation::ClickAt(point) => under(*point),
             Operation::Swipe { from, to, .. } => under(*from) || under(*to),
             Operation::Press(chord) => !moves_on(chord) && (focused() || (sweeps(chord) && node.is_present())),

@@ -54,8 +54,7 @@ fn name_secrets(steps: &mut [Step], secrets: &Secrets) {
                     *entry = Entry::Secret { name: name.clone(), value: Some(value.as_str().into()) };
                 }
             }
-            Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) => name_secrets(steps, secrets),
-            _ => {}
+            op => name_secrets(op.inner_mut(), secrets),
         }
     }
 }

@@ -35,11 +35,9 @@ fn platform_of_app(script: &Script, config: &Config) -> Option<Platform> {
 }
 
 /// Reports the steps that the platform cannot do, before any runs.
-fn adapt_to_platform(steps: &mut [Step], platform: Platform, problems: &mut Vec<Problem>) {
+pub(crate) fn adapt_to_platform(steps: &mut [Step], platform: Platform, problems: &mut Vec<Problem>) {
     for Step { source, op } in steps {
-        if let Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) = op {
-            adapt_to_platform(steps, platform, problems);
-        }
+        adapt_to_platform(op.inner_mut(), platform, problems);
         // With no back button of the system's, both agent-device and a person use the app's own.
         if matches!(platform, Platform::Ios | Platform::Desktop) && *op == Op::device(Operation::Back) {
             let ways = vec![Locator::named(Role::Button, "Back"), Filter::TestId("BackButton".into()).into()];
@@ -74,7 +72,7 @@ impl Opens<'_> {
     fn visit(&mut self, steps: &mut [Step]) {
         for Step { source, op } in steps {
             match op {
-                Op::Open { target, link } => {
+                Op::Open { target, link, .. } => {
                     let (app, start) = target.take().map_or((None, None), |target| self.split(target));
                     *target = link.take().or(start);
                     match (app, &self.script.app) {
@@ -88,8 +86,7 @@ impl Opens<'_> {
                         self.script.start.clone_from(target);
                     }
                 }
-                Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) => self.visit(steps),
-                _ => {}
+                op => self.visit(op.inner_mut()),
             }
         }
     }

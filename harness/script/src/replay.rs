@@ -4,14 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use uiproof_core::text::{printable, shorten};
 use uiproof_core::{
-    Action, Area, Check, Clause, Code, Command, Condition, Deadline, Entry, Error, Locator, Operation, Outcome, Output,
-    Read, Result, Snapshot, Source, Verdict,
+    Action, Area, Check, Clause, Code, Command, Condition, Deadline, Direction, Entry, Error, Locator, Operation,
+    Outcome, Output, PhoneOperation, Platform, Point, Read, Result, Snapshot, Source, Verdict,
 };
 use uiproof_host::{Host, Opened, Plan};
 
 use crate::identity::{self, Identity};
-use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, every, invalid};
+use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, every, invalid, swipe_end};
+
+/// The most scrolls on the way to the end of a list.
+const MAX_SCROLLS: u32 = 100;
 
 /// How a script's run ended, and what it did.
 #[derive(Clone, Debug)]
@@ -43,9 +47,28 @@ pub fn replay(script: &Script, host: &Host, base: &Plan) -> Replayed {
     let time = uiproof_host::time_allowed(script.timeout.unwrap_or(host.config().timeouts.contract));
     let deadline = Deadline::after(time);
     opened.engine.set_deadline(Some(deadline));
-    let mut player = Player { opened, host, plan, deadline, launched: false, copied: None };
+    let mut player = Player {
+        opened,
+        host,
+        plan,
+        deadline,
+        launched: false,
+        copied: None,
+        logged: Vec::new(),
+        #[cfg(feature = "maestro")]
+        javascript: None,
+    };
+    let (body, closing) = script.steps.split_at(script.steps.len().saturating_sub(script.closing_steps));
     // The engine has recorded whatever went wrong, and `finish` judges it.
-    drop(player.steps(&script.steps));
+    match player.steps(body) {
+        Ok(()) => drop(player.steps(closing)),
+        Err(_) => player.clean_up(closing),
+    }
+    // Only now are all secrets known, and a line must not be cut in the middle of one.
+    for (source, line) in &player.logged {
+        let line = printable(&shorten(&player.opened.engine.redact(line), 300));
+        player.opened.engine.warn(format!("{source}: {line}"));
+    }
     let mut outcome = player.opened.finish();
     outcome.warnings.extend(script.notes.iter().map(|note| player.opened.engine.redact(note)));
     if let Some(error) = outcome.error.as_mut().filter(|error| error.code == Code::NoCheck) {
@@ -76,13 +99,17 @@ fn refusal(script: &Script, host: &Host, plan: &Plan) -> Option<(Error, Option<S
     None
 }
 
-struct Player<'a> {
-    opened: Opened,
-    host: &'a Host,
-    plan: Plan,
-    deadline: Deadline,
+pub(crate) struct Player<'a> {
+    pub opened: Opened,
+    pub host: &'a Host,
+    pub plan: Plan,
+    pub deadline: Deadline,
     launched: bool,
-    copied: Option<String>,
+    pub copied: Option<String>,
+    /// What a flow's JavaScript has logged.
+    pub logged: Vec<(Source, String)>,
+    #[cfg(feature = "maestro")]
+    pub javascript: Option<std::rc::Rc<crate::maestro::JavaScript>>,
 }
 
 impl Player<'_> {
@@ -95,7 +122,7 @@ impl Player<'_> {
     }
 
     /// Records an error that no command of the engine gave.
-    fn fail<T>(&mut self, error: Error, source: &Source) -> Result<T> {
+    pub fn fail<T>(&mut self, error: Error, source: &Source) -> Result<T> {
         self.opened.engine.fail(error.clone(), Some(source.clone()));
         Err(error)
     }
@@ -114,7 +141,7 @@ impl Player<'_> {
         }
     }
 
-    fn steps(&mut self, steps: &[Step]) -> Result<()> {
+    pub fn steps(&mut self, steps: &[Step]) -> Result<()> {
         steps.iter().try_for_each(|step| self.step(step))
     }
 
@@ -125,12 +152,33 @@ impl Player<'_> {
         self.operate(Operation::Launch(start.or_else(|| self.opened.base_url.clone())), source)
     }
 
+    fn launch_once(&mut self, source: &Source) -> Result<()> {
+        if self.launched { Ok(()) } else { self.launch(self.plan.start.clone().as_deref(), source) }
+    }
+
+    /// After a failure, runs the scripts among the closing steps, which delete what the flow has made on a server.
+    /// The screen is left as it failed, and so is the verdict.
+    fn clean_up(&mut self, closing: &[Step]) {
+        let mark = self.opened.engine.mark();
+        let failed = closing.iter().filter(|step| is_script(&step.op)).find_map(|step| {
+            self.step(step).err().map(|error| (step.source.clone(), format!("the clean-up stopped: {}", error.message)))
+        });
+        self.opened.engine.forgive(mark);
+        self.logged.extend(failed);
+    }
+
     fn step(&mut self, Step { source, op }: &Step) -> Result<()> {
-        let may_launch = matches!(op, Op::Open { .. } | Op::Optional(_)) || op.prepares();
-        if !self.launched && !may_launch {
-            self.launch(self.plan.start.clone().as_deref(), source)?;
+        let may_launch = matches!(op, Op::Open { .. } | Op::Optional(_) | Op::Deferred(..));
+        if !may_launch && !op.prepares() {
+            self.launch_once(source)?;
         }
+        let is_phone = matches!(self.plan.platform, Some(Platform::Android | Platform::Ios));
         match op {
+            Op::Open { activate: Some(arguments), .. } if is_phone => {
+                self.launched = true;
+                self.operate(Operation::Phone(PhoneOperation::Activate(arguments.clone())), source)
+            }
+            Op::Open { activate: Some(_), .. } if self.launched => Ok(()),
             Op::Open { target, .. } => self.launch(target.as_deref(), source),
             Op::Run(command) => self.run(command, source).map(drop),
             Op::Recorded(command, identity) => {
@@ -154,13 +202,25 @@ impl Player<'_> {
                 let screen = self.screen(source)?.viewport;
                 self.operate(Operation::Swipe { from: from.on(screen), to: to.on(screen), duration: *duration }, source)
             }
+            Op::SwipeFrom(target, direction, duration) => {
+                let (tree, found) = self.elements(Read::One(target.clone()), source)?;
+                let Some(from) = found.first().and_then(|at| tree[*at].bounds).map(|bounds| bounds.center()) else {
+                    return self.fail(Error::unsupported("swiping an element whose place it does not report"), source);
+                };
+                let to = match swipe_end(*direction) {
+                    (share, true) => Point { x: tree.viewport.width * share, ..from },
+                    (share, false) => Point { y: tree.viewport.height * share, ..from },
+                };
+                self.operate(Operation::Swipe { from, to, duration: *duration }, source)
+            }
+            Op::ScrollToEnd(direction) => self.scroll_to_end(*direction, source),
             Op::Copy(target) => {
                 // What is pasted must be the real text. The recorder keeps a secret in it out of every output.
                 let read = Command::Read(Read::One(target.clone()));
                 if let Output::Elements { snapshot: tree, found } =
                     self.opened.engine.run_unredacted(&read, Some(source.clone()))?
                 {
-                    self.copied = found.first().map(|at| tree[*at].value.clone().unwrap_or_else(|| tree.label(*at)));
+                    self.copied = found.first().map(|at| copied_text(&tree, *at));
                 }
                 Ok(())
             }
@@ -180,14 +240,36 @@ impl Player<'_> {
                     Ok(())
                 }
             }
-            Op::Repeat(times, guards, steps) => self.repeat(*times, guards, steps, source),
+            Op::Repeat(times, guards, steps) => {
+                self.repeat(*times, &|player| player.hold(guards, source), steps, source)
+            }
             Op::Optional(steps) => self.optional(steps),
+            #[cfg(feature = "maestro")]
+            Op::Deferred(deferred, steps) => self.deferred(deferred, steps, source),
+            #[cfg(not(feature = "maestro"))]
+            Op::Deferred(deferred, _) => match *deferred {},
         }
     }
 
+    fn scroll_to_end(&mut self, direction: Direction, source: &Source) -> Result<()> {
+        let places = |tree: Arc<Snapshot>| Vec::from_iter(tree.nodes().iter().map(|node| (node.id, node.bounds)));
+        let mut before = places(self.screen(source)?);
+        for _ in 0..MAX_SCROLLS {
+            self.run(&Command::Act(Action::Scroll { direction, inside: None, until: None }), source)?;
+            let now = places(self.screen(source)?);
+            if now == before {
+                return Ok(());
+            }
+            before = now;
+        }
+        let error = Error::new(Code::LimitExceeded, format!("the end is not reached after {MAX_SCROLLS} screens"));
+        self.fail(error.hint("scroll to an element instead, with --until"), source)
+    }
+
     /// Whether every guard holds. On a screen that cannot be read, that is unknown, and ends the run.
-    fn hold(&mut self, guards: &[Guard], source: &Source) -> Result<bool> {
+    pub fn hold(&mut self, guards: &[Guard], source: &Source) -> Result<bool> {
         if !guards.is_empty() {
+            self.launch_once(source)?;
             // This read waits for an app that has only just started to draw.
             self.screen(source)?;
         }
@@ -199,9 +281,15 @@ impl Player<'_> {
         Ok(true)
     }
 
-    fn repeat(&mut self, times: u32, guards: &[Guard], steps: &[Step], source: &Source) -> Result<()> {
+    pub fn repeat(
+        &mut self,
+        times: u32,
+        goes_on: &dyn Fn(&mut Self) -> Result<bool>,
+        steps: &[Step],
+        source: &Source,
+    ) -> Result<()> {
         for round in 0..times {
-            if !self.hold(guards, source)? {
+            if !goes_on(self)? {
                 break;
             }
             if round == MAX_REPEATS {
@@ -260,5 +348,21 @@ impl Player<'_> {
             return self.fail(error.hint("make room, or move the evidence with UIPROOF_EVIDENCE"), source);
         }
         Ok(())
+    }
+}
+
+/// What Maestro copies from an element: what it holds or draws, or else its hint, or else its name.
+fn copied_text(tree: &Snapshot, at: usize) -> String {
+    let ways = [tree[at].value.clone().unwrap_or_else(|| tree.text(at)), tree[at].placeholder.clone()];
+    ways.into_iter().find(|text| !text.is_empty()).or(tree[at].value.clone()).unwrap_or_else(|| tree.label(at))
+}
+
+/// Whether a step only runs JavaScript.
+fn is_script(op: &Op) -> bool {
+    match op {
+        #[cfg(feature = "maestro")]
+        Op::Deferred(deferred, _) => deferred.is_script(),
+        Op::Optional(steps) => steps.iter().all(|step| is_script(&step.op)),
+        _ => false,
     }
 }

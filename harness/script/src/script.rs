@@ -7,11 +7,18 @@ use std::time::Duration;
 
 use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::{
-    Action, Area, Check, Claim, Clause, Code, Command, Condition, Error, Filter, Gesture, Locator, Operation, Pattern,
-    Platform, Point, Rect, Result, Source,
+    Action, Area, Check, Claim, Clause, Code, Command, Condition, Direction, Error, Filter, Gesture, LaunchArguments,
+    Locator, Operation, Pattern, PhoneOperation, Platform, Point, Rect, Result, Source, State,
 };
 
 use crate::identity::Identity;
+#[cfg(feature = "maestro")]
+use crate::maestro::Deferred;
+
+/// Only flows leave anything for the run.
+#[cfg(not(feature = "maestro"))]
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Deferred {}
 
 /// The most steps in a script, with every subflow read in.
 pub(crate) const MAX_STEPS: usize = 10_000;
@@ -50,6 +57,8 @@ pub struct Script {
     /// The time for all of it, when not the config's.
     pub timeout: Option<Duration>,
     pub(crate) steps: Vec<Step>,
+    /// How many of the last steps are a flow's `onFlowComplete`.
+    pub(crate) closing_steps: usize,
     /// The values of the variables whose names say that they are secret.
     pub(crate) secrets: Secrets,
     /// The lines that give such a variable a value in the file itself.
@@ -96,6 +105,8 @@ pub(crate) enum Op {
     Open {
         target: Option<String>,
         link: Option<String>,
+        /// If given, an app that is running is only brought to the front, and one that is not starts with these.
+        activate: Option<LaunchArguments>,
     },
     Run(Command),
     /// An action whose target must still be what it was when it was recorded.
@@ -104,16 +115,22 @@ pub(crate) enum Op {
     Screenshot(Area, PathBuf),
     TapAt(Spot),
     Swipe(Spot, Spot, Duration),
+    /// From the middle of an element to near the screen's edge.
+    SwipeFrom(Locator, Direction, Duration),
+    /// Scrolls until nothing moves.
+    ScrollToEnd(Direction),
     /// Keeps an element's text for `Paste`.
     Copy(Locator),
     Paste,
-    /// A claim about variables, decided when the flow was read.
+    /// A claim about variables, decided when its command was translated.
     Assert(String, bool),
     When(Vec<Guard>, Vec<Step>),
     /// With guards, it ends early once one of them is false.
     Repeat(u32, Vec<Guard>, Vec<Step>),
     /// A failure in these steps skips the rest of them, and the run goes on.
     Optional(Vec<Step>),
+    /// JavaScript, or what needs its results. The steps are those that it holds, or that it will be like.
+    Deferred(Deferred, Vec<Step>),
 }
 
 /// Whether something is, or is not, on the settled screen.
@@ -141,6 +158,12 @@ impl Spot {
     }
 }
 
+/// Where a swipe in `direction` ends, as a share of the screen's width or height, and whether it goes sideways.
+pub(crate) fn swipe_end(direction: Direction) -> (f64, bool) {
+    let share = if matches!(direction, Direction::Up | Direction::Left) { 0.1 } else { 0.9 };
+    (share, matches!(direction, Direction::Left | Direction::Right))
+}
+
 impl Op {
     pub fn device(operation: Operation) -> Op {
         Op::Run(Command::Act(Action::Device(operation)))
@@ -159,13 +182,25 @@ impl Op {
     }
 
     pub fn inner(&self) -> &[Step] {
-        if let Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) = self { steps } else { &[] }
+        match self {
+            Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) | Op::Deferred(_, steps) => steps,
+            _ => &[],
+        }
+    }
+
+    pub fn inner_mut(&mut self) -> &mut [Step] {
+        match self {
+            Op::When(_, steps) | Op::Repeat(_, _, steps) | Op::Optional(steps) | Op::Deferred(_, steps) => steps,
+            _ => &mut [],
+        }
     }
 
     /// Whether it prepares the app, and so may come before the app starts.
     pub fn prepares(&self) -> bool {
         use Operation::*;
+        use PhoneOperation::*;
         match self.command() {
+            Some(Command::Act(Action::Device(Phone(AddMedia(_) | ClearKeychain) | SetPosition { .. }))) => true,
             Some(Command::Act(Action::Device(operation))) => matches!(
                 operation,
                 Install(_) | ClearData | Terminate | SetPermission { .. } | Stub { .. } | SetClock(_) | LoadState(_)
@@ -184,6 +219,12 @@ pub(crate) fn every(steps: &[Step]) -> Vec<&Step> {
 /// Picks the first match, for a check that something exists, where two matches are not ambiguous.
 pub(crate) fn any_of(locator: Locator) -> Locator {
     Locator { nth: locator.nth.or(Some(0)), ..locator }
+}
+
+/// Only what is on screen, which is all that Maestro and agent-device call visible.
+pub(crate) fn on_screen(mut locator: Locator) -> Locator {
+    locator.filters.insert(0, Filter::State(State::OnScreen, true));
+    locator
 }
 
 /// Whatever shows these words: as its name, or else as its text, its value or its hint.

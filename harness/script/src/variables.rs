@@ -10,6 +10,9 @@ use crate::script::{Inputs, Secrets, invalid};
 /// Variables may be made of each other, so their size needs a bound.
 const MAX_BYTES: usize = 64 * 1024;
 
+/// Stands for a value that only the run of a flow knows. It is a noncharacter, so no real text holds it.
+pub(crate) const UNKNOWN: char = '\u{fdd2}';
+
 /// The variables in force at some line.
 #[derive(Clone, Default)]
 pub(crate) struct Variables {
@@ -45,14 +48,15 @@ impl Variables {
 
     pub fn collect_secrets(&self, secrets: &mut Secrets) {
         for (name, value) in self.given.iter().chain(&self.own) {
-            if sounds_secret(name) && !value.is_empty() && !secrets.0.iter().any(|(_, known)| known == value) {
+            let is_known = !value.is_empty() && !value.starts_with(UNKNOWN);
+            if sounds_secret(name) && is_known && !secrets.0.iter().any(|(_, known)| known == value) {
                 secrets.0.push((name.clone(), value.clone()));
             }
         }
     }
 
     /// The value of `NAME` or `NAME:-default`; `None` if `inner` is neither.
-    pub fn lookup(&self, inner: &str) -> Option<Result<String>> {
+    fn lookup(&self, inner: &str) -> Option<Result<String>> {
         let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
         is_name(name).then(|| self.get(name).or(default).map(str::to_owned).ok_or_else(|| self.unset(name)))
     }
@@ -67,17 +71,30 @@ impl Variables {
 
     /// `text` with each `${NAME}` and `${NAME:-default}` replaced.
     pub fn expand(&self, text: &str) -> Result<String> {
-        replace(text, |inner| {
-            self.lookup(inner).unwrap_or_else(|| {
-                Err(invalid(format!("{} is not a variable's name", quote(&shorten(inner, 40))))
-                    .hint(r"write ${NAME} or ${NAME:-default}, or \${ for the characters themselves"))
-            })
-        })
+        replace(
+            text,
+            |rest| rest.find('}').ok_or_else(not_closed),
+            |inner| {
+                self.lookup(inner).unwrap_or_else(|| {
+                    Err(invalid(format!("{} is not a variable's name", quote(&shorten(inner, 40))))
+                        .hint(r"write ${NAME} or ${NAME:-default}, or \${ for the characters themselves"))
+                })
+            },
+        )
     }
 }
 
+pub(crate) fn not_closed() -> Error {
+    invalid("a ${ is not closed").hint(r"add the }, or write \${ for the characters")
+}
+
 /// Replaces each `${…}` by what `value` makes of its inside. `\${` is a plain `${`, and values are not read again.
-pub(crate) fn replace(text: &str, mut value: impl FnMut(&str) -> Result<String>) -> Result<String> {
+/// `end` finds the closing brace in the text after a `${`.
+pub(crate) fn replace(
+    text: &str,
+    end: impl Fn(&str) -> Result<usize>,
+    mut value: impl FnMut(&str) -> Result<String>,
+) -> Result<String> {
     let (mut out, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("${") {
         if let Some(before) = before.strip_suffix('\\') {
@@ -85,15 +102,13 @@ pub(crate) fn replace(text: &str, mut value: impl FnMut(&str) -> Result<String>)
             rest = after;
             continue;
         }
-        let (inner, after) = after
-            .split_once('}')
-            .ok_or_else(|| invalid("a ${ is not closed").hint(r"add the }, or write \${ for the characters"))?;
+        let (inner, after) = after.split_at(end(after)?);
         out.extend([before, &value(inner)?]);
         if out.len() > MAX_BYTES {
             return Err(Error::new(Code::LimitExceeded, "the text is over 64 KiB with its variables filled in")
                 .hint("look for variables that are made of each other"));
         }
-        rest = after;
+        rest = &after[1..];
     }
     Ok(out + rest)
 }

@@ -55,11 +55,13 @@ pub mod can {
         /// Going back: the web and Android.
         GoBack "only the web and Android can go back"
             "take `&mut Session<impl can::GoBack>`, or click the app's own back button": Web Android;
+        /// Cutting off the network: the web and Android.
+        GoOffline "only the web and Android can go offline" "take `&mut Session<impl can::GoOffline>`": Web Android;
         /// Hovering, and the other mouse buttons: the web and the desktop.
         Point "only the web and the desktop have a mouse" "take `&mut Session<impl can::Point>`": Web Desktop;
         /// Ending the app: the desktop and phones.
         Terminate "a page cannot be terminated" "take `&mut Session<impl can::Terminate>`": Desktop Android Ios;
-        /// The browser's or the phone's own dialogs, permissions, colour scheme and rotation.
+        /// The browser's or the phone's own dialogs, permissions, colour scheme, rotation and position.
         UseSystem "this exists only on the web, Android and iOS"
             "take `&mut Session<impl can::UseSystem>`": Web Android Ios;
         /// Several windows or tabs: the web and the desktop.
@@ -67,6 +69,8 @@ pub mod can {
             "take `&mut Session<impl can::UseWindows>`": Web Desktop;
         /// A menu bar, and windows that move: the desktop.
         UseDesktop "this exists only on the desktop" "take `&mut Session<Desktop>`": Desktop;
+        /// Push notifications and the keychain: iOS.
+        UseIos "this exists only on iOS" "take `&mut Session<Ios>`": Ios;
         /// Installing, clearing data, deep links and the home screen: Android and iOS.
         UsePhone "this exists only on Android and iOS" "take `&mut Session<impl can::UsePhone>`": Android Ios;
     }

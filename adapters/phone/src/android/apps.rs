@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::path::Path;
 
+use serde_json::Value;
 use uiproof_core::text::quote;
-use uiproof_core::{Code, Deadline, Error, Result};
+use uiproof_core::{Code, Deadline, Error, LaunchArguments, Result};
 
 use super::adb::{Output, Shell};
 
@@ -40,7 +41,13 @@ pub(crate) fn is_installed(shell: &Shell, package: &str, deadline: Deadline) -> 
 }
 
 /// Starts `activity`, or the one that the launcher would.
-pub(crate) fn start(shell: &Shell, package: &str, activity: Option<&str>, deadline: Deadline) -> Result<()> {
+pub(crate) fn start(
+    shell: &Shell,
+    package: &str,
+    activity: Option<&str>,
+    extras: &LaunchArguments,
+    deadline: Deadline,
+) -> Result<()> {
     const LAUNCHER: [&str; 4] = ["-a", "android.intent.action.MAIN", "-c", "android.intent.category.LAUNCHER"];
     let component = match activity {
         Some(activity) if activity.contains('/') => activity.to_owned(),
@@ -57,17 +64,46 @@ pub(crate) fn start(shell: &Shell, package: &str, activity: Option<&str>, deadli
         }
     };
     let intent = [&LAUNCHER[..], &["-n", &component]].concat();
-    am_start(shell, &intent, &component, "check `package` and `activity`", deadline)
+    am_start(shell, &intent, extras, &component, "check `package` and `activity`", deadline)
 }
 
-pub(crate) fn open_link(shell: &Shell, package: &str, link: &str, deadline: Deadline) -> Result<()> {
+pub(crate) fn open_link(
+    shell: &Shell,
+    package: &str,
+    link: &str,
+    extras: &LaunchArguments,
+    deadline: Deadline,
+) -> Result<()> {
     let intent = ["-a", "android.intent.action.VIEW", "-d", link, "-p", package];
-    am_start(shell, &intent, link, "check that the app has an intent filter for this link", deadline)
+    am_start(shell, &intent, extras, link, "check that the app has an intent filter for this link", deadline)
+}
+
+/// The words for one extra. An app reads an extra by its type, and finds nothing under another.
+fn extra(name: &str, value: &Value) -> [String; 3] {
+    let option = match value {
+        Value::Bool(_) => "--ez",
+        Value::Number(number) => match number.as_i64() {
+            Some(whole) if i32::try_from(whole).is_ok() => "--ei",
+            Some(_) => "--el",
+            None => "--ed",
+        },
+        _ => "--es",
+    };
+    [option.to_owned(), name.to_owned(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)]
 }
 
 /// `am` exits with 0 on many failures, so its report decides.
-fn am_start(shell: &Shell, intent: &[&str], what: &str, hint: &str, deadline: Deadline) -> Result<()> {
-    let output = shell.execute(&[&["am", "start", "-W"], intent].concat(), deadline)?;
+fn am_start(
+    shell: &Shell,
+    intent: &[&str],
+    extras: &LaunchArguments,
+    what: &str,
+    hint: &str,
+    deadline: Deadline,
+) -> Result<()> {
+    let extras: Vec<String> = extras.iter().flat_map(|(name, value)| extra(name, value)).collect();
+    let extras: Vec<&str> = extras.iter().map(String::as_str).collect();
+    let output = shell.execute(&[&["am", "start", "-W"], &extras[..], intent].concat(), deadline)?;
     // `timeout` only says that the first frame was slow to come.
     if output.text().lines().any(|line| matches!(line.trim(), "Status: ok" | "Status: timeout")) {
         return Ok(());

@@ -48,7 +48,7 @@ impl Backend for Adb {
     }
 
     fn doctor(&self, deadline: Deadline) -> Vec<Finding> {
-        let Inventory { ready, mut unready } = match inventory(*self, deadline) {
+        let Inventory { ready, mut unready, .. } = match inventory(*self, deadline) {
             Ok(inventory) => inventory,
             Err(error) => return vec![finding(Self::NAME, Err(error))],
         };
@@ -62,7 +62,11 @@ impl Backend for Adb {
     }
 
     fn lease(&self, pin: Pin<'_>, deadline: Deadline) -> Result<LeasedDevice> {
-        let Inventory { mut ready, unready } = inventory(*self, deadline)?;
+        let Inventory { mut ready, unready, emulators } = inventory(*self, deadline)?;
+        // Beside an emulator, a real phone may well be its owner's own.
+        if !emulators.is_empty() {
+            ready.retain(|(info, _)| emulators.contains(&info.id) || pin.names(info));
+        }
         if ready.is_empty() {
             return Err(unready.into_iter().next().unwrap_or_else(no_device));
         }
@@ -77,10 +81,14 @@ impl Backend for Adb {
     }
 
     fn common(app: &App) -> CommonConfig<'_> {
-        let App { package, activity, apk, permissions, clear_data, capabilities, .. } = app;
-        let local_keys =
-            vec![("apk", apk.is_some()), ("activity", activity.is_some()), ("permissions", !permissions.is_empty())];
-        CommonConfig { id_key: "package", id: package, clear_data: *clear_data, capabilities, local_keys }
+        let App { package, activity, apk, arguments, permissions, clear_data, capabilities, .. } = app;
+        let local_keys = vec![
+            ("apk", apk.is_some()),
+            ("activity", activity.is_some()),
+            ("arguments", !arguments.is_empty()),
+            ("permissions", !permissions.is_empty()),
+        ];
+        CommonConfig { id_key: "package", id: package, arguments, clear_data: *clear_data, capabilities, local_keys }
     }
 }
 
@@ -93,14 +101,19 @@ fn no_device() -> Error {
 struct Inventory {
     ready: Vec<(DeviceInfo, u32)>,
     unready: Vec<Error>,
+    /// The serials of the emulators, ready or not.
+    emulators: Vec<String>,
 }
 
 fn inventory(adb: Adb, deadline: Deadline) -> Result<Inventory> {
-    let mut inventory = Inventory { ready: Vec::new(), unready: Vec::new() };
+    let mut inventory = Inventory { ready: Vec::new(), unready: Vec::new(), emulators: Vec::new() };
     for (serial, state) in adb.list(deadline)? {
         let unready = |cause: &str, hint: &str| {
             Error::new(Code::DeviceUnavailable, printable(&format!("{serial} is not ready: {cause}"))).hint(hint)
         };
+        if serial.starts_with("emulator-") {
+            inventory.emulators.push(serial.clone());
+        }
         if state != "device" {
             inventory.unready.push(unready(&state, "unlock it and allow USB debugging, or connect it again"));
             continue;
@@ -118,6 +131,10 @@ fn inventory(adb: Adb, deadline: Deadline) -> Result<Inventory> {
             let start = format!("[{name}]: [");
             properties.lines().find_map(|line| line.trim_end().strip_prefix(&start)?.strip_suffix(']'))
         };
+        // One that is reached by its address has no such serial.
+        if ["ro.boot.qemu", "ro.kernel.qemu"].into_iter().any(|name| property(name) == Some("1")) {
+            inventory.emulators.push(serial.clone());
+        }
         if property("sys.boot_completed") != Some("1") {
             inventory.unready.push(unready("it is still booting", "wait for its home screen"));
             continue;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use uiproof_core::LaunchArguments;
 
 /// `[apps.NAME.android]` in the config.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -17,6 +18,9 @@ pub struct App {
     /// Whether the app's data is wiped before a session's first launch.
     #[serde(default)]
     pub clear_data: bool,
+    /// The extras that each launch puts in its intent.
+    #[serde(default, skip_serializing_if = "LaunchArguments::is_empty")]
+    pub arguments: LaunchArguments,
     /// What is granted before a session's first launch.
     #[serde(default)]
     pub permissions: Vec<String>,

@@ -9,6 +9,7 @@ mod config;
 mod display;
 mod input;
 mod logcat;
+mod media;
 mod session;
 mod settings;
 mod tree;

@@ -6,20 +6,23 @@ use std::time::{Duration, SystemTime};
 
 use uiproof_core::text::quote;
 use uiproof_core::{
-    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, Obstacle, Operation, Result, Route,
+    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, LaunchArguments, Obstacle, Operation,
+    PhoneOperation, Result, Route,
 };
 use uiproof_support::Lock;
+use uiproof_support::webdriver::Session;
 
 use super::adb::Shell;
 use super::config::App;
 use super::display::{Display, keyboard_shown};
 use super::input::{self, KeyPress};
 use super::logcat::Logcat;
+use super::media::Library;
 use super::settings::{self, Settings};
 use super::uiautomator2::{self, Server};
 use super::video::Recording;
 use super::{apps, tree};
-use crate::driver::{Driver, TextEntry, Touch, not_recording};
+use crate::driver::{Driver, KILL_AFTER_CLEARING, TextEntry, Touch, not_recording};
 use crate::screen::Screen;
 use crate::webdriver;
 
@@ -43,9 +46,12 @@ pub(crate) struct Android {
     dumps: u64,
     logcat: Logcat,
     settings: Settings,
+    library: Library,
     server: Option<Server>,
     recording: Option<Recording>,
     launched: bool,
+    /// Until when the system may still kill the app, because its data was cleared.
+    may_be_killed: Deadline,
     /// Whether the app's process should be alive.
     running: bool,
     /// Whether it has been launched, and has not yet been on the screen.
@@ -58,6 +64,7 @@ impl Android {
         let LeasedDevice { shell, info, api, .. } = &*lease;
         settings::check_region(shell, launch, deadline)?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let name = format!("uiproof-{:x}-{now:x}", std::process::id());
         // From here on, dropping it undoes whatever has been done.
         let mut android = Android {
             shell: shell.clone(),
@@ -65,13 +72,15 @@ impl Android {
             api: *api,
             app: app.clone(),
             root: launch.root.clone(),
-            folder: format!("/data/local/tmp/uiproof-{:x}-{now:x}", std::process::id()),
+            folder: format!("/data/local/tmp/{name}"),
             dumps: 0,
             logcat: Logcat::start(shell, &app.package, deadline)?,
             settings: Settings::default(),
+            library: Library::new(&name),
             server: None,
             recording: None,
             launched: false,
+            may_be_killed: Deadline::after(Duration::ZERO),
             running: false,
             starting: false,
             _lease: Arc::clone(&lease),
@@ -126,26 +135,39 @@ impl Android {
             )
             .hint("free some storage on the device"));
         }
-        tree::read_screen(&xml.stdout)
+        tree::read_screen(&xml.stdout, &self.app.package)
     }
 
-    fn launch(&mut self, start: Option<&str>, deadline: Deadline) -> Result<()> {
-        let (shell, package) = (&self.shell, &self.app.package);
+    fn clear_data(&mut self, deadline: Deadline) -> Result<()> {
+        apps::clear_data(&self.shell, &self.app.package, deadline)?;
+        if self.api >= 34 {
+            self.may_be_killed = Deadline::after(KILL_AFTER_CLEARING);
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self, deadline: Deadline) -> Result<()> {
         self.running = false;
-        apps::stop(shell, package, deadline)?;
+        apps::stop(&self.shell, &self.app.package, deadline)
+    }
+
+    /// Brings the app to the front, at `link` or as the launcher would. An app that is not running starts.
+    fn show(&mut self, link: Option<&str>, arguments: &LaunchArguments, deadline: Deadline) -> Result<()> {
         if !self.launched {
             if self.app.clear_data {
-                apps::clear_data(shell, package, deadline)?;
+                self.clear_data(deadline)?;
             }
-            self.app
-                .permissions
-                .iter()
-                .try_for_each(|name| apps::set_permission(shell, package, name, true, deadline))?;
+            for name in &self.app.permissions {
+                apps::set_permission(&self.shell, &self.app.package, name, true, deadline)?;
+            }
         }
         self.launched = true;
-        match start {
-            Some(link) => apps::open_link(shell, package, link, deadline)?,
-            None => apps::start(shell, package, self.app.activity.as_deref(), deadline)?,
+        std::thread::sleep(self.may_be_killed.left().min(deadline.left()));
+        let App { package, activity, arguments: usual, .. } = &self.app;
+        let extras = usual.clone().into_iter().filter(|_| !self.running).chain(arguments.clone()).collect();
+        match link {
+            Some(link) => apps::open_link(&self.shell, package, link, &extras, deadline)?,
+            None => apps::start(&self.shell, package, activity.as_deref(), &extras, deadline)?,
         }
         (self.running, self.starting) = (true, true);
         Ok(())
@@ -182,7 +204,7 @@ impl Driver for Android {
 
     fn read(&mut self, deadline: Deadline) -> Result<Screen> {
         let mut screen = match &self.server {
-            Some(server) => uiautomator2::read(&server.session, deadline)?,
+            Some(server) => uiautomator2::read(&server.session, &self.app.package, deadline)?,
             None => self.dump(deadline)?,
         };
         // `am start` succeeds behind a lock screen, where all of the app would count as absent.
@@ -224,6 +246,11 @@ impl Driver for Android {
         }
     }
 
+    fn server(&self, what: &str) -> Result<&Session> {
+        let missing = || Error::unsupported(format!("{what} over adb")).hint(input::NEEDS_SERVER);
+        self.server.as_ref().map(|server| &server.session).ok_or_else(missing)
+    }
+
     fn check_text(&self, entry: TextEntry<'_>) -> Result<()> {
         if self.server_for(entry).is_some() { uiautomator2::check_text(entry) } else { input::check_text(entry.text) }
     }
@@ -254,22 +281,28 @@ impl Driver for Android {
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Delivery> {
         let (shell, package) = (&self.shell, &self.app.package);
         // Each of these ends the app's process, which is then no crash.
-        if let Operation::Terminate
-        | Operation::ClearData
-        | Operation::Install(_)
-        | Operation::SetPermission { granted: false, .. } = operation
+        if let Operation::ClearData | Operation::Install(_) | Operation::SetPermission { granted: false, .. } =
+            operation
         {
             self.running = false;
         }
         match operation {
-            Operation::Launch(start) => self.launch(start.as_deref(), deadline)?,
-            Operation::Goto(link) => {
-                apps::open_link(shell, package, link, deadline)?;
-                (self.launched, self.running) = (true, true);
+            Operation::Launch(start) => {
+                self.stop(deadline)?;
+                self.show(start.as_deref(), &LaunchArguments::new(), deadline)?;
             }
-            Operation::Terminate => apps::stop(shell, package, deadline)?,
+            Operation::Goto(link) => self.show(Some(link), &LaunchArguments::new(), deadline)?,
+            Operation::Phone(PhoneOperation::Activate(arguments)) => self.show(None, arguments, deadline)?,
+            Operation::SetPosition { latitude, longitude } => {
+                self.settings.set_location(shell, *latitude, *longitude, deadline)?
+            }
+            Operation::SetOffline(on) => self.settings.set_airplane_mode(shell, *on, deadline)?,
+            Operation::Phone(PhoneOperation::AddMedia(file)) => {
+                self.library.add(shell, &self.root.join(file), deadline)?
+            }
+            Operation::Terminate => self.stop(deadline)?,
             Operation::Install(apk) => apps::install(shell, &self.root.join(apk), &self.folder, deadline)?,
-            Operation::ClearData => apps::clear_data(shell, package, deadline)?,
+            Operation::ClearData => self.clear_data(deadline)?,
             Operation::SetPermission { name, granted } => {
                 apps::set_permission(shell, package, name, *granted, deadline)?
             }
@@ -290,16 +323,8 @@ impl Driver for Android {
                 self.device.theme = Some(*theme);
             }
             Operation::SetClipboard(text) => {
-                let server = self
-                    .server
-                    .as_ref()
-                    .ok_or_else(|| Error::unsupported("the clipboard over adb").hint(input::NEEDS_SERVER))?;
-                webdriver::send(
-                    &server.session,
-                    "/appium/device/set_clipboard",
-                    webdriver::clipboard_body(text),
-                    deadline,
-                )?;
+                let server = self.server("the clipboard")?;
+                webdriver::send(server, "/appium/device/set_clipboard", webdriver::clipboard_body(text), deadline)?;
             }
             _ => return Err(Error::unsupported(format!("`{}`", operation.words().0))),
         }
@@ -330,7 +355,10 @@ impl Drop for Android {
         if self.launched {
             let _ = apps::stop(&self.shell, &self.app.package, deadline);
         }
+        self.library.remove(&self.shell, deadline);
         self.settings.restore(&self.shell, deadline);
         let _ = self.shell.query(&["rm", "-rf", &self.folder], deadline);
+        // The next session would not know of it.
+        std::thread::sleep(self.may_be_killed.left());
     }
 }

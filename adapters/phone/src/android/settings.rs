@@ -1,5 +1,6 @@
 //! The device's settings, which a session changes and puts back.
 
+use uiproof_core::address::{is_loopback, split_port};
 use uiproof_core::text::{fold, quote};
 use uiproof_core::{Deadline, Error, Launch, Orientation, Result, Theme};
 
@@ -11,6 +12,7 @@ const ANIMATIONS: [&str; 3] = ["window_animation_scale", "transition_animation_s
 #[derive(Default)]
 pub(crate) struct Settings {
     undo: Vec<Vec<String>>,
+    has_test_providers: bool,
 }
 
 impl Settings {
@@ -43,6 +45,40 @@ impl Settings {
         Err(Error::unsupported("changing the theme").hint("set it by hand in the device's display settings"))
     }
 
+    pub fn set_airplane_mode(&mut self, shell: &Shell, on: bool, deadline: Deadline) -> Result<()> {
+        let (host, port) = split_port(&shell.serial);
+        if on && (shell.serial.contains("._adb") || (port.is_some() && !is_loopback(host))) {
+            return Err(Error::unsupported("airplane mode over wireless debugging, which it would cut off")
+                .hint("connect the phone by USB"));
+        }
+        let words = |on| ["cmd", "connectivity", "airplane-mode", if on { "enable" } else { "disable" }];
+        let before = shell.query(&words(on)[..3], deadline)?.text();
+        if !matches!(before.trim(), "enabled" | "disabled") {
+            return Err(Error::unsupported("setting airplane mode").hint("use Android 9 or later"));
+        }
+        self.remember(&words(before.trim() == "enabled"));
+        change(shell, &words(on), "setting airplane mode", deadline)
+    }
+
+    /// Replaces each source of locations by a test provider, which Android 12 and later let the shell do.
+    pub fn set_location(&mut self, shell: &Shell, latitude: f64, longitude: f64, deadline: Deadline) -> Result<()> {
+        const PROVIDERS: [&str; 3] = ["gps", "network", "fused"];
+        let (what, place) = ("setting the location", format!("{latitude},{longitude}"));
+        let location =
+            |words: &[&str]| change(shell, &[&["cmd", "location", "providers"], words].concat(), what, deadline);
+        if !std::mem::replace(&mut self.has_test_providers, true) {
+            let mocking = |mode| ["appops", "set", "com.android.shell", "android:mock_location", mode];
+            self.remember(&mocking("deny"));
+            change(shell, &mocking("allow"), what, deadline)?;
+            for provider in PROVIDERS {
+                self.remember(&["cmd", "location", "providers", "remove-test-provider", provider]);
+                location(&["add-test-provider", provider])?;
+                location(&["set-test-provider-enabled", provider, "true"])?;
+            }
+        }
+        PROVIDERS.iter().try_for_each(|name| location(&["set-test-provider-location", name, "--location", &place]))
+    }
+
     fn put(&mut self, shell: &Shell, table: &str, name: &str, value: &str, deadline: Deadline) -> Result<()> {
         let refused = |words: String| {
             Error::unsupported(format!("changing `{name}`: {words}")).hint("allow it in the developer options")
@@ -67,6 +103,15 @@ impl Settings {
             let _ = shell.execute(&words.iter().map(String::as_str).collect::<Vec<_>>(), deadline);
         }
     }
+}
+
+/// Runs a command that prints nothing when it works.
+fn change(shell: &Shell, words: &[&str], what: &str, deadline: Deadline) -> Result<()> {
+    let output = shell.execute(words, deadline)?;
+    if output.status == 0 && output.text().trim().is_empty() {
+        return Ok(());
+    }
+    Err(Error::unsupported(format!("{what}: {}", output.summary())).hint("use an emulator with Android 12 or later"))
 }
 
 fn night_mode(shell: &Shell, deadline: Deadline) -> Result<Option<String>> {

@@ -11,10 +11,11 @@ pub(crate) const SERVER_DEPTH: u32 = 150;
 
 /// The tree in a saved dump from `uiautomator dump` or the UiAutomator2 server.
 pub fn parse_dump(bytes: &[u8]) -> Result<Snapshot> {
-    Ok(read_screen(bytes)?.snapshot())
+    Ok(read_screen(bytes, "")?.snapshot())
 }
 
-pub(crate) fn read_screen(bytes: &[u8]) -> Result<Screen> {
+/// `package` is that of the app under test, if one is known.
+pub(crate) fn read_screen(bytes: &[u8], package: &str) -> Result<Screen> {
     xml::read(bytes, |root| {
         if root.tag_name().name() != "hierarchy" {
             return Err(malformed("it does not start with <hierarchy>"));
@@ -30,17 +31,19 @@ pub(crate) fn read_screen(bytes: &[u8]) -> Result<Screen> {
         let frames = || windows.iter().filter_map(|window| window[0].node.bounds);
         let width = frames().map(|frame| frame.right()).fold(0.0, f64::max);
         let height = frames().map(|frame| frame.bottom()).fold(0.0, f64::max);
-        Ok(arrange(windows, Rect::new(0.0, 0.0, width, height)))
+        Ok(arrange(windows, Rect::new(0.0, 0.0, width, height), package))
     })
 }
 
 /// Puts the app's windows in one tree, topmost last, and turns the system's own into covers.
-fn arrange(windows: Vec<Vec<Element>>, viewport: Rect) -> Screen {
+fn arrange(windows: Vec<Vec<Element>>, viewport: Rect, package: &str) -> Screen {
     let mut screen = Screen { viewport, ..Screen::default() };
     let alone = windows.len() == 1;
     let mut kept = Vec::new();
     for window in windows {
-        match system_bar(&window).or_else(|| keyboard(&window).filter(|_| !alone)) {
+        let is_foreign = !alone && window[0].text("package") != package;
+        let foreign_cover = || taskbar(&window).or_else(|| keyboard(&window)).filter(|_| is_foreign);
+        match system_bar(&window).or_else(foreign_cover) {
             Some(cover) => screen.covers.push(cover),
             None => kept.push(window),
         }
@@ -49,7 +52,10 @@ fn arrange(windows: Vec<Vec<Element>>, viewport: Rect) -> Screen {
     if kept.iter().all(|window| window[0].node.role == Role::Alert) {
         return screen;
     }
-    let mut framed = kept.iter_mut().filter(|window| window[0].node.bounds.is_some());
+    // Other apps may float over ours, as an edge panel or a chat bubble does. One that is modal would have hidden it.
+    let is_ours = |window: &[Element]| window[0].text("package") == package && window[0].node.bounds.is_some();
+    let has_ours = !package.is_empty() && kept.iter().any(|window| is_ours(window));
+    let mut framed = kept.iter_mut().filter(|window| window[0].node.bounds.is_some() && (!has_ours || is_ours(window)));
     if let Some(top) = framed.next() {
         screen.app = top[0].text("package").to_owned();
         // Android lists nothing behind a modal window, so a small one that is alone is a dialog.
@@ -62,7 +68,10 @@ fn arrange(windows: Vec<Vec<Element>>, viewport: Rect) -> Screen {
         }
     }
     for mut window in kept.into_iter().rev() {
-        mark_titles(&mut window);
+        let depths = window.iter().map(|element| Node { depth: element.node.depth, ..Node::default() });
+        let shape = Snapshot::new(viewport, depths.collect());
+        mark_titles(&mut window, &shape);
+        mark_chosen_tabs(&mut window, &shape);
         screen.elements.extend(window);
     }
     screen
@@ -90,17 +99,40 @@ fn system_bar(window: &[Element]) -> Option<Cover> {
     is_strip.then(|| bar(frame))
 }
 
-/// A plain dump has no mark for headings, but the first text of a toolbar is its title.
-fn mark_titles(window: &mut [Element]) {
+/// The navigation bar, if this window is the one that the launcher draws it in, as on a current Pixel or a tablet.
+fn taskbar(window: &[Element]) -> Option<Cover> {
+    let is_bar = |node: &&Node| matches!(&*node.test_id, "taskbar_container" | "navbuttons_view");
+    window.iter().map(|element| &element.node).filter(is_bar).find_map(|node| node.bounds).map(Cover::navigation_bar)
+}
+
+/// A plain dump has no mark for headings, but the first text of a toolbar is its title. A collapsing toolbar paints
+/// its title itself, and gives it as the description of the layout around the toolbar.
+fn mark_titles(window: &mut [Element], shape: &Snapshot) {
     for at in 0..window.len() {
-        if window[at].node.role == Role::Toolbar {
-            let depth = window[at].node.depth;
-            let inside =
-                window[at + 1..].iter_mut().map(|element| &mut element.node).take_while(|node| node.depth > depth);
-            let mut titles = inside.filter(|node| node.depth == depth + 1 && !node.clickable);
-            if let Some(title) = titles.find(|node| matches!(node.role, Role::Text | Role::Heading)) {
-                title.role = Role::Heading;
-            }
+        if window[at].node.role != Role::Toolbar {
+            continue;
+        }
+        let is_title = |node: &Node| !node.clickable && matches!(node.role, Role::Text | Role::Heading);
+        let is_described = |node: &Node| node.role == Role::Generic && !node.clickable && !node.name.trim().is_empty();
+        if let Some(title) = shape.children(at).find(|child| is_title(&window[*child].node)) {
+            window[title].node.role = Role::Heading;
+        } else if let Some(layout) = shape.parent(at).filter(|parent| is_described(&window[*parent].node)) {
+            let layout = &mut window[layout].node;
+            (layout.role, layout.text) = (Role::Heading, layout.name.clone());
+        }
+    }
+}
+
+/// Android takes `clickable` from the tab that is chosen. It is still the same kind of control as those beside it.
+fn mark_chosen_tabs(window: &mut [Element], shape: &Snapshot) {
+    for at in 0..window.len() {
+        // The parts of a chosen view are `selected` too.
+        let Some(bar) = shape.parent(at).filter(|bar| window[at].node.selected && !window[*bar].node.selected) else {
+            continue;
+        };
+        let is_alike = |other: &Element| other.node.clickable && other.text("class") == window[at].text("class");
+        if shape.children(bar).any(|other| is_alike(&window[other])) {
+            window[at].node.clickable = true;
         }
     }
 }
@@ -142,7 +174,10 @@ fn translate(mut element: Element, is_leaf: bool) -> Result<Element> {
     }
     match node.role {
         Role::Textbox | Role::Searchbox => read_field(&element, &mut node),
-        Role::Slider | Role::ProgressBar if !node.text.is_empty() => node.value = Some(std::mem::take(&mut node.text)),
+        Role::Slider | Role::ProgressBar if !node.text.is_empty() => {
+            node.widget.now = node.text.parse().ok().filter(|number: &f64| number.is_finite());
+            node.value = Some(std::mem::take(&mut node.text));
+        }
         // A switch's own text is its state on older versions.
         Role::Switch if ["ON", "OFF"].contains(&&*node.text) => node.text.clear(),
         // Flutter reports the words on a button, and in a heading, as their description.

@@ -100,14 +100,14 @@ pub(crate) fn settings() -> Value {
     json!({"waitForIdleTimeout": 0, "enableMultiWindows": true, "snapshotMaxDepth": tree::SERVER_DEPTH})
 }
 
-pub(crate) fn read(session: &Session, deadline: Deadline) -> Result<Screen> {
+pub(crate) fn read(session: &Session, package: &str, deadline: Deadline) -> Result<Screen> {
     let source = match session.get("/source", deadline) {
         Ok(source) => source,
         // The server says this while no window has a root, as between two activities.
         Err(fault) if fault.is("unknown error") || fault.is("stale element reference") => return Err(malformed(fault)),
         Err(fault) => return Err(fault.into()),
     };
-    tree::read_screen(source.as_str().ok_or_else(|| malformed("it is not text"))?.as_bytes())
+    tree::read_screen(source.as_str().ok_or_else(|| malformed("it is not text"))?.as_bytes(), package)
 }
 
 /// The server sets a field's text instead of pressing keys, so it mangles two kinds of input.

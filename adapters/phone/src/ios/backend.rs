@@ -79,6 +79,9 @@ impl Backend for Xcode {
     fn lease(&self, pin: Pin<'_>, deadline: Deadline) -> Result<LeasedDevice> {
         let (xcrun, wda) = (Xcrun(self.xcrun.clone()), self.wda.as_ref().ok_or_else(no_wda)?);
         let mut destinations = destinations(&xcrun, deadline)?;
+        if matches!(wda, Wda::Project(project) if project.exists()) {
+            destinations = without_personal_phones(destinations, pin)?;
+        }
         match wda {
             Wda::Running(url) => destinations = vec![destination_of_wda(destinations, &running_wda(url, deadline)?.1)?],
             Wda::Project(project) if !project.exists() => return Err(no_wda()),
@@ -117,9 +120,28 @@ impl Backend for Xcode {
     }
 
     fn common(app: &App) -> CommonConfig<'_> {
-        let App { bundle, path, permissions, clear_data, capabilities } = app;
-        let local_keys = vec![("path", path.is_some()), ("permissions", !permissions.is_empty())];
-        CommonConfig { id_key: "bundle", id: bundle, clear_data: *clear_data, capabilities, local_keys }
+        let App { bundle, path, arguments, permissions, clear_data, capabilities } = app;
+        let local_keys = vec![
+            ("path", path.is_some()),
+            ("arguments", !arguments.is_empty()),
+            ("permissions", !permissions.is_empty()),
+        ];
+        CommonConfig { id_key: "bundle", id: bundle, arguments, clear_data: *clear_data, capabilities, local_keys }
+    }
+}
+
+/// Xcode lists every iPhone that is paired with the Mac, such as its owner's, and a model's name fits a simulator too.
+/// So a real device must be asked for by its UDID.
+fn without_personal_phones(destinations: Vec<Destination>, pin: Pin<'_>) -> Result<Vec<Destination>> {
+    let is_asked_for = |real: &Destination| pin.names(&DeviceInfo { name: String::new(), ..real.info.clone() });
+    let (usable, others): (Vec<_>, Vec<_>) = destinations.into_iter().partition(|it| it.simulator || is_asked_for(it));
+    match others.iter().find(|real| pin.fits(&real.info)) {
+        Some(Destination { info, .. }) if !usable.iter().any(|it| pin.fits(&it.info)) => {
+            let message = format!("no simulator fits, and the {} is a real device that was not asked for", info.name);
+            Err(Error::new(Code::DeviceUnavailable, printable(&message))
+                .hint(printable(&format!("create a simulator in Xcode, or pin the device by its UDID, {}", info.id))))
+        }
+        _ => Ok(usable),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use uiproof_core::LaunchArguments;
 
 /// `[apps.NAME.ios]` in the config.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -15,6 +16,9 @@ pub struct App {
     /// Whether the app's data is wiped before a session's first launch. Simulators only.
     #[serde(default)]
     pub clear_data: bool,
+    /// The arguments of each launch.
+    #[serde(default, skip_serializing_if = "LaunchArguments::is_empty")]
+    pub arguments: LaunchArguments,
     /// What is granted before a session's first launch. Simulators only.
     #[serde(default)]
     pub permissions: Vec<String>,

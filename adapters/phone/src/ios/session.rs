@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uiproof_core::text::{fold, quote};
 use uiproof_core::{
-    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, Operation, Orientation, Rect, Result, Route,
-    Theme,
+    Chord, Code, Deadline, Delivery, DeviceInfo, Error, Event, Launch, LaunchArguments, Operation, Orientation,
+    PhoneOperation, Rect, Result, Route, Theme,
 };
 use uiproof_support::webdriver::{Client, Fault, Session};
 use uiproof_support::{Lock, Process};
@@ -55,6 +55,7 @@ pub(crate) struct Ios {
     /// The theme to put back.
     first_theme: Option<Theme>,
     rotated: bool,
+    located: bool,
     launched: bool,
     /// Whether the app's process should be alive.
     running: bool,
@@ -78,6 +79,7 @@ impl Ios {
             status_bar: None,
             first_theme: theme,
             rotated: false,
+            located: false,
             launched: false,
             running: false,
             lease,
@@ -144,7 +146,39 @@ impl Ios {
     fn clear_data(&mut self, deadline: Deadline) -> Result<()> {
         self.needs_simulator("clearing an app's data")?;
         self.terminate(deadline)?;
-        simulator::clear_data(&self.lease.xcrun, self.udid(), &self.app.bundle, deadline)
+        simulator::clear_data(&self.lease.xcrun, self.udid(), &self.app.bundle, deadline)?;
+        // The first launch grants them itself.
+        if self.launched { self.grant_configured(deadline) } else { Ok(()) }
+    }
+
+    fn grant_configured(&self, deadline: Deadline) -> Result<()> {
+        self.app.permissions.iter().try_for_each(|name| self.set_permission(name, true, deadline))
+    }
+
+    fn operate_phone(&mut self, operation: &PhoneOperation, deadline: Deadline) -> Result<()> {
+        if !matches!(operation, PhoneOperation::Activate(_)) {
+            self.needs_simulator(&format!("`{}`", operation.verb()))?;
+        }
+        match operation {
+            PhoneOperation::Activate(arguments) if !self.running => self.start(None, arguments, deadline),
+            PhoneOperation::Activate(arguments) if arguments.is_empty() => {
+                self.send("/wda/apps/activate", json!({"bundleId": self.app.bundle}), deadline)
+            }
+            PhoneOperation::Activate(_) => {
+                Err(Error::unsupported("launch arguments for an app that is running").hint("terminate it first"))
+            }
+            PhoneOperation::Push(payload) => {
+                simulator::push(&self.lease.xcrun, self.udid(), &self.app.bundle, payload, deadline)
+                    .map_err(maybe_delivered)
+            }
+            PhoneOperation::AddMedia(file) => {
+                let file = self.launch.root.join(file);
+                let file = std::path::absolute(&file).unwrap_or(file);
+                self.simctl("addmedia", &[&file.to_string_lossy()], Code::InvalidArgs, deadline)
+            }
+            PhoneOperation::ClearKeychain => self.simctl("keychain", &["reset"], Code::Unsupported, deadline),
+            _ => Err(Error::unsupported(format!("`{}`", operation.verb()))),
+        }
     }
 
     fn set_permission(&self, name: &str, granted: bool, deadline: Deadline) -> Result<()> {
@@ -169,7 +203,7 @@ impl Ios {
         Ok(())
     }
 
-    fn start(&mut self, link: Option<&str>, deadline: Deadline) -> Result<()> {
+    fn start(&mut self, link: Option<&str>, arguments: &LaunchArguments, deadline: Deadline) -> Result<()> {
         let (lease, bundle) = (Arc::clone(&self.lease), self.app.bundle.clone());
         if self.session.is_none() {
             self.session = Some(wda::session(&lease.client, None, deadline)?);
@@ -179,11 +213,12 @@ impl Ios {
             if self.app.clear_data {
                 self.clear_data(deadline)?;
             }
-            self.app.permissions.iter().try_for_each(|name| self.set_permission(name, true, deadline))?;
+            self.grant_configured(deadline)?;
         }
         if lease.destination.simulator && self.log.is_none() {
             self.log = Some(Log::start(&lease.xcrun, self.udid(), &bundle, deadline)?);
         }
+        let arguments = program_arguments(self.app.arguments.clone().into_iter().chain(arguments.clone()).collect());
         let mut command;
         if lease.destination.simulator {
             command = lease.xcrun.command(&["simctl", "launch", self.udid(), &bundle]);
@@ -194,7 +229,10 @@ impl Ios {
         } else {
             command = lease.xcrun.command(&DEVICE_LAUNCH);
             command.args([self.udid(), &bundle]);
+            // devicectl would take the app's arguments for its own.
+            command.args((!arguments.is_empty()).then_some("--"));
         }
+        command.args(arguments);
         self.launched = true;
         finish(command, Code::AppUnavailable, deadline).map_err(maybe_delivered)?;
         self.running = true;
@@ -218,6 +256,7 @@ impl Ios {
                 .hint("write it as shop://login"));
         }
         if self.lease.destination.simulator {
+            simulator::approve_scheme(&self.lease.xcrun, self.udid(), &self.app.bundle, link, deadline);
             return self.simctl("openurl", &[link], Code::AppUnavailable, deadline);
         }
         let mut command = self.lease.xcrun.command(&DEVICE_LAUNCH);
@@ -234,6 +273,15 @@ impl Ios {
         let keys = json!({"keyNames": webdriver::CLOSING_KEYS});
         webdriver::keyboard_hidden(self.session()?.post("/wda/keyboard/dismiss", &keys, deadline))
     }
+}
+
+/// `-name value` puts a value into the app's UserDefaults. A flag goes by its bare name, as Maestro passes it.
+fn program_arguments(arguments: LaunchArguments) -> Vec<String> {
+    let words = |(name, value): (String, Value)| {
+        let name = if value.is_boolean() || name.starts_with('-') { name } else { format!("-{name}") };
+        [name, value.as_str().map_or_else(|| value.to_string(), str::to_owned)]
+    };
+    arguments.into_iter().flat_map(words).collect()
 }
 
 /// Marks a timeout as delivered, since a tool that was killed at the deadline may have done its work.
@@ -296,6 +344,10 @@ impl Driver for Ios {
         webdriver::touch(self.session()?, touch, deadline)
     }
 
+    fn server(&self, _what: &str) -> Result<&Session> {
+        self.session()
+    }
+
     fn check_text(&self, entry: TextEntry<'_>) -> Result<()> {
         webdriver::check_text(entry.text)
     }
@@ -314,9 +366,15 @@ impl Driver for Ios {
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<Delivery> {
         match operation {
-            Operation::Launch(link) => self.start(link.as_deref(), deadline)?,
-            Operation::Goto(link) if !self.running => self.start(Some(link), deadline)?,
+            Operation::Launch(link) => self.start(link.as_deref(), &LaunchArguments::new(), deadline)?,
+            Operation::Goto(link) if !self.running => self.start(Some(link), &LaunchArguments::new(), deadline)?,
             Operation::Goto(link) => self.open_link(link, deadline)?,
+            Operation::Phone(operation) => self.operate_phone(operation, deadline)?,
+            Operation::SetPosition { latitude, longitude } => {
+                self.needs_simulator("setting the position")?;
+                self.located = true;
+                self.simctl("location", &["set", &format!("{latitude},{longitude}")], Code::Unsupported, deadline)?;
+            }
             Operation::Terminate => self.terminate(deadline)?,
             Operation::ClearData => self.clear_data(deadline)?,
             Operation::Install(path) => {
@@ -391,6 +449,9 @@ impl Drop for Ios {
         }
         if self.rotated {
             let _ = self.operate(&Operation::Rotate(Orientation::Portrait), deadline);
+        }
+        if self.located {
+            let _ = self.simctl("location", &["clear"], Code::Unsupported, deadline);
         }
         if self.launched {
             let _ = self.terminate(deadline);

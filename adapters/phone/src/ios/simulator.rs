@@ -1,40 +1,63 @@
-//! What only a simulator can do: wipe an app's data, follow its log, record the screen.
+//! What only a simulator can do: wipe an app's data, approve a link, push, follow its log, record the screen.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use uiproof_core::address::scheme;
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Deadline, Error, Event, LogLine, Result};
 use uiproof_support::{Process, Scratch, run};
 
-use super::xcrun::Xcrun;
+use super::xcrun::{Xcrun, finish};
+
+const REINSTALL_TIME: Duration = Duration::from_secs(60);
 
 fn container(xcrun: &Xcrun, udid: &str, bundle: &str, which: &str, deadline: Deadline) -> Result<PathBuf> {
     Ok(xcrun.run(&["simctl", "get_app_container", udid, bundle, which], Code::AppUnavailable, deadline)?.trim().into())
 }
 
-/// Empties the folders of the app's data container. The keychain is not part of it.
+/// Installs the app anew from a copy of itself. Deleting its files would leave its UserDefaults in the cache of
+/// `cfprefsd`. The keychain stays, and permissions go.
 pub(crate) fn clear_data(xcrun: &Xcrun, udid: &str, bundle: &str, deadline: Deadline) -> Result<()> {
-    let data = container(xcrun, udid, bundle, "data", deadline)?;
-    let failed = |cause: String| {
-        Error::new(Code::AppUnavailable, printable(&format!("cannot clear {}: {cause}", data.display())))
-            .hint("reinstall the app")
-    };
-    // Nothing is deleted unless the path is plainly one app's container in this simulator.
-    let apps = Path::new(udid).join("data/Containers/Data/Application");
-    let plain = data.is_absolute() && data.components().all(|part| part != Component::ParentDir);
-    if !plain || !data.parent().is_some_and(|parent| parent.ends_with(apps)) {
-        return Err(failed("it is not an app's data container".into()));
+    let (app, scratch) = (container(xcrun, udid, bundle, "app", deadline)?, Scratch::new()?);
+    let copy = scratch.path().join(app.file_name().unwrap_or_default());
+    let mut copying = Command::new("cp");
+    copying.args(["-Rp", "--"]).arg(&app).arg(&copy);
+    let copied = run(copying, deadline)?;
+    if !copied.status.success() {
+        let message = format!("cannot copy {}: {}", app.display(), String::from_utf8_lossy(&copied.stderr).trim());
+        return Err(Error::new(Code::AppUnavailable, printable(&message)).hint("free some space on the disk"));
     }
-    let empty = |folder: PathBuf| {
-        if folder.exists() {
-            std::fs::remove_dir_all(&folder)?;
-        }
-        std::fs::create_dir(folder)
-    };
-    let folders = ["Documents", "Library", "Library/Caches", "Library/Preferences", "tmp"];
-    folders.into_iter().try_for_each(|name| empty(data.join(name))).map_err(|cause| failed(cause.to_string()))
+    let removed = xcrun.run(&["simctl", "uninstall", udid, bundle], Code::AppUnavailable, deadline);
+    removed.map_err(|error| error.hint("an app that comes with iOS cannot be cleared"))?;
+    let mut installing = xcrun.command(&["simctl", "install", udid]);
+    installing.arg(copy);
+    // The app is gone by now, so this gets its time even past the deadline.
+    let installed = finish(installing, Code::AppUnavailable, Deadline::after(deadline.left().max(REINSTALL_TIME)));
+    installed.map(drop).map_err(|error| error.hint("the app was removed to clear its data: install it again"))
+}
+
+/// Stores the answer to `Open in …?`, which a simulator otherwise asks before the first link of each scheme.
+pub(crate) fn approve_scheme(xcrun: &Xcrun, udid: &str, bundle: &str, link: &str, deadline: Deadline) {
+    let Some(scheme) = scheme(link).filter(|scheme| scheme != "http" && scheme != "https") else { return };
+    let key = format!("com.apple.CoreSimulator.CoreSimulatorBridge-->{scheme}");
+    let store = "com.apple.launchservices.schemeapproval";
+    // The store is not documented. Without it the link still opens, behind a dialog that the tree shows.
+    let words = ["simctl", "spawn", udid, "defaults", "write", store, &key, "-string", bundle];
+    let _ = xcrun.run(&words, Code::Unsupported, deadline);
+}
+
+/// Delivers a push notification, whose payload `simctl` takes as a file.
+pub(crate) fn push(xcrun: &Xcrun, udid: &str, bundle: &str, payload: &str, deadline: Deadline) -> Result<()> {
+    let scratch = Scratch::new()?;
+    let file = scratch.path().join("payload.apns");
+    std::fs::write(&file, payload).map_err(|cause| {
+        Error::new(Code::DeviceUnavailable, format!("cannot write {}: {cause}", file.display())).hint("check TMPDIR")
+    })?;
+    let mut command = xcrun.command(&["simctl", "push", udid, bundle]);
+    command.arg(file);
+    finish(command, Code::InvalidArgs, deadline).map(drop)
 }
 
 /// The app's log, as it is written.

@@ -20,7 +20,7 @@ use crate::webdriver;
 pub(crate) const DIALECT: Dialect = Dialect {
     platform: Platform::Ios,
     settings,
-    read: read_through_appium,
+    read: |session, _, deadline| read_through_appium(session, deadline),
     answer: |session, accept, text, deadline| {
         check_answer(&read_through_appium(session, deadline)?)?;
         webdriver::answer(session, accept, text, deadline)
@@ -47,6 +47,8 @@ pub(crate) fn start(
         "-destination",
         &format!("id={}", destination.info.id),
     ]);
+    // The project treats warnings as errors, and each Xcode brings new warnings.
+    command.args(["GCC_TREAT_WARNINGS_AS_ERRORS=0", "COMPILER_INDEX_STORE_ENABLE=NO"]);
     if destination.simulator {
         // A simulator shares this machine's ports, and must not open them to the network.
         command.env("USE_IP", "127.0.0.1").env("USE_PORT", free_port()?.to_string());

@@ -4,7 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use uiproof_core::address::scheme;
 use uiproof_core::text::quote;
-use uiproof_core::{Action, Code, Command, Condition, Entry, Error, Gesture, Operation, Result, TreeSource};
+use uiproof_core::{
+    Action, Code, Command, Condition, Entry, Error, Gesture, Operation, PhoneOperation, Result, TreeSource,
+};
 
 use super::Request;
 
@@ -110,6 +112,7 @@ impl AccessLimits {
             }
             Command::Act(Action::Device(operation)) => match operation {
                 Operation::Install(file) | Operation::LoadState(file) => *file = self.for_reading(file)?,
+                Operation::Phone(PhoneOperation::AddMedia(file)) => *file = self.for_reading(file)?,
                 Operation::SaveState(file) => *file = self.for_writing(file, "json")?,
                 // A download may be of any kind. The policy refuses the endings of the config and of journals.
                 Operation::DownloadTo(file) => *file = self.place_to_write(file)?,

@@ -135,6 +135,9 @@ impl Builder<'_, '_> {
 
     fn operation(&mut self) -> Result<Operation> {
         let call = self.call;
+        if let Some(operation) = crate::PhoneOperation::from_call(call)? {
+            return Ok(Operation::Phone(operation));
+        }
         Ok(match call.verb.name {
             "open" => Operation::Launch(call.get("target").map(str::to_owned)),
             "goto" => Operation::Goto(self.call.text("url")),

@@ -1,10 +1,11 @@
 //! The one table of verbs. Parsing, help, tool schemas, `capabilities` and the docs are all made from it.
-//! The rows for actions on an element are in `gesture.rs`.
+//! The rows for actions on an element are in `gesture.rs`, and those of what only phones do in `phone.rs`.
 
 use std::sync::LazyLock;
 
 use crate::Platform::{Android, Desktop, Ios, Web};
 use crate::gesture::{ELEMENT_VERBS, SECRET};
+use crate::phone::PHONE_VERBS;
 use crate::verb::{
     ALL, Form, Group, NOT_DESKTOP, PHONES, POINTER, Param, TARGET, Verb, WEB, param, switch, value, verbs, word,
 };
@@ -30,7 +31,8 @@ const CONDITION: Param = param("condition", Form::Condition, "such as: visible '
 const CHECK: &[Param] = &[CONDITION, value("within", "TIME", "how long to wait (5s; 20s on phones)")];
 
 /// Every command, in the order of the help.
-pub static VERBS: LazyLock<Vec<Verb>> = LazyLock::new(|| [SESSION_VERBS, ELEMENT_VERBS, APP_VERBS].concat());
+pub static VERBS: LazyLock<Vec<Verb>> =
+    LazyLock::new(|| [SESSION_VERBS, ELEMENT_VERBS, APP_VERBS, PHONE_VERBS, CHECK_VERBS].concat());
 
 const SESSION_VERBS: &[Verb] = verbs! {
     Session {
@@ -135,7 +137,7 @@ const APP_VERBS: &[Verb] = verbs! {
             value("times", "N", "only this many requests"),
         ];
         "unstub" WEB, "Remove stubs", &[param("url", Form::Optional, "the glob that they were given; without one, all")];
-        "set-offline" WEB, "Cut the page off from the network", &[param("state", Form::Required, "on or off")];
+        "set-offline" &[Web, Android], "Cut the page or phone off from the network", &[param("state", Form::Required, "on or off")];
         "set-header" WEB, "Add a header to the requests for the app", &[word("name"), word("text"), SECRET];
         "set-basic-auth" WEB, "Answer the app's HTTP authentication", &[
             word("user"),
@@ -143,7 +145,7 @@ const APP_VERBS: &[Verb] = verbs! {
             SECRET,
         ];
         "set-cookie" WEB, "Set a cookie for the app", &[word("name"), word("text"), SECRET];
-        "set-position" WEB, "Put the browser at a place on earth", &[word("latitude"), word("longitude")];
+        "set-position" NOT_DESKTOP, "Put the browser or phone at a place on earth", &[word("latitude"), word("longitude")];
         "add-init-script" WEB, "Run JavaScript before each new page's own", &[word("script")];
         "set-clock" WEB, "Fix the page's clock", &[param("time", Form::Required, "milliseconds since 1970")];
         "eval" WEB, "Evaluate JavaScript in the page", &[word("script")];
@@ -151,6 +153,9 @@ const APP_VERBS: &[Verb] = verbs! {
         "load-state" WEB, "Load cookies and storage", &[word("file")];
         "download" WEB, "Wait for the next download", &[param("file", Form::Optional, "where to keep it")];
     }
+};
+
+const CHECK_VERBS: &[Verb] = verbs! {
     Check {
         "ensure" ALL, "Check that a condition holds once the app has settled", CHECK;
         "expect" ALL, "Wait until a condition holds, if only for a moment", CHECK;

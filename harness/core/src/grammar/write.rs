@@ -180,6 +180,7 @@ impl Line {
             Launch(start) => self.words(start),
             Goto(text) | SetClipboard(text) | NewWindow(text) | Evaluate(text) | AddInitScript(text) => self.word(text),
             Install(path) | SaveState(path) | LoadState(path) | DownloadTo(path) => self.path(path),
+            Phone(operation) => self.arguments(operation.arguments()),
             Press(chord) => self.word(chord.to_string()),
             Type(text) => self.arguments([text.argument()]),
             ClickAt(point) | MoveWindow(point) => self.point(point),

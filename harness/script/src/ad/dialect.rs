@@ -7,11 +7,11 @@ use uiproof_core::address::is_url;
 use uiproof_core::grammar::{Call, Word, looks_like_selector, parse_selector, parse_words};
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{
-    Area, Claim, Clause, Command, Entry, Filter, Gesture, Locator, Operation, Pattern, Point, Read, Result, Role,
-    Source, State, parse_duration_or_millis as time,
+    Area, Claim, Clause, Command, Direction, Entry, Filter, Gesture, Locator, Operation, Pattern, Platform, Point,
+    Read, Result, Role, Source, State, parse_duration_or_millis as time,
 };
 
-use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, any_of, invalid, parse_platform, unsupported};
+use crate::script::{Guard, MAX_REPEATS, Op, Script, Step, any_of, invalid, on_screen, parse_platform, unsupported};
 
 /// agent-device's commands that have no counterpart here.
 const UNSUPPORTED: &[&str] = &[
@@ -21,7 +21,6 @@ const UNSUPPORTED: &[&str] = &[
     "install-from-source",
     "metro",
     "perf",
-    "push",
     "react-devtools",
     "record",
     "replay",
@@ -38,6 +37,8 @@ pub(super) fn translate(mut words: Vec<Word>, script: &mut Script, source: &Sour
     }
     let verb = words.remove(0).text.to_ascii_lowercase();
     let mut line = Line { verb, words, script, source };
+    // Every step waits for the app to settle.
+    line.switch("--settle");
     let first = line.words.first().map(|word| word.text.to_ascii_lowercase()).unwrap_or_default();
     let op = match (line.verb.as_str(), first.as_str()) {
         ("open", _) => line.open()?,
@@ -46,6 +47,8 @@ pub(super) fn translate(mut words: Vec<Word>, script: &mut Script, source: &Sour
         ("find", _) if line.words.len() > 1 && !looks_like_selector(&first) => line.find()?,
         ("click" | "tap" | "press" | "longpress" | "long-press", _) => return line.click(),
         ("fill" | "type", _) => line.enter()?,
+        ("scroll", "top") if line.words.len() == 1 => Op::ScrollToEnd(Direction::Up),
+        ("scroll", "bottom") if line.words.len() == 1 => Op::ScrollToEnd(Direction::Down),
         ("scroll", _) => return line.scroll(),
         ("swipe", _) => return line.swipe(),
         ("gesture", _) => line.gesture(&first)?,
@@ -66,6 +69,9 @@ pub(super) fn translate(mut words: Vec<Word>, script: &mut Script, source: &Sour
         ("back", "--system" | "--in-app") => line.rewrite_as(1, "back")?,
         ("install", _) if line.words.len() == 2 => line.rewrite_as(1, "install")?,
         ("reinstall", _) => return Ok(vec![line.rewrite_as(1, "install")?, Op::device(Operation::ClearData)]),
+        ("orientation", _) => line.rewrite_as(0, "rotate")?,
+        ("viewport", _) => line.viewport()?,
+        ("push", _) if line.words.len() == 2 => line.push()?,
         ("settings", _) => line.settings()?,
         ("react-native", "dismiss-overlay") => line.dismiss_overlay(),
         ("keyboard" | "diff" | "react-native", _) => return Err(line.unsupported(1)),
@@ -75,11 +81,11 @@ pub(super) fn translate(mut words: Vec<Word>, script: &mut Script, source: &Sour
     Ok(vec![op])
 }
 
-struct Line<'a> {
+pub(super) struct Line<'a> {
     verb: String,
-    words: Vec<Word>,
-    script: &'a mut Script,
-    source: &'a Source,
+    pub words: Vec<Word>,
+    pub script: &'a mut Script,
+    pub source: &'a Source,
 }
 
 fn number(word: &Word) -> Option<f64> {
@@ -106,19 +112,19 @@ impl Line<'_> {
     }
 
     /// The line with its verb and its first `skip` words replaced by `ours`.
-    fn rewrite_as(&mut self, skip: usize, ours: &str) -> Result<Op> {
+    pub fn rewrite_as(&mut self, skip: usize, ours: &str) -> Result<Op> {
         let (verb, rest) = ours.split_once(' ').map_or((ours, None), |(verb, rest)| (verb, Some(rest)));
         self.words.splice(..skip.min(self.words.len()), rest.map(Word::from));
         verb.clone_into(&mut self.verb);
         self.parse_as_ours()
     }
 
-    fn unsupported(&self, words: usize) -> uiproof_core::Error {
+    pub fn unsupported(&self, words: usize) -> uiproof_core::Error {
         let what = format!("{} {}", self.verb, joined(&self.words[..words.min(self.words.len())]));
         unsupported(format!("`{}`", shorten(what.trim(), 60)))
     }
 
-    fn usage(&self, usage: &str) -> uiproof_core::Error {
+    pub fn usage(&self, usage: &str) -> uiproof_core::Error {
         invalid(format!("`{}` has the wrong arguments", self.verb)).hint(format!("usage: {} {usage}", self.verb))
     }
 
@@ -131,7 +137,7 @@ impl Line<'_> {
         self.position(option).map(|at| self.words.remove(at)).is_some()
     }
 
-    fn value(&mut self, option: &str) -> Result<Option<String>> {
+    pub fn value(&mut self, option: &str) -> Result<Option<String>> {
         let Some(at) = self.position(option) else { return Ok(None) };
         let value = self.words.drain(at..self.words.len().min(at + 2)).nth(1);
         value.map(|value| Some(value.text)).ok_or_else(|| invalid(format!("{option} needs a value")).hint("add it"))
@@ -173,8 +179,14 @@ impl Line<'_> {
         parse_selector(&joined(&self.words))
     }
 
+    /// On a phone, agent-device's claims of absence are about the screen, and not about rows that are scrolled out.
+    fn absent_target(&mut self) -> Result<Locator> {
+        let is_phone = matches!(self.script.platform, Some(Platform::Android | Platform::Ios));
+        self.selector().map(|target| if is_phone { on_screen(target) } else { target })
+    }
+
     /// The numbers that the line consists of, if it does.
-    fn numbers(&self, skip: usize) -> Vec<f64> {
+    pub fn numbers(&self, skip: usize) -> Vec<f64> {
         self.words.iter().skip(skip).map(number).collect::<Option<_>>().unwrap_or_default()
     }
 
@@ -200,7 +212,7 @@ impl Line<'_> {
             return Err(unsupported("a second platform, app or viewport").hint("put it in a script of its own"));
         }
         script.device = script.device.take().or(owned("device"));
-        Ok(Op::Open { target: owned("target"), link })
+        Ok(Op::Open { target: owned("target"), link, activate: None })
     }
 
     fn wait(&mut self) -> Result<Op> {
@@ -229,7 +241,7 @@ impl Line<'_> {
             Some(time) if self.words.is_empty() => return Ok(Op::Pause(time)),
             _ if text.trim().is_empty() => return Err(self.usage(usage)),
             _ if keyword.as_deref() == Some("absent") => {
-                return Ok(Op::check(Clause::Expect, self.selector()?, Claim::Absent, within));
+                return Ok(Op::check(Clause::Expect, self.absent_target()?, Claim::Absent, within));
             }
             _ if keyword.is_none() && (looks_like_selector(&text) || text.starts_with("@e")) => self.selector()?,
             _ => showing(&text),
@@ -250,7 +262,7 @@ impl Line<'_> {
             _ => return Err(self.usage(usage)),
         };
         self.words.remove(0);
-        let target = self.selector()?;
+        let target = if claim == Claim::Absent { self.absent_target() } else { self.selector() }?;
         Ok(Op::check(Clause::Ensure, if predicate == "exists" { any_of(target) } else { target }, claim, None))
     }
 
@@ -365,29 +377,18 @@ impl Line<'_> {
         Ok([there, back].into_iter().cycle().take(count).collect())
     }
 
-    fn gesture(&mut self, kind: &str) -> Result<Op> {
-        let swipe = |x, y, (right, down): (f64, f64), millis: f64| {
-            let (from, to) = (Point { x, y }, Point { x: x + right, y: y + down });
-            Op::device(Operation::Swipe { from, to, duration: Duration::from_millis(millis as u64) })
-        };
-        match (kind, &self.numbers(1)[..], &self.numbers(2)[..]) {
-            ("pan", &[x, y, right, down, ref rest @ ..], _) if rest.len() < 2 => {
-                Ok(swipe(x, y, (right, down), rest.first().copied().unwrap_or(500.0)))
-            }
-            ("fling", _, &[x, y, ref rest @ ..]) if rest.len() < 3 => {
-                let far = rest.first().copied().unwrap_or(180.0);
-                let by = match self.words[1].text.to_ascii_lowercase().as_str() {
-                    "left" => (-far, 0.0),
-                    "right" => (far, 0.0),
-                    "up" => (0.0, -far),
-                    "down" => (0.0, far),
-                    _ => return Err(self.usage("fling up|down|left|right X Y [DISTANCE] [MILLISECONDS]")),
-                };
-                Ok(swipe(x, y, by, rest.get(1).copied().unwrap_or(50.0)))
-            }
-            ("pan" | "fling", ..) => Err(self.usage("pan X Y DX DY [MILLISECONDS] | fling DIRECTION X Y [DISTANCE]")),
-            _ => Err(self.unsupported(1).hint("only gestures with one finger are: `gesture pan` and `gesture fling`")),
+    fn viewport(&mut self) -> Result<Op> {
+        let [width, height] = &self.words[..] else { return Err(self.usage("WIDTH HEIGHT")) };
+        self.rewrite_as(2, &format!("resize {}x{}", width.text, height.text))
+    }
+
+    /// `push APP PAYLOAD`, where the payload is JSON or a file of it beside the script.
+    fn push(&mut self) -> Result<Op> {
+        if !self.words[1].text.trim_start().starts_with('{') {
+            let file = self.script.file.with_file_name("").join(&self.words[1].text);
+            self.words[1] = Word::literal(crate::files::read_text(&file)?);
         }
+        self.rewrite_as(1, "push")
     }
 
     fn screenshot(&mut self) -> Result<Op> {
@@ -406,6 +407,8 @@ impl Line<'_> {
             ["appearance", "light" | "dark"] => self.rewrite_as(1, "set-theme"),
             ["permission", "grant", _] => self.rewrite_as(2, "grant"),
             ["permission", "deny", _] => self.rewrite_as(2, "revoke"),
+            ["airplane", "on" | "off"] => self.rewrite_as(1, "set-offline"),
+            ["location", "set", _, _] => self.rewrite_as(2, "set-position"),
             ["clear-app-state"] => self.rewrite_as(1, "clear-data"),
             _ => Err(self.unsupported(2)),
         }

@@ -1,6 +1,7 @@
 //! Reads `.ad` scripts: the `context` and `env` lines, recorded targets, and one command a line.
 
 mod dialect;
+mod gestures;
 
 use uiproof_core::grammar::{Word, split_words, starts_with_quote};
 use uiproof_core::text::{quote, shorten};

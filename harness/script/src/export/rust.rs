@@ -6,12 +6,13 @@ use std::process::{Command as Program, Stdio};
 
 use uiproof_core::text::printable;
 use uiproof_core::{
-    Action, Button, Check, Clause, Command, Gesture, Operation, Platform, Point, Read, Result, exact_duration,
+    Action, Button, Check, Clause, Command, Gesture, Operation, PhoneOperation, Platform, Point, Read, Result,
+    TwoFingers, exact_duration,
 };
 
 use super::expressions::{Expressions, duration, entry, no_rust, path, pattern, string, stub};
 use super::{PROPOSED, secrets};
-use crate::script::{Guard, Op, Problem, Script, Spot, Step, every};
+use crate::script::{Guard, Op, Problem, Script, Spot, Step, every, swipe_end};
 
 /// The name of a contract whose own name has no letter that an identifier can hold.
 pub(super) const NAMELESS: &str = "contract_";
@@ -220,6 +221,8 @@ impl Writer {
                 ));
                 return Ok(());
             }
+            Op::Open { activate: Some(_), .. } if self.platform == Platform::Web => return Ok(()),
+            Op::Open { activate: Some(_), .. } => "activate()".to_owned(),
             Op::Open { target: None, .. } => "launch()".to_owned(),
             Op::Open { target: Some(start), .. } => format!("launch_at({})", string(start)),
             Op::Run(command) | Op::Recorded(command, _) => match command {
@@ -233,6 +236,23 @@ impl Writer {
             Op::TapAt(spot) => format!("click_at({})", self.spots(&[spot])[0]),
             Op::Swipe(from, to, time) => {
                 format!("swipe(({}), {})", self.spots(&[from, to]).join("), ("), duration(*time))
+            }
+            Op::SwipeFrom(target, direction, time) => {
+                let target = self.expressions.locator(target)?;
+                self.line(format!("let area = app.one({target}).bounds().expect(\"it is on screen\");"));
+                self.line("let (x, y) = (area.x + area.width / 2.0, area.y + area.height / 2.0);");
+                let to = match swipe_end(*direction) {
+                    (share, true) => format!("app.snapshot().size().0 * {share:?}, y"),
+                    (share, false) => format!("x, app.snapshot().size().1 * {share:?}"),
+                };
+                self.line(format!("let end = ({to});"));
+                format!("swipe((x, y), end, {})", duration(*time))
+            }
+            Op::ScrollToEnd(_) => {
+                return Err(no_rust("scrolling to the end").hint("scroll to an element, with --until"));
+            }
+            Op::Deferred(..) => {
+                return Err(no_rust("JavaScript, or what uses its results,").hint("write this part in Rust by hand"));
             }
             Op::Copy(target) if !self.pastes => format!("require({}.visible())", self.expressions.locator(target)?),
             Op::Copy(target) => {
@@ -346,6 +366,7 @@ impl Writer {
             Launch(Some(start)) => format!("launch_at({})", string(start)),
             Goto(url) if self.platform == Platform::Web => format!("goto({})", string(url)),
             Goto(link) => format!("open_link({})", string(link)),
+            Phone(operation) => phone_operation(operation),
             Install(file) => format!("install({})", path(file)),
             Press(chord) => format!("press({})", string(&chord.to_string())),
             Type(text) => format!("type_text({})", entry(text)),
@@ -389,5 +410,18 @@ impl Writer {
                 format!("{}()", operation.words().0.replace('-', "_"))
             }
         })
+    }
+}
+
+fn phone_operation(operation: &PhoneOperation) -> String {
+    match (operation, &operation.arguments()[..]) {
+        (PhoneOperation::Activate(_), [(_, json)]) => format!("activate_with({})", string(json)),
+        (PhoneOperation::TwoFingers(TwoFingers { at, scale, degrees, by }), _) => {
+            let at = at.map_or("None".to_owned(), |Point { x, y }| format!("Some(({x:?}, {y:?}))"));
+            format!("two_fingers({at}, {scale:?}, {degrees:?}, ({:?}, {:?}))", by.x, by.y)
+        }
+        (PhoneOperation::Push(payload), _) => format!("push({})", string(payload)),
+        (PhoneOperation::AddMedia(file), _) => format!("add_media({})", path(file)),
+        _ => format!("{}()", operation.verb().replace('-', "_")),
     }
 }

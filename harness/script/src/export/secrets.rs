@@ -3,7 +3,7 @@
 //! The variable's name stands between two noncharacters until a writer spells it in its own language.
 
 use serde_json::Value;
-use uiproof_core::{Command, Source};
+use uiproof_core::{Command, Operation, PhoneOperation, Source};
 
 use crate::script::{Op, Script, Step};
 use crate::variables::sounds_secret;
@@ -74,6 +74,12 @@ impl Variables<'_> {
                 && (self.redact)(&identity.comment()) != identity.comment()
             {
                 step.op = Op::Run(command.clone());
+            }
+            // As a command, its arguments are searched like any other text.
+            if let Op::Open { activate: Some(arguments), .. } = &step.op
+                && !arguments.is_empty()
+            {
+                step.op = Op::device(Operation::Phone(PhoneOperation::Activate(arguments.clone())));
             }
             match &mut step.op {
                 Op::Open { target, .. } => target.iter_mut().for_each(|target| self.replace(target)),

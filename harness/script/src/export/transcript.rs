@@ -113,10 +113,10 @@ impl Transcript {
         let source = Source { file: "step".to_owned(), line: self.script.steps.len() as u32 + 1 };
         let op = match command {
             Command::Act(Action::Device(Operation::Launch(_))) if self.script.steps.is_empty() => {
-                Op::Open { target: self.script.start.clone(), link: None }
+                Op::Open { target: self.script.start.clone(), link: None, activate: None }
             }
             Command::Act(Action::Device(Operation::Launch(start))) => {
-                Op::Open { target: start.as_deref().map(|start| self.relative(start)), link: None }
+                Op::Open { target: start.as_deref().map(|start| self.relative(start)), link: None, activate: None }
             }
             _ => self.lasting(command.clone(), result, redact),
         };
@@ -313,7 +313,8 @@ fn files(command: &mut Command) -> &mut [PathBuf] {
     use Operation::{DownloadTo, Install, LoadState, SaveState};
     match command {
         Command::Act(Action::Element { gesture: Gesture::Upload(files), .. }) => files,
-        Command::Act(Action::Device(Install(file) | LoadState(file) | SaveState(file) | DownloadTo(file)))
+        Command::Act(Action::Device(Operation::Phone(uiproof_core::PhoneOperation::AddMedia(file))))
+        | Command::Act(Action::Device(Install(file) | LoadState(file) | SaveState(file) | DownloadTo(file)))
         | Command::Check(Check { condition: Condition::MatchesTree { pattern: TreeSource::File(file), .. }, .. }) => {
             std::slice::from_mut(file)
         }

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{
-    Action, Area, Button, Check, Claim, Clause, Command, Condition, Direction, Entry, Gesture, Locator, Operation,
-    Orientation, Platform, Read, Result, Source, VisualCheck,
+    Action, Area, Button, Check, Claim, Clause, Command, Condition, Direction, Entry, Gesture, LaunchArguments,
+    Locator, Operation, Orientation, PhoneOperation, Platform, Read, Result, Source, VisualCheck,
 };
 
-use super::fields::Fields;
-use super::selector::{locator, nested, on_screen, spot};
-use crate::script::{MAX_REPEATS, Op, Script, Spot, Step, any_of, unsupported};
+use super::expression::Purpose;
+use super::fields::{Fields, Scope};
+use super::selector::{locator, nested, spot};
+use super::yaml::{Node, Value};
+use crate::script::{MAX_REPEATS, Op, Script, Spot, Step, any_of, on_screen, unsupported};
 
 const LONG_PRESS: Duration = Duration::from_millis(800);
 const SWIPE: Duration = Duration::from_millis(400);
@@ -19,7 +21,10 @@ const SWIPE: Duration = Duration::from_millis(400);
 /// The key that bare text after a command stands for.
 pub(super) fn short_key(command: &str) -> &'static str {
     match command {
-        "runflow" => "file",
+        "runflow" | "runscript" => "file",
+        "evalscript" => "script",
+        "setairplanemode" => "value",
+        "inputrandomtext" | "inputrandomnumber" => "length",
         "launchapp" | "stopapp" | "killapp" | "clearstate" => "appId",
         "asserttrue" => "condition",
         "erasetext" => "charactersToErase",
@@ -31,14 +36,8 @@ pub(super) fn short_key(command: &str) -> &'static str {
     }
 }
 
-/// Maestro's reading of a condition's text.
-pub(super) fn is_true(text: &str) -> bool {
-    let text = text.trim().to_ascii_lowercase();
-    !(matches!(text.as_str(), "" | "false" | "undefined" | "null") || text.parse() == Ok(0.0))
-}
-
 fn direction(fields: &mut Fields) -> Result<Option<Direction>> {
-    let Some(text) = fields.text("direction")? else { return Ok(None) };
+    let Some(text) = fields.text_like("direction", "down")? else { return Ok(None) };
     Ok(Some(match text.to_ascii_lowercase().as_str() {
         "up" => Direction::Up,
         "down" => Direction::Down,
@@ -63,6 +62,10 @@ fn press(key: &str) -> Result<Op> {
     Ok(Op::device(match key.to_ascii_lowercase().as_str() {
         "back" => Operation::Back,
         "home" => Operation::Home,
+        "remote dpad up" => return press("ArrowUp"),
+        "remote dpad down" => return press("ArrowDown"),
+        "remote dpad left" => return press("ArrowLeft"),
+        "remote dpad right" => return press("ArrowRight"),
         _ => Operation::Press(key.parse().map_err(|_| unsupported(format!("the key {}", quote(&shorten(key, 40)))))?),
     }))
 }
@@ -80,6 +83,29 @@ fn permissions(fields: &mut Fields) -> Result<Vec<Op>> {
     each.into_iter().map(set).collect()
 }
 
+/// Only iOS has a keychain.
+fn clear_keychain(platform: Platform) -> Option<Op> {
+    (platform == Platform::Ios).then_some(Op::device(Operation::Phone(PhoneOperation::ClearKeychain)))
+}
+
+fn launch_arguments(fields: &mut Fields) -> Result<LaunchArguments> {
+    let Some(map) = fields.node("arguments") else { return Ok(LaunchArguments::new()) };
+    let read = |(name, value): (String, Node)| {
+        let value = value.typed().map_or_else(|| fields.scope.text(&value, &name).map(Into::into), Ok)?;
+        Ok((name, value))
+    };
+    Fields::of(&map, "arguments", "", fields.scope)?.rest().into_iter().map(read).collect()
+}
+
+fn location(fields: &mut Fields) -> Result<Op> {
+    let mut degrees = |key: &str| {
+        let text = fields.need_like(key, "0")?;
+        text.trim().parse().map_err(|_| fields.wrong(&format!("needs a number for `{key}`")))
+    };
+    let operation = Operation::SetPosition { latitude: degrees("latitude")?, longitude: degrees("longitude")? };
+    operation.validate().map(|()| Op::device(operation))
+}
+
 /// The path of a file that `flow` names, which is relative to the flow's folder.
 pub(super) fn beside(flow: &Path, file: &str) -> PathBuf {
     flow.parent().unwrap_or(Path::new("")).join(file.replace('\\', "/")).components().collect()
@@ -95,7 +121,16 @@ pub(super) struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    pub fn translate(
+    /// The command `name`, with what follows its colon. Whether it is optional is the caller's to read.
+    pub fn command(&mut self, name: &str, argument: &Node, scope: &Scope, source: &Source) -> Result<Vec<Op>> {
+        let mut fields = Fields::of(argument, name, short_key(&name.to_ascii_lowercase()), scope)?;
+        fields.node("optional");
+        let label = fields.text("label")?;
+        let ops = self.translate(name, label, &mut fields, source)?;
+        fields.finish().map(|()| ops)
+    }
+
+    fn translate(
         &mut self,
         name: &str,
         label: Option<String>,
@@ -104,14 +139,38 @@ impl Translator<'_> {
     ) -> Result<Vec<Op>> {
         let (lower, scope) = (name.to_ascii_lowercase(), fields.scope);
         let op = match lower.as_str() {
-            "launchapp" => {
-                if fields.flag("stopApp")? == Some(false) {
-                    return Err(unsupported("`stopApp: false`").hint("the app always starts afresh"));
+            "launchapp" => return self.launch(fields, source),
+            "action" => match fields.fixed_text("text")?.unwrap_or_default().to_ascii_lowercase().as_str() {
+                action @ ("back" | "hidekeyboard" | "scroll" | "clearkeychain" | "pastetext") => {
+                    return self.translate(action, label, fields, source);
                 }
-                let target = fields.text("appId")?.or(self.app.clone());
-                let clear = (fields.flag("clearState")? == Some(true)).then(|| Op::device(Operation::ClearData));
-                let open = Op::Open { target, link: None };
-                return Ok(clear.into_iter().chain(permissions(fields)?).chain([open]).collect());
+                _ => return Err(fields.wrong("needs back, hideKeyboard, scroll, clearKeychain or pasteText")),
+            },
+            "clearkeychain" => return Ok(Vec::from_iter(clear_keychain(scope.platform))),
+            "setlocation" => location(fields)?,
+            "setairplanemode" => match fields.need_like("value", "enabled")?.to_ascii_lowercase().as_str() {
+                value @ ("enabled" | "disabled") => Op::device(Operation::SetOffline(value == "enabled")),
+                _ => return Err(fields.wrong("needs enabled or disabled")),
+            },
+            "addmedia" => {
+                let files = fields.node("files").map(|files| files.value);
+                let Some(Value::List(files)) = files.as_deref() else {
+                    return Err(fields.wrong("needs a list of files"));
+                };
+                let add = |file| {
+                    Ok(Op::device(Operation::Phone(PhoneOperation::AddMedia(
+                        self.absolute(&scope.text(file, "a file")?),
+                    ))))
+                };
+                return files.iter().map(add).collect();
+            }
+            _ if lower.starts_with("inputrandom") => {
+                let length = fields.number::<u16>("length")?.filter(|length| *length > 0).unwrap_or(8);
+                let text = super::random::text(&lower["inputrandom".len()..], length.into());
+                let text = text.ok_or_else(|| unsupported(format!("the command `{}`", shorten(name, 40))))?;
+                // Each round of a loop gets new text.
+                scope.js.shared.borrow_mut().deferred = true;
+                Op::device(Operation::Type(Entry::Plain(text)))
             }
             "setpermissions" => return self.own_app(fields).and_then(|()| permissions(fields)),
             "stopapp" | "killapp" => self.own_app(fields).map(|()| Op::device(Operation::Terminate))?,
@@ -131,17 +190,19 @@ impl Translator<'_> {
             }
             "copytextfrom" => Op::Copy(locator(fields)?),
             "pastetext" => Op::Paste,
-            "presskey" => press(&fields.need("key")?)?,
+            "presskey" => press(&fields.need_like("key", "Enter")?)?,
             "back" => Op::device(Operation::Back),
             "hidekeyboard" if scope.platform == Platform::Web => return Ok(Vec::new()),
             "hidekeyboard" => Op::device(Operation::HideKeyboard),
-            "setorientation" => Op::device(Operation::Rotate(match &*fields.need("orientation")?.to_lowercase() {
-                "portrait" => Orientation::Portrait,
-                "landscape_left" => Orientation::LandscapeLeft,
-                "landscape_right" => Orientation::LandscapeRight,
-                "upside_down" => Orientation::PortraitUpsideDown,
-                _ => return Err(fields.wrong("needs PORTRAIT, LANDSCAPE_LEFT, LANDSCAPE_RIGHT or UPSIDE_DOWN")),
-            })),
+            "setorientation" => {
+                Op::device(Operation::Rotate(match &*fields.need_like("orientation", "portrait")?.to_lowercase() {
+                    "portrait" => Orientation::Portrait,
+                    "landscape_left" => Orientation::LandscapeLeft,
+                    "landscape_right" => Orientation::LandscapeRight,
+                    "upside_down" => Orientation::PortraitUpsideDown,
+                    _ => return Err(fields.wrong("needs PORTRAIT, LANDSCAPE_LEFT, LANDSCAPE_RIGHT or UPSIDE_DOWN")),
+                }))
+            }
             "scroll" => scroll(Direction::Down, None, None),
             "scrolluntilvisible" => {
                 let element = fields.node("element").ok_or_else(|| fields.wrong("needs `element`"))?;
@@ -160,18 +221,18 @@ impl Translator<'_> {
             }
             "asserttrue" => {
                 let written = fields.node("condition").ok_or_else(|| fields.wrong("needs `condition`"))?;
-                let holds = is_true(&scope.text(&written, "`condition`")?);
+                let holds = scope.is_true(&written, "`condition`", Purpose::Assertion)?;
                 Op::Assert(label.unwrap_or_else(|| written.text().unwrap_or_default().to_owned()), holds)
             }
             "waitforanimationtoend" => fields.millis("timeout").map(|_| Op::Run(Command::Read(Read::Snapshot)))?,
             "takescreenshot" => Op::Screenshot(area(fields)?, crate::files::picture_path(fields.need("path")?.into())?),
             "assertscreenshot" => {
                 self.no_effect(fields, &["thresholdPercentage"], source);
-                let mut file = beside(&self.flow, &fields.need("path")?);
+                let mut file = self.absolute(&fields.need("path")?);
                 if file.extension().is_none() {
                     file.set_extension("png");
                 }
-                let name = std::path::absolute(&file).unwrap_or(file).display().to_string();
+                let name = file.display().to_string();
                 let look = VisualCheck { name, design: true, area: area(fields)?, ..VisualCheck::default() };
                 Op::Run(Command::Check(Check {
                     clause: Clause::Ensure,
@@ -179,18 +240,34 @@ impl Translator<'_> {
                     within: None,
                 }))
             }
-            "runscript" | "evalscript" => {
-                return Err(
-                    unsupported(format!("`{name}`")).hint("no JavaScript is run; write this part as a contract")
-                );
-            }
             _ => return Err(unsupported(format!("the command `{}`", shorten(name, 40)))),
         };
         Ok(vec![op])
     }
 
+    fn absolute(&self, file: &str) -> PathBuf {
+        let file = beside(&self.flow, file);
+        std::path::absolute(&file).unwrap_or(file)
+    }
+
+    fn launch(&mut self, fields: &mut Fields, source: &Source) -> Result<Vec<Op>> {
+        let (platform, target) = (fields.scope.platform, fields.fixed_text("appId")?.or(self.app.clone()));
+        let is_phone = matches!(platform, Platform::Android | Platform::Ios);
+        if !is_phone {
+            self.no_effect(fields, &["arguments"], source);
+        }
+        let (stops, arguments) = (fields.flag("stopApp")? != Some(false), launch_arguments(fields)?);
+        let mut ops = Vec::from_iter(fields.flag("clearKeychain")?.filter(|it| *it).and(clear_keychain(platform)));
+        ops.extend((fields.flag("clearState")? == Some(true)).then(|| Op::device(Operation::ClearData)));
+        ops.extend(permissions(fields)?);
+        ops.extend((stops && !arguments.is_empty()).then(|| Op::device(Operation::Terminate)));
+        let activate = (!stops || !arguments.is_empty()).then_some(arguments);
+        ops.push(Op::Open { target, link: None, activate });
+        Ok(ops)
+    }
+
     fn own_app(&self, fields: &mut Fields) -> Result<()> {
-        match fields.text("appId")? {
+        match fields.fixed_text("appId")? {
             Some(app) if Some(&app) != self.app.as_ref() => Err(crate::plan::second_app(&app)),
             _ => Ok(()),
         }
@@ -214,7 +291,7 @@ impl Translator<'_> {
     fn tap(&mut self, command: &str, fields: &mut Fields, source: &Source) -> Result<Op> {
         self.no_effect(fields, &["delay", "retryTapIfNoChange", "waitToSettleTimeoutMs", "waitUntilVisible"], source);
         let times = fields.number("repeat")?.unwrap_or(1);
-        let op = match (fields.text("point")?.map(|point| spot(&point)).transpose()?, command) {
+        let op = match (fields.text_like("point", "0, 0")?.map(|point| spot(&point)).transpose()?, command) {
             (Some(_), _) if fields.has("text") || fields.has("id") => return Err(unsupported("a point in an element")),
             (Some(spot), "tapon") => Op::TapAt(spot),
             (Some(spot), "longpresson") => Op::Swipe(spot, spot, LONG_PRESS),
@@ -241,7 +318,11 @@ fn area(fields: &mut Fields) -> Result<Area> {
 fn swipe(fields: &mut Fields) -> Result<Op> {
     let duration = fields.millis("duration")?.unwrap_or(SWIPE);
     let Some(direction) = direction(fields)? else {
-        return Ok(Op::Swipe(spot(&fields.need("start")?)?, spot(&fields.need("end")?)?, duration));
+        return Ok(Op::Swipe(
+            spot(&fields.need_like("start", "0, 0")?)?,
+            spot(&fields.need_like("end", "0, 0")?)?,
+            duration,
+        ));
     };
     let at = |x, y| Spot { x, y, relative: true };
     let (from, to, content) = match direction {
@@ -252,5 +333,10 @@ fn swipe(fields: &mut Fields) -> Result<Op> {
     };
     // Under a mouse a drag selects text, and scrolls nothing.
     let touch = matches!(fields.scope.platform, Platform::Android | Platform::Ios);
-    Ok(if touch { Op::Swipe(from, to, duration) } else { scroll(content, None, None) })
+    let element = fields.node("from").map(|element| nested(&element, "from", fields.scope)).transpose()?;
+    Ok(match (touch, element) {
+        (true, Some(element)) => Op::SwipeFrom(on_screen(element), direction, duration),
+        (true, None) => Op::Swipe(from, to, duration),
+        (false, element) => scroll(content, element, None),
+    })
 }

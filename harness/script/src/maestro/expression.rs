@@ -1,148 +1,79 @@
-//! The inside of a flow's `${…}`. It looks like JavaScript, but none is run: only comparisons of variables and
-//! literals are understood, and everything else is refused.
+//! The `${…}` in a flow's text: a variable, or else JavaScript.
 
 use uiproof_core::text::shorten;
-use uiproof_core::{Error, Platform, Result};
+use uiproof_core::{Code, Error, Result};
 
-use crate::script::unsupported;
-use crate::variables::{Variables, is_name, replace};
+use super::fields::Scope;
+use crate::variables::{is_name, replace};
 
-const MAX_LEVELS: usize = 32;
+/// How many closing braces an expression may hold.
+const MAX_BRACES: usize = 64;
 
-#[derive(Clone, PartialEq)]
-enum Value {
-    /// `null`, or the variable with this name, which is not set.
-    Nothing(String),
-    Flag(bool),
-    Number(f64),
-    Text(String),
+/// What the text is for, which decides what becomes of a value that is `undefined` or `null`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// It is an error. Maestro writes the word, and a check that "undefined" is not visible would always hold.
+    Text,
+    /// It is false, unless it is a variable that was forgotten.
+    Assertion,
+    /// It is false.
+    Condition,
+    /// The value is not looked at.
+    Effect,
 }
 
-impl Value {
-    fn is_true(&self) -> bool {
-        match self {
-            Value::Nothing(_) => false,
-            Value::Flag(flag) => *flag,
-            Value::Number(number) => *number != 0.0,
-            Value::Text(text) => !text.is_empty(),
-        }
-    }
+/// The name and any default in `NAME` or `NAME:-default`.
+fn variable(inner: &str) -> Option<(&str, Option<&str>)> {
+    let (name, default) = inner.split_once(":-").map_or((inner.trim(), None), |(name, default)| (name, Some(default)));
+    is_name(name).then_some((name, default))
+}
 
-    fn number(&self) -> Option<f64> {
-        match self {
-            Value::Nothing(_) => None,
-            Value::Flag(flag) => Some(f64::from(u8::from(*flag))),
-            Value::Number(number) => Some(*number),
-            Value::Text(text) if text.trim().is_empty() => Some(0.0),
-            Value::Text(text) => text.trim().parse().ok(),
+/// Where the expression at the start of `text` ends: at the first brace that is not a part of it.
+fn end(text: &str, scope: &Scope) -> Result<usize> {
+    let mut error = None;
+    for (at, _) in text.match_indices('}').take(MAX_BRACES) {
+        let inner = &text[..at];
+        match variable(inner).map_or_else(|| scope.js.check_syntax(inner, "<flow>"), |_| Ok(())) {
+            Ok(()) => return Ok(at),
+            Err(cause) => error = Some(cause),
         }
     }
+    Err(error.unwrap_or_else(crate::variables::not_closed))
+}
 
-    fn equals(&self, other: &Value, strictly: bool) -> bool {
-        match (self, other) {
-            (Value::Nothing(a), Value::Nothing(b)) => !strictly || (a == "null") == (b == "null"),
-            _ if strictly || std::mem::discriminant(self) == std::mem::discriminant(other) => self == other,
-            _ => self.number().is_some() && self.number() == other.number(),
-        }
-    }
+/// Refuses text with an expression that is not JavaScript. Nothing is evaluated.
+pub(super) fn check_syntax(text: &str, scope: &Scope) -> Result<()> {
+    replace(text, |rest| end(rest, scope), |_| Ok(String::new())).map(drop)
+}
+
+/// Whether a condition is text that would hold whatever its values are, as `${a} == ${b}` is.
+pub(super) fn always_holds(text: &str, scope: &Scope) -> Result<bool> {
+    let shape = replace(text.trim(), |rest| end(rest, scope), |_| Ok("0".to_owned()))?.to_ascii_lowercase();
+    Ok(!matches!(shape.as_str(), "true" | "false" | "") && shape.parse::<f64>().is_err())
 }
 
 /// `text` with each `${…}` replaced by its value.
-pub(super) fn expand(text: &str, variables: &Variables, platform: Platform) -> Result<String> {
-    replace(text, |inner| {
-        if let Some(value) = variables.lookup(inner).filter(|_| inner.contains(":-")) {
-            return value;
-        }
-        let mut parser = Parser { whole: inner, rest: inner, variables, platform, levels: 0 };
-        let value = parser.choice()?;
-        match value {
-            _ if !parser.rest.trim().is_empty() => Err(parser.refuse()),
-            Value::Nothing(name) => Err(variables.unset(&name)),
-            Value::Flag(flag) => Ok(flag.to_string()),
-            Value::Number(number) => Ok(number.to_string()),
-            Value::Text(text) => Ok(text),
-        }
-    })
-}
-
-struct Parser<'a> {
-    whole: &'a str,
-    rest: &'a str,
-    variables: &'a Variables,
-    platform: Platform,
-    levels: usize,
-}
-
-impl Parser<'_> {
-    fn refuse(&self) -> Error {
-        unsupported(format!("the JavaScript `{}`", shorten(self.whole.trim(), 60)))
-            .hint("no JavaScript is run; use variables, literals, == != ! && || and ?:, or write a contract")
-    }
-
-    fn eat(&mut self, mark: &str) -> bool {
-        self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
-    }
-
-    fn nested(&mut self, read: fn(&mut Self) -> Result<Value>, end: &str) -> Result<Value> {
-        self.levels += 1;
-        let value = if self.levels > MAX_LEVELS { Err(self.refuse()) } else { read(self) }?;
-        self.levels -= 1;
-        if self.eat(end) { Ok(value) } else { Err(self.refuse()) }
-    }
-
-    fn choice(&mut self) -> Result<Value> {
-        let mut value = self.both()?;
-        while self.eat("||") {
-            let other = self.both()?;
-            value = if value.is_true() { value } else { other };
-        }
-        if !self.eat("?") {
-            return Ok(value);
-        }
-        let (yes, no) = (self.nested(Self::choice, ":")?, self.nested(Self::choice, "")?);
-        Ok(if value.is_true() { yes } else { no })
-    }
-
-    fn both(&mut self) -> Result<Value> {
-        let mut value = self.comparison()?;
-        while self.eat("&&") {
-            let other = self.comparison()?;
-            value = if value.is_true() { other } else { value };
-        }
-        Ok(value)
-    }
-
-    fn comparison(&mut self) -> Result<Value> {
-        let left = self.term()?;
-        let Some(mark) = ["===", "!==", "==", "!="].into_iter().find(|mark| self.eat(mark)) else { return Ok(left) };
-        Ok(Value::Flag(left.equals(&self.term()?, mark.len() == 3) == mark.starts_with('=')))
-    }
-
-    fn term(&mut self) -> Result<Value> {
-        if self.eat("!") {
-            return Ok(Value::Flag(!self.nested(Self::term, "")?.is_true()));
-        }
-        if self.eat("(") {
-            return self.nested(Self::choice, ")");
-        }
-        if let Some(mark) = ["'", "\""].into_iter().find(|mark| self.eat(mark)) {
-            let text = self.rest.split_once(mark).filter(|(text, _)| !text.contains('\\'));
-            let (text, rest) = text.ok_or_else(|| self.refuse())?;
-            self.rest = rest;
-            return Ok(Value::Text(text.to_owned()));
-        }
-        let end = self.rest.find(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.'));
-        let (word, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
-        self.rest = rest;
-        Ok(match word {
-            "true" | "false" => Value::Flag(word == "true"),
-            "null" | "undefined" => Value::Nothing(word.to_owned()),
-            "maestro.platform" => Value::Text(self.platform.as_str().to_owned()),
-            _ if is_name(word) => {
-                self.variables.get(word).map_or(Value::Nothing(word.to_owned()), |text| Value::Text(text.to_owned()))
+pub(super) fn expand(text: &str, scope: &Scope, purpose: Purpose) -> Result<String> {
+    let value = |inner: &str| {
+        let named = variable(inner);
+        let set = named.and_then(|(name, default)| {
+            scope.js.shared.borrow_mut().variable(&scope.variables, name).or(default.map(str::to_owned))
+        });
+        let value = match set {
+            None if inner.trim().is_empty() => Some(String::new()),
+            None => scope.js.evaluate(inner, &scope.variables, purpose != Purpose::Effect)?,
+            set => set,
+        };
+        let forgotten = named.filter(|(name, _)| !matches!(*name, "null" | "undefined"));
+        match (value, purpose, forgotten) {
+            (Some(value), ..) => Ok(value),
+            (None, Purpose::Text | Purpose::Assertion, Some((name, _))) => Err(scope.variables.unset(name)),
+            (None, Purpose::Text, None) => {
+                let message = format!("`${{{}}}` is undefined or null", shorten(inner.trim(), 60));
+                Err(Error::new(Code::ScriptError, message).hint("check its spelling, and that a script has set it"))
             }
-            _ => Value::Number(word.parse().map_err(|_| self.refuse())?),
-        })
-    }
+            (None, ..) => Ok("undefined".to_owned()),
+        }
+    };
+    replace(text, |rest| end(rest, scope), value)
 }

@@ -1,26 +1,66 @@
 //! Reading a command's arguments, so that a key that nothing reads is reported and never skipped.
 
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{Error, Platform, Result};
 
-use super::expression::expand;
+use super::expression::{Purpose, always_holds, expand};
+use super::javascript::JavaScript;
 use super::yaml::{Node, Value};
 use crate::script::{invalid, unsupported};
-use crate::variables::Variables;
+use crate::variables::{UNKNOWN, Variables};
 
 /// What a `${…}` can refer to.
 #[derive(Clone)]
 pub(super) struct Scope {
-    pub variables: Variables,
+    pub variables: Arc<Variables>,
     pub platform: Platform,
+    pub js: Rc<JavaScript>,
+}
+
+/// A node's text as it is written.
+pub(super) fn written<'a>(node: &'a Node, what: &str) -> Result<&'a str> {
+    node.text().ok_or_else(|| invalid(format!("{what} needs text")).hint("write it after the colon"))
 }
 
 impl Scope {
     pub fn text(&self, node: &Node, what: &str) -> Result<String> {
-        let text = node.text().ok_or_else(|| invalid(format!("{what} needs text")).hint("write it after the colon"))?;
-        expand(text, &self.variables, self.platform)
+        expand(written(node, what)?, self, Purpose::Text)
+    }
+
+    /// The text, or `sample` while the flow is read and only the run will know it.
+    pub fn text_like(&self, node: &Node, what: &str, sample: &str) -> Result<String> {
+        let text = self.text(node, what)?;
+        Ok(if self.js.is_loading() && text.contains(UNKNOWN) { sample.to_owned() } else { text })
+    }
+
+    /// Text that decides what the flow consists of, and so must be known when it is read.
+    pub fn fixed_text(&self, node: &Node, what: &str) -> Result<String> {
+        match self.js.watch(|| self.text(node, what))? {
+            (text, false) => Ok(text),
+            (_, true) => {
+                Err(unsupported(format!("a script's result in {what}")).hint("give it with -e or under `env`"))
+            }
+        }
+    }
+
+    /// Whether a condition holds, as Maestro reads its text. One that only the run can decide holds until then.
+    pub fn is_true(&self, node: &Node, what: &str, purpose: Purpose) -> Result<bool> {
+        let text = written(node, what)?;
+        if purpose == Purpose::Assertion && always_holds(text, self)? {
+            let message = format!("the condition `{}` is only text, which always counts as true", shorten(text, 60));
+            return Err(invalid(message).hint("put all of it in one ${…}"));
+        }
+        let text = expand(text, self, purpose)?.trim().to_ascii_lowercase();
+        Ok(!(matches!(text.as_str(), "" | "false" | "undefined" | "null" | "nan") || text.parse() == Ok(0.0)))
+    }
+
+    pub fn number<T: std::str::FromStr>(&self, node: &Node, key: &str) -> Result<T> {
+        let number = self.text_like(node, &format!("`{key}`"), "1")?.trim().replace('_', "").parse();
+        number.map_err(|_| invalid(format!("`{key}` needs a whole number")).hint("check its value and its indentation"))
     }
 }
 
@@ -75,26 +115,33 @@ impl<'a> Fields<'a> {
         self.node(key).map(|node| self.scope.text(&node, &format!("`{key}`"))).transpose()
     }
 
+    pub fn text_like(&mut self, key: &str, sample: &str) -> Result<Option<String>> {
+        self.node(key).map(|node| self.scope.text_like(&node, &format!("`{key}`"), sample)).transpose()
+    }
+
+    pub fn fixed_text(&mut self, key: &str) -> Result<Option<String>> {
+        self.node(key).map(|node| self.scope.fixed_text(&node, &format!("`{key}`"))).transpose()
+    }
+
+    pub fn need_like(&mut self, key: &str, sample: &str) -> Result<String> {
+        self.text_like(key, sample)?.ok_or_else(|| self.wrong(&format!("needs `{key}`")))
+    }
+
     pub fn need(&mut self, key: &str) -> Result<String> {
         self.text(key)?.ok_or_else(|| self.wrong(&format!("needs `{key}`")))
     }
 
     pub fn flag(&mut self, key: &str) -> Result<Option<bool>> {
-        let read = |text: String| match text.trim().to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" => Ok(true),
-            "false" | "no" | "off" => Ok(false),
+        let Some(text) = self.text_like(key, "true")? else { return Ok(None) };
+        match text.trim().to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" => Ok(Some(true)),
+            "false" | "no" | "off" => Ok(Some(false)),
             _ => Err(self.wrong(&format!("needs true or false for `{key}`"))),
-        };
-        let text = self.unread.iter().find(|(known, _)| known.eq_ignore_ascii_case(key));
-        let flag = text.map(|(_, node)| self.scope.text(node, &format!("`{key}`")).and_then(read)).transpose();
-        self.node(key);
-        flag
+        }
     }
 
     pub fn number<T: std::str::FromStr>(&mut self, key: &str) -> Result<Option<T>> {
-        let Some(text) = self.text(key)? else { return Ok(None) };
-        let number = text.trim().replace('_', "").parse();
-        number.map(Some).map_err(|_| self.wrong(&format!("needs a whole number for `{key}`")))
+        self.node(key).map(|node| self.scope.number(&node, key)).transpose()
     }
 
     pub fn millis(&mut self, key: &str) -> Result<Option<Duration>> {

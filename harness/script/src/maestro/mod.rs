@@ -1,22 +1,34 @@
-//! Reads Maestro flows: the header, subflows, conditions and loops. Variables are all known at this time.
+//! Reads Maestro flows: the header, subflows, conditions and loops. What needs the run is left for it: see `deferred`.
 
 mod commands;
+mod deferred;
 mod expression;
 mod fields;
+mod http;
+mod javascript;
+mod random;
 mod selector;
 mod yaml;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use uiproof_core::address::is_url;
 use uiproof_core::text::shorten;
 use uiproof_core::{Clause, Code, Command, Error, Platform, Result, Source};
 use uiproof_host::Config;
 
-use crate::script::{Guard, Inputs, MAX_REPEATS, MAX_STEPS, Op, Problem, Script, Step, invalid};
-use crate::variables::{Variables, sounds_secret};
+use crate::script::{
+    Guard, Inputs, MAX_REPEATS, MAX_STEPS, Op, Problem, Script, Step, invalid, on_screen, unsupported,
+};
+use crate::variables::{UNKNOWN, Variables, sounds_secret};
 use commands::Translator;
-use fields::{Fields, Scope};
+pub(crate) use deferred::Deferred;
+use deferred::Task;
+use expression::Purpose;
+use fields::{Fields, Scope, written};
+pub(crate) use javascript::JavaScript;
 use yaml::{Node, Value};
 
 const MAX_LEVELS: usize = 32;
@@ -29,49 +41,26 @@ struct Reader<'a> {
     app: Option<String>,
     levels: usize,
     commands: usize,
+    /// How many variables have been left for the run.
+    marks: usize,
+    /// The script files that have been read. A suite's subflows run the same few again and again.
+    scripts: HashMap<PathBuf, Arc<str>>,
 }
 
 pub(crate) fn read(script: &mut Script, text: &str, inputs: &Inputs, config: &Config) -> Result<()> {
     let file = script.file.clone();
-    let mut reader = Reader { script, files: Vec::new(), app: None, levels: 0, commands: 0 };
+    let mut reader =
+        Reader { script, files: Vec::new(), app: None, levels: 0, commands: 0, marks: 0, scripts: HashMap::new() };
     reader.enter(&file)?;
     let Some((header, body)) = reader.documents(text) else { return Ok(()) };
-    let mut scope = Scope { variables: Variables::new(inputs), platform: inputs.platform.unwrap_or(Platform::Android) };
-    if inputs.platform.is_none() {
-        scope.platform = platform_of(&header, &scope, config)?;
-    }
+    let variables = Arc::new(Variables::new(inputs));
+    let scope_on = |platform| Scope { variables: variables.clone(), platform, js: JavaScript::new(platform, None) };
+    let scope = scope_on(match inputs.platform {
+        Some(platform) => platform,
+        None => reader.platform_of(&header, scope_on(Platform::Android), config)?,
+    });
     reader.script.platform = Some(scope.platform);
     reader.script.steps = reader.flow(&header, &body, scope)?;
-    Ok(())
-}
-
-/// A flow does not name its platform: its app does, through the config. An app that is not there is an Android one.
-fn platform_of(header: &Node, scope: &Scope, config: &Config) -> Result<Platform> {
-    let mut scope = scope.clone();
-    let mut fields = Fields::of(header, "the header", "", &scope)?;
-    let (env, url, app) = (fields.node("env"), fields.node("url"), fields.node("appId"));
-    defaults(env, &mut scope)?;
-    let app = app.map(|app| scope.text(&app, "`appId`")).transpose()?.unwrap_or_default();
-    if url.is_some() || is_url(&app) {
-        return Ok(Platform::Web);
-    }
-    let names = if app.is_empty() { config.app_names() } else { vec![app.as_str()] };
-    let mut platforms: Vec<Platform> =
-        names.iter().flat_map(|name| config.apps_with_id(name)).map(|app| app.1).collect();
-    platforms.sort();
-    platforms.dedup();
-    match platforms[..] {
-        [] => Ok(Platform::Android),
-        [platform] => Ok(platform),
-        _ => Err(invalid("the flow's app is configured for several platforms").hint("choose one with --platform")),
-    }
-}
-
-fn defaults(env: Option<Node>, scope: &mut Scope) -> Result<()> {
-    for (name, value) in variables(env, scope)? {
-        let value = if value.is_null() { String::new() } else { scope.text(&value, &name)? };
-        scope.variables.set_default(&name, value);
-    }
     Ok(())
 }
 
@@ -86,6 +75,10 @@ fn uncounted(steps: &mut [Step]) {
             Op::Run(Command::Check(check)) => check.clause = Clause::Require,
             Op::Assert(_, true) => step.op = Op::Optional(Vec::new()),
             Op::When(_, steps) | Op::Repeat(_, _, steps) => uncounted(steps),
+            Op::Deferred(deferred, steps) => {
+                deferred.counts = false;
+                uncounted(steps);
+            }
             _ => {}
         }
     }
@@ -107,12 +100,73 @@ impl Reader<'_> {
         }
     }
 
+    /// A flow does not name its platform: its app does, through the config. An app that is not there is an Android one.
+    fn platform_of(&mut self, header: &Node, mut scope: Scope, config: &Config) -> Result<Platform> {
+        let mut fields = Fields::of(header, "the header", "", &scope)?;
+        let (env, url, app) = (fields.node("env"), fields.node("url"), fields.node("appId"));
+        self.define(env, &mut scope, false)?;
+        let app = app.map(|app| scope.fixed_text(&app, "`appId`")).transpose()?.unwrap_or_default();
+        if url.is_some() || is_url(&app) {
+            return Ok(Platform::Web);
+        }
+        let names = if app.is_empty() { config.app_names() } else { vec![app.as_str()] };
+        let mut platforms: Vec<Platform> =
+            names.iter().flat_map(|name| config.apps_with_id(name)).map(|app| app.1).collect();
+        platforms.sort();
+        platforms.dedup();
+        match platforms[..] {
+            [] => Ok(Platform::Android),
+            [platform] => Ok(platform),
+            _ => Err(invalid("the flow's app is configured for several platforms").hint("choose one with --platform")),
+        }
+    }
+
+    /// Sets the variables under `env`: those that a caller passes, or else a flow's defaults, which may use each other.
+    /// Gives the steps that work out those which need the run.
+    fn define(&mut self, env: Option<Node>, scope: &mut Scope, is_passed: bool) -> Result<Vec<Step>> {
+        let (env, caller, mut steps) = (variables(env, scope)?, is_passed.then(|| scope.clone()), Vec::new());
+        self.note_written_secrets(&env);
+        for (name, value) in env {
+            let seen = caller.as_ref().unwrap_or(scope);
+            let read = || if value.is_null() && !is_passed { Ok(String::new()) } else { seen.text(&value, &name) };
+            let text = match seen.js.watch(read)? {
+                (text, false) => text,
+                (_, true) => {
+                    self.marks += 1;
+                    let (source, mark) = (self.source(value.line), format!("{UNKNOWN}{}", self.marks));
+                    let task = Task::Define { name: name.clone(), mark: mark.clone(), value };
+                    steps.push(Step { source, op: Deferred::op(task, seen, Vec::new()) });
+                    mark
+                }
+            };
+            let variables = Arc::make_mut(&mut scope.variables);
+            if is_passed { variables.set(&name, text) } else { drop(variables.set_default(&name, text)) }
+        }
+        scope.variables.collect_secrets(&mut self.script.secrets);
+        Ok(steps)
+    }
+
     fn note_written_secrets(&mut self, env: &[(String, Node)]) {
         for (name, value) in env {
-            if sounds_secret(name) && value.text().is_some_and(|text| !text.is_empty() && !text.contains("${")) {
-                self.script.written_secrets.push(self.source(value.line));
+            let is_written = value.text().is_some_and(|text| !text.is_empty() && !text.contains("${"));
+            let source = self.source(value.line);
+            if sounds_secret(name) && is_written && !self.script.written_secrets.contains(&source) {
+                self.script.written_secrets.push(source);
             }
         }
+    }
+
+    /// Real suites have `true: NAME` for `true: ${NAME}`, and rely on the steps that then always run.
+    fn note_if_only_text(&mut self, condition: Option<&Node>, scope: &Scope) -> Result<()> {
+        let test =
+            condition.map(|it| Fields::of(it, "when", "", scope)).transpose()?.and_then(|mut it| it.node("true"));
+        if let Some(test) = test
+            && expression::always_holds(written(&test, "`true`")?, scope)?
+        {
+            self.script
+                .note(&self.source(test.line), "this condition is only text, so it always holds; put it in ${…}");
+        }
+        Ok(())
     }
 
     fn enter(&mut self, file: &Path) -> Result<()> {
@@ -150,27 +204,31 @@ impl Reader<'_> {
 
     fn flow(&mut self, header: &Node, body: &Node, mut scope: Scope) -> Result<Vec<Step>> {
         let env = Fields::of(header, "the header", "", &scope)?.node("env");
-        self.note_written_secrets(&variables(env.clone(), &scope)?);
-        defaults(env, &mut scope)?;
-        scope.variables.collect_secrets(&mut self.script.secrets);
+        let mut steps = self.define(env, &mut scope, false)?;
         let mut fields = Fields::of(header, "the header", "", &scope)?;
         for about_the_flow in ["env", "tags", "properties", "jsEngine"] {
             fields.node(about_the_flow);
         }
-        let (url, app, name) = (fields.text("url")?, fields.text("appId")?, fields.text("name")?);
+        let (url, app, name) = (fields.fixed_text("url")?, fields.fixed_text("appId")?, fields.text_like("name", "")?);
         if self.files.len() == 1 {
             self.script.description = name.unwrap_or_default();
         }
         let outer = self.app.clone();
         self.app = url.or(app).or(outer.clone());
-        let parts = [fields.node("onFlowStart"), Some(body.clone()), fields.node("onFlowComplete")];
-        if let Err(error) = fields.finish() {
-            self.report(header.line, error);
+        let [start, complete, end] = ["onFlowStart", "onFlowComplete", "onFlowEnd"].map(|hook| fields.node(hook));
+        // Maestro takes any key here. A misspelt hook must not go unnoticed.
+        for (key, value) in fields.rest() {
+            self.script.note(&self.source(value.line), &format!("`{}` has no effect here", shorten(&key, 40)));
         }
-        let mut steps: Vec<Step> = parts.iter().flatten().flat_map(|list| self.list(list, &scope)).collect();
+        steps.extend(start.iter().chain([body]).flat_map(|list| self.list(list, &scope)).collect::<Vec<_>>());
+        let closing: Vec<Step> = complete.iter().chain(&end).flat_map(|list| self.list(list, &scope)).collect();
+        if self.files.len() == 1 {
+            self.script.closing_steps = closing.len();
+        }
+        steps.extend(closing);
         let opens = |steps: &[Step]| crate::script::every(steps).iter().any(|step| matches!(step.op, Op::Open { .. }));
         if self.files.len() == 1 && !opens(&steps) {
-            let op = Op::Open { target: self.app.clone(), link: None };
+            let op = Op::Open { target: self.app.clone(), link: None, activate: None };
             steps.insert(0, Step { source: self.source(header.line), op });
         }
         self.app = outer;
@@ -210,15 +268,38 @@ impl Reader<'_> {
             _ => return Err(invalid("this is not one command").hint("indent a command's keys further than its name")),
         };
         let (source, lower) = (self.source(item.line), name.to_ascii_lowercase());
-        let mut fields = Fields::of(&argument, &shorten(name, 40), commands::short_key(&lower), scope)?;
-        let (optional, label) = (fields.flag("optional")? == Some(true), fields.text("label")?);
+        // This command alone takes a bare list.
+        let argument = if lower == "addmedia" { argument.list_under("files") } else { argument };
+        let mut fields = Fields::of(&argument, name, commands::short_key(&lower), scope)?;
+        let optional = match scope.js.watch(|| fields.flag("optional"))? {
+            (optional, false) => optional == Some(true),
+            (_, true) => return Err(unsupported("a script's result in `optional`").hint("use `runFlow` with `when`")),
+        };
         let step = |op| Step { source: source.clone(), op };
+        fields.node("label");
         let mut steps = match lower.as_str() {
-            "runflow" => {
-                let when = conditions(fields.node("when"), scope)?;
-                let Some(guards) = when else { return Ok(Vec::new()) };
-                let steps = self.subflow(&mut fields)?;
-                if guards.is_empty() { steps } else { vec![step(Op::When(guards, steps))] }
+            "runflow" | "runscript" => {
+                let when = fields.node("when");
+                self.note_if_only_text(when.as_ref(), scope)?;
+                let (Some(guards), deferred) = scope.js.watch(|| conditions(when.clone(), scope))? else {
+                    return Ok(Vec::new());
+                };
+                let steps =
+                    if lower == "runflow" { self.subflow(&mut fields) } else { self.script(&mut fields, &source) }?;
+                match when.filter(|_| deferred) {
+                    Some(when) => vec![step(Deferred::op(Task::When(when), scope, steps))],
+                    None if guards.is_empty() => steps,
+                    None => vec![step(Op::When(guards, steps))],
+                }
+            }
+            "evalscript" => {
+                let code = fields.node("script").ok_or_else(|| fields.wrong("needs a script"))?;
+                let code = written(&code, "`evalScript`")?;
+                if !code.contains("${") {
+                    return Err(invalid("`evalScript` has nothing to run").hint("put its code in ${…}"));
+                }
+                expression::check_syntax(code, scope)?;
+                vec![step(Deferred::op(Task::Evaluate(code.to_owned()), scope, Vec::new()))]
             }
             "retry" => {
                 fields.node("maxRetries");
@@ -226,19 +307,27 @@ impl Reader<'_> {
                 self.subflow(&mut fields)?
             }
             "repeat" => {
-                let times = fields.number::<u32>("times")?;
-                let Some(guards) = conditions(fields.node("while"), scope)? else { return Ok(Vec::new()) };
-                let times = times
-                    .filter(|times| *times <= MAX_REPEATS)
-                    .or((times.is_none() && !guards.is_empty()).then_some(u32::MAX));
-                let times =
-                    times.ok_or_else(|| fields.wrong(&format!("needs `while`, or `times` up to {MAX_REPEATS}")))?;
-                vec![step(Op::Repeat(times, guards, self.subflow(&mut fields)?))]
+                let (times, condition) = (fields.node("times"), fields.node("while"));
+                self.note_if_only_text(condition.as_ref(), scope)?;
+                let (Some(guards), waits) = scope.js.watch(|| conditions(condition.clone(), scope))? else {
+                    return Ok(Vec::new());
+                };
+                let (count, varies) = scope.js.watch(|| repeats(times.as_ref(), waits || !guards.is_empty(), scope))?;
+                let steps = self.subflow(&mut fields)?;
+                vec![step(match waits || varies {
+                    true => Deferred::op(Task::Repeat { times, condition }, scope, steps),
+                    false => Op::Repeat(count, guards, steps),
+                })]
             }
             _ => {
-                let mut translator =
-                    Translator { flow: self.file().to_owned(), app: self.app.clone(), script: self.script };
-                translator.translate(name, label, &mut fields, &source)?.into_iter().map(step).collect()
+                let (flow, app) = (self.file().to_owned(), self.app.clone());
+                let mut translator = Translator { flow: flow.clone(), app: app.clone(), script: self.script };
+                let (ops, deferred) = scope.js.watch(|| translator.command(name, &argument, scope, &source))?;
+                // The translator has read every key, or refused it.
+                fields = Fields::of(&Node::null(item.line), name, "", scope)?;
+                let (steps, task) =
+                    (ops.into_iter().map(step).collect(), Task::Command { name: name.into(), argument, flow, app });
+                if deferred { vec![step(Deferred::op(task, scope, steps))] } else { steps }
             }
         };
         fields.finish()?;
@@ -249,28 +338,54 @@ impl Reader<'_> {
         Ok(steps)
     }
 
+    /// The step that runs the JavaScript in `file`, with the variables under `env`.
+    fn script(&mut self, fields: &mut Fields, source: &Source) -> Result<Vec<Step>> {
+        let mut scope = fields.scope.clone();
+        let mut steps = self.define(fields.node("env"), &mut scope, true)?;
+        let file = fields.fixed_text("file")?.ok_or_else(|| fields.wrong("needs `file`"))?;
+        let file = commands::beside(self.file(), &file);
+        let (name, real) = (file.display().to_string(), crate::files::real_path(&file));
+        if !self.scripts.contains_key(&real) {
+            let code = crate::files::read_text(&file)?;
+            self.commands += code.len() / 1024;
+            scope.js.check_syntax(&code, &name)?;
+            self.scripts.insert(real.clone(), code.into());
+        }
+        let task = Task::File { name, code: self.scripts[&real].clone() };
+        steps.push(Step { source: source.clone(), op: Deferred::op(task, &scope, Vec::new()) });
+        Ok(steps)
+    }
+
     /// The steps under `commands`, or in `file`, with the variables under `env`.
     fn subflow(&mut self, fields: &mut Fields) -> Result<Vec<Step>> {
         let mut scope = fields.scope.clone();
-        let env = variables(fields.node("env"), fields.scope)?;
-        self.note_written_secrets(&env);
-        for (name, value) in env {
-            scope.variables.set(&name, fields.scope.text(&value, &name)?);
-        }
-        scope.variables.collect_secrets(&mut self.script.secrets);
-        let file = match (fields.text("file")?, fields.node("commands")) {
-            (Some(file), None) => commands::beside(self.file(), &file),
-            (None, Some(commands)) => return Ok(self.list(&commands, &scope)),
+        let mut defining = self.define(fields.node("env"), &mut scope, true)?;
+        defining.extend(match (fields.fixed_text("file")?, fields.node("commands")) {
+            (Some(file), None) => self.flow_in(&commands::beside(self.file(), &file), scope)?,
+            (None, Some(commands)) => self.list(&commands, &scope),
             _ => return Err(fields.wrong("needs either `file` or `commands`")),
-        };
-        let text = crate::files::read_text(&file)?;
+        });
+        Ok(defining)
+    }
+
+    fn flow_in(&mut self, file: &Path, scope: Scope) -> Result<Vec<Step>> {
+        let text = crate::files::read_text(file)?;
         // A large file that is read again and again must run into the limit too.
         self.commands += text.len() / 1024;
-        self.enter(&file)?;
+        self.enter(file)?;
         let steps = self.documents(&text).map_or(Ok(Vec::new()), |(header, body)| self.flow(&header, &body, scope));
         let steps = steps.map_err(|error| self.report(1, error)).unwrap_or_default();
         self.files.pop();
         Ok(steps)
+    }
+}
+
+/// How often a `repeat` runs at most. With a condition, it needs no `times`.
+fn repeats(times: Option<&Node>, has_condition: bool, scope: &Scope) -> Result<u32> {
+    match times.map(|times| scope.number(times, "times")).transpose()? {
+        Some(times @ ..=MAX_REPEATS) => Ok(times),
+        None if has_condition => Ok(u32::MAX),
+        _ => Err(invalid(format!("`repeat` needs `while`, or `times` up to {MAX_REPEATS}")).hint("check its keys")),
     }
 }
 
@@ -279,17 +394,18 @@ fn conditions(node: Option<Node>, scope: &Scope) -> Result<Option<Vec<Guard>>> {
     let Some(node) = node else { return Ok(Some(Vec::new())) };
     let mut fields = Fields::of(&node, "when", "", scope)?;
     fields.node("label");
-    let platform = fields.text("platform")?.map(|name| crate::parse_platform(&name)).transpose()?;
+    let platform =
+        fields.text_like("platform", scope.platform.as_str())?.map(|name| crate::parse_platform(&name)).transpose()?;
     if platform.is_some_and(|platform| platform != scope.platform) {
         return Ok(None);
     }
-    if fields.text("true")?.is_some_and(|text| !commands::is_true(&text)) {
+    if fields.node("true").map(|node| scope.is_true(&node, "`true`", Purpose::Condition)).transpose()? == Some(false) {
         return Ok(None);
     }
     let mut guards = Vec::new();
     for (key, present) in [("visible", true), ("notVisible", false)] {
         if let Some(target) = fields.node(key) {
-            guards.push(Guard { target: selector::on_screen(selector::nested(&target, key, scope)?), present });
+            guards.push(Guard { target: on_screen(selector::nested(&target, key, scope)?), present });
         }
     }
     fields.finish().map(|()| Some(guards))

@@ -86,12 +86,6 @@ pub(super) fn locator(fields: &mut Fields) -> Result<Locator> {
     Ok(locator)
 }
 
-/// Maestro calls visible only what is on screen.
-pub(super) fn on_screen(mut locator: Locator) -> Locator {
-    locator.filters.insert(0, Filter::State(State::OnScreen, true));
-    locator
-}
-
 /// `50%, 75%` or `120, 300`.
 pub(super) fn spot(text: &str) -> Result<Spot> {
     let number = |part: &str| part.trim().trim_end_matches('%').trim().parse().ok().filter(|n: &f64| n.is_finite());

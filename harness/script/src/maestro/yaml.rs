@@ -1,7 +1,7 @@
 //! YAML as a tree that knows its lines, with limits on size and depth that stop an alias bomb.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
 use uiproof_core::text::{false_space_in, is_false_space};
@@ -15,7 +15,9 @@ const MAX_LEVELS: usize = 64;
 #[derive(Clone, Debug)]
 pub(super) struct Node {
     pub line: u32,
-    pub value: Rc<Value>,
+    pub value: Arc<Value>,
+    /// Whether it is text without quotes, which may stand for a number or a flag.
+    is_plain: bool,
     /// How many nodes it would be with its aliases written out. Long text counts for more.
     size: usize,
     levels: usize,
@@ -34,12 +36,25 @@ impl Node {
         if let Value::Text(text) = &*self.value { Some(text) } else { None }
     }
 
+    /// The number or the flag that it is to a YAML reader, if it is one.
+    pub fn typed(&self) -> Option<serde_json::Value> {
+        let value: serde_json::Value = self.text().filter(|_| self.is_plain)?.to_ascii_lowercase().parse().ok()?;
+        (value.is_number() || value.is_boolean()).then_some(value)
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(*self.value, Value::Null)
     }
 
+    /// A list as the value of `key` in a map. Anything else stays as it is.
+    pub fn list_under(self, key: &str) -> Node {
+        let Value::List(_) = &*self.value else { return self };
+        let key = Node { value: Arc::new(Value::Text(key.to_owned())), ..Node::null(self.line) };
+        Node { value: Arc::new(Value::Map(vec![(key, self.clone())])), ..self }
+    }
+
     pub fn null(line: u32) -> Node {
-        Node { line, value: Rc::new(Value::Null), size: 1, levels: 1 }
+        Node { line, value: Arc::new(Value::Null), is_plain: false, size: 1, levels: 1 }
     }
 }
 
@@ -92,8 +107,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (u32, Error)> {
                 let null = style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null");
                 let size = 1 + text.len() / 64;
                 total += size;
-                let value = Rc::new(if null { Value::Null } else { Value::Text(text.into_owned()) });
-                (Node { line, value, size, levels: 1 }, anchor)
+                let value = Arc::new(if null { Value::Null } else { Value::Text(text.into_owned()) });
+                (Node { line, value, is_plain: style == ScalarStyle::Plain, size, levels: 1 }, anchor)
             }
             Event::Alias(anchor) => {
                 let inside_itself = || (line, invalid("an alias lies inside its own anchor").hint("remove it"));
@@ -114,7 +129,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (u32, Error)> {
                 let levels = 1 + items.iter().map(|item| item.levels).max().unwrap_or(0);
                 let value = if matches!(event, Event::MappingEnd) { pairs(&items) } else { Value::List(items) };
                 total += 1;
-                (Node { line, value: Rc::new(value), size, levels }, anchor)
+                (Node { line, value: Arc::new(value), is_plain: false, size, levels }, anchor)
             }
             _ => continue,
         };

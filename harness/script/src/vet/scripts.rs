@@ -4,22 +4,16 @@ use uiproof_core::{Action, Clause, Code, Command, Entry, Filter, Gesture, Locato
 use uiproof_host::{Host, Plan};
 
 use super::finding::{Finding, outside_policy};
-use crate::script::{Op, Script, Step, every};
-use crate::variables::sounds_secret;
+use crate::script::{Op, Problem, Script, Step, every};
+use crate::variables::{UNKNOWN, sounds_secret};
 
 const PASSWORD: &str =
     "a password is written out; use --secret NAME, or a variable such as PASSWORD, given from outside";
 
 pub(super) fn findings(script: &Script, host: &Host) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for problem in &script.problems {
-        let runs_code =
-            ["`runscript`", "`evalscript`"].iter().any(|name| problem.error.message.to_lowercase().starts_with(name));
-        findings.push(match runs_code {
-            true => Finding::seen(problem.source.clone(), "process", "the flow runs JavaScript of its own"),
-            false => Finding::unknown(Some(problem.source.clone()), "unreadable", &problem.error),
-        });
-    }
+    let unreadable = |problem: &Problem| Finding::unknown(Some(problem.source.clone()), "unreadable", &problem.error);
+    findings.extend(script.problems.iter().map(unreadable));
     if script.problems.is_empty() && !checks(&script.steps) {
         findings.push(Finding::seen(script.source(1), "no-check", "nothing is checked, so it can never pass"));
     }
@@ -53,11 +47,13 @@ pub(super) fn findings(script: &Script, host: &Host) -> Vec<Finding> {
             }
             _ => continue,
         };
-        let is_written = matches!(entry, Some(Entry::Plain(text)) if !text.is_empty());
+        let is_written = matches!(entry, Some(Entry::Plain(text)) if !text.is_empty() && !text.contains(UNKNOWN));
         if in_password && is_written {
             findings.push(Finding::seen(source.clone(), "literal-password", PASSWORD));
         }
-        let refused = address.and_then(|address| outside_policy(address, host));
+        // An address that a script makes is checked when the flow runs.
+        let refused =
+            address.filter(|address| !address.contains(UNKNOWN)).and_then(|address| outside_policy(address, host));
         findings.extend(refused.map(|why| Finding::seen(source.clone(), "outside-policy", why)));
     }
     findings

@@ -35,10 +35,11 @@ impl<P: Platform> Session<P> {
     }
 
     /// Cuts the page off from the network, or connects it again. It is told by `navigator.onLine` and its events.
+    /// On Android this is airplane mode.
     #[track_caller]
     pub fn set_offline(&mut self, offline: bool)
     where
-        P: can::Browse,
+        P: can::GoOffline,
     {
         self.operate(Operation::SetOffline(offline));
     }
@@ -70,11 +71,11 @@ impl<P: Platform> Session<P> {
         self.operate(Operation::SetCookie { name: name.to_owned(), value: value.input().entry });
     }
 
-    /// Puts the browser at a place on earth, and lets the app ask for it.
+    /// Puts the browser or phone at a place on earth, and lets the app ask for it. A phone needs its permission too.
     #[track_caller]
     pub fn set_position(&mut self, latitude: f64, longitude: f64)
     where
-        P: can::Browse,
+        P: can::UseSystem,
     {
         self.operate(Operation::SetPosition { latitude, longitude });
     }

@@ -3,6 +3,7 @@
 mod actions;
 mod ensures;
 mod environment;
+mod phone;
 mod platform_specific;
 mod reads;
 mod shared;

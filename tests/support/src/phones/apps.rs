@@ -22,6 +22,8 @@ pub(crate) enum Kind {
     Field,
     Secret,
     Switch,
+    /// It runs from 0 to 10, in whole steps.
+    Slider,
     /// A floating bar that says it takes clicks, and whose large frame is transparent.
     Glass,
 }
@@ -76,6 +78,8 @@ pub(crate) struct App {
     pub dialog: Option<Dialog>,
     /// When "Arrived" shows.
     pub arrival: Option<Instant>,
+    /// Where the slider stands.
+    pub volume: f64,
     fields: BTreeMap<String, String>,
     taps: BTreeMap<String, usize>,
     greeting: Option<String>,
@@ -105,7 +109,7 @@ impl App {
     pub fn widgets(&self, platform: Platform) -> Vec<Widget> {
         let (title, mut widgets) = match self.id.as_str() {
             REFERENCE => ("Reference", self.reference()),
-            LAB => ("Lab", lab()),
+            LAB => ("Lab", lab(self.volume)),
             _ if self.signed_in => ("Home", vec![Widget::new(Kind::Button, "Sign out", cell(0, 0))]),
             _ => ("Shop", self.sign_in(platform)),
         };
@@ -222,7 +226,7 @@ fn dialog(title: &str, buttons: &[(&str, &'static str)]) -> Vec<Widget> {
     [title].into_iter().chain(buttons).map(|widget| Widget { in_dialog: true, ..widget }).collect()
 }
 
-fn lab() -> Vec<Widget> {
+fn lab(volume: f64) -> Vec<Widget> {
     vec![
         Widget::new(Kind::Button, "Under the status bar", Rect::new(220.0, 2.0, 130.0, 20.0)),
         Widget::new(Kind::Field, "Notes", cell(0, 0)),
@@ -233,6 +237,7 @@ fn lab() -> Vec<Widget> {
         Widget::new(Kind::Button, "Freeze", cell(2, 0)),
         Widget::new(Kind::Button, "Use camera", cell(2, 1)),
         Widget::new(Kind::Button, "Use location", cell(3, 0)),
+        Widget { value: volume.to_string(), ..Widget::new(Kind::Slider, "Volume", cell(3, 1)) },
         Widget::new(Kind::Button, "Under glass", cell(6, 0)),
         Widget::new(Kind::Glass, "Floating bar", Rect::new(0.0, 280.0, 360.0, 120.0)),
         Widget::new(Kind::Button, "Half under the keyboard", Rect::new(10.0, 460.0, 165.0, 100.0)),

@@ -60,6 +60,11 @@ impl Writer<'_> {
             Kind::Switch => {
                 self.node("Switch", area, &[text, clickable, ("checkable", "true"), ("checked", flag(widget.on))], "")
             }
+            // Only the server tells where it stands.
+            Kind::Slider => {
+                let value = if self.server { format!("{}.0", widget.value) } else { String::new() };
+                self.node("SeekBar", area, &[("content-desc", &widget.label), ("text", &value)], "")
+            }
             Kind::Glass => self.node("View", area, &[("content-desc", &widget.label), clickable], ""),
             Kind::Field | Kind::Secret => {
                 let empty = widget.value.is_empty();
@@ -93,8 +98,23 @@ pub(crate) fn xml(model: &mut Model, server: bool) -> String {
     if server && model.driver_settings["enableMultiWindows"] == true {
         let system = Writer { package: "com.android.systemui", server };
         let clock = system.node("TextView", STATUS_BAR, &[("text", "9:41")], "");
-        let mut above =
-            system.node("FrameLayout", NAVIGATION_BAR, &[], "") + &system.node("FrameLayout", STATUS_BAR, &[], &clock);
+        // As on a current Pixel, the navigation bar is the launcher's.
+        let launcher = Writer { package: "com.google.android.apps.nexuslauncher", server };
+        let part = |id: &str, inside: &str| {
+            launcher.node(
+                "FrameLayout",
+                NAVIGATION_BAR,
+                &[("resource-id", &format!("{}:id/{id}", launcher.package))],
+                inside,
+            )
+        };
+        let back = launcher.node("ImageView", NAVIGATION_BAR, &[("content-desc", "Back"), ("clickable", "true")], "");
+        let mut above = part("taskbar_container", &part("navbuttons_view", &back));
+        above += &system.node("FrameLayout", STATUS_BAR, &[], &clock);
+        if model.strikes(Fault::EdgePanel) {
+            let panel = Writer { package: "com.sec.android.app.launcher", server };
+            above += &panel.node("FrameLayout", Rect::new(354.0, 100.0, 6.0, 80.0), &[], "");
+        }
         if model.keyboard {
             let keys = Writer { package: "com.google.android.inputmethod.latin", server };
             let key = keys.node("FrameLayout", KEYBOARD, &[("content-desc", "Sign in"), ("clickable", "true")], "");

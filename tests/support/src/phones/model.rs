@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use uiproof_core::{Platform, Point, Rect};
 
@@ -48,6 +49,8 @@ pub enum Fault {
     NoDoneKey,
     /// The app dies just after its tree has been read.
     CrashAfterTree,
+    /// A panel of another app floats over the screen, as on a Samsung phone.
+    EdgePanel,
     /// Every control moves between one reading and the next.
     Drifting,
 }
@@ -94,6 +97,10 @@ pub struct Model {
     pub start_report: Option<String>,
     /// How often an app's data has been wiped.
     pub wipes: usize,
+    /// What has been done to the phone as a whole: `push {…}`, `media a.png`, `keychain reset`.
+    pub received: Vec<String>,
+    /// The UserDefaults that iOS has in its cache, whatever becomes of their file.
+    pub cached_defaults: BTreeMap<String, String>,
     /// Whether the keyboard is up.
     pub keyboard: bool,
     pub(crate) platform: Platform,
@@ -102,6 +109,10 @@ pub struct Model {
     pub(crate) pid: u32,
     /// The log: pid, level and tag, message.
     pub(crate) log: Vec<(u32, &'static str, String)>,
+    /// When an app's data was last cleared.
+    cleared: Option<Instant>,
+    /// The schemes that a simulator opens without asking, each with its app.
+    pub(crate) approved_schemes: BTreeMap<String, String>,
     pub(crate) clipboard: String,
     /// The long-running programs that are on: `screenrecord`, `instrumentation`.
     pub(crate) programs: BTreeSet<&'static str>,
@@ -155,6 +166,11 @@ impl Model {
             if self.strikes(Fault::CrashAtLaunch) {
                 self.crash();
             }
+            // Android 14 kills the processes of a removed task a second later, whichever they are by then.
+            let is_too_soon = self.cleared.is_some_and(|time| time.elapsed() < Duration::from_secs(1));
+            if is_too_soon && self.platform == Platform::Android {
+                self.stop(id);
+            }
         }
         true
     }
@@ -170,6 +186,13 @@ impl Model {
         if self.running() == Some(id) {
             (self.app, self.keyboard) = (None, false);
         }
+    }
+
+    pub(crate) fn wipe(&mut self, id: &str) {
+        self.stop(id);
+        self.wipes += 1;
+        self.cleared = Some(Instant::now());
+        self.cached_defaults.clear();
     }
 
     fn crash(&mut self) {

@@ -61,6 +61,7 @@ pub(crate) fn run(phone: &Phone, command: &str) -> Ending {
     let ending = match words[..] {
         ["input", ref rest @ ..] => input(model, rest),
         ["am" | "pm", ..] | ["cmd", "package", ..] => packages(model, &words),
+        ["cmd", "location", "providers", ref rest @ ..] => location(model, rest),
         ["uiautomator", "dump", file] => Some(uiautomator(model, file)),
         ["logcat", "-d", "-b", "main,system,crash", "-v", "threadtime", "-v", "epoch", from, value] => {
             logcat(model, from, value)
@@ -115,6 +116,9 @@ fn packages(model: &mut Model, words: &[&str]) -> Option<Ending> {
     let usual = "Starting: Intent { }\nStatus: ok\nLaunchState: COLD\nTotalTime: 253\nComplete\n";
     let report = model.start_report.clone().unwrap_or(usual.into());
     let started = || prints(report);
+    if words.starts_with(&["am", "start"]) {
+        model.launched_with = words.iter().map(|word| (*word).to_owned()).collect();
+    }
     Some(match *words {
         ["cmd", "package", "resolve-activity", "--brief", .., id] if model.installed.contains(id) => {
             prints(format!("priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=false\n{id}/.Main\n"))
@@ -124,12 +128,21 @@ fn packages(model: &mut Model, words: &[&str]) -> Option<Ending> {
             Some(id) if model.launch(id) => started(),
             _ => fails(0, &format!("Error type 3\nError: Activity class {{{component}}} does not exist.\n")),
         },
-        ["am", "start", "-W", "-a", "android.intent.action.VIEW", "-d", link, "-p", _] => match model.open_link(link) {
+        ["am", "start", "-W", .., "-a", "android.intent.action.VIEW", "-d", link, "-p", _] => match model
+            .open_link(link)
+        {
             true => started(),
             false => {
                 fails(0, "Error: Activity not started, unable to resolve Intent { act=android.intent.action.VIEW }\n")
             }
         },
+        ["am", "broadcast", "-a", "android.intent.action.MEDIA_SCANNER_SCAN_FILE", "-d", address] => {
+            let (file, name) = (address.strip_prefix("file://")?, address.rsplit('/').next()?);
+            model
+                .received
+                .push(format!("{} {name}", if model.files.contains_key(file) { "media" } else { "no media" }));
+            prints("Broadcasting: Intent { }\nBroadcast completed: result=0\n")
+        }
         ["am", "force-stop", id] => {
             model.stop(id);
             model.programs.retain(|program| id != SERVER || *program != "instrumentation");
@@ -151,8 +164,7 @@ fn packages(model: &mut Model, words: &[&str]) -> Option<Ending> {
             None => fails(1, "Failure [INSTALL_PARSE_FAILED_NOT_APK: Failed to parse]\n"),
         },
         ["pm", "clear", id] if model.installed.contains(id) => {
-            model.stop(id);
-            model.wipes += 1;
+            model.wipe(id);
             prints("Success\n")
         }
         ["pm", "clear", _] => fails(1, "Failed\n"),
@@ -171,6 +183,22 @@ fn packages(model: &mut Model, words: &[&str]) -> Option<Ending> {
         }
         _ => return None,
     })
+}
+
+/// A test provider is the setting `provider NAME`, which holds its location.
+fn location(model: &mut Model, words: &[&str]) -> Option<Ending> {
+    if model.setting("android:mock_location") != "allow" {
+        return Some(fails(255, "java.lang.SecurityException: uid 2000 not allowed to perform MOCK_LOCATION"));
+    }
+    let provider = format!("provider {}", words.get(1)?);
+    match *words {
+        ["add-test-provider", _] => _ = model.settings.insert(provider, String::new()),
+        ["remove-test-provider", _] => _ = model.settings.remove(&provider),
+        ["set-test-provider-enabled", _, "true"] => _ = model.settings.get(&provider)?,
+        ["set-test-provider-location", _, "--location", place] => *model.settings.get_mut(&provider)? = place.into(),
+        _ => return None,
+    }
+    Some(prints(""))
 }
 
 /// Two lines share each millisecond, and `-T` includes the lines at its own time.
@@ -194,6 +222,7 @@ fn system(model: &mut Model, words: &[&str]) -> Option<Ending> {
     let stuck = words.first() == Some(&"rm") && model.strikes(Fault::StuckFiles);
     let properties = [
         ("persist.sys.timezone", "GMT"),
+        ("ro.boot.qemu", model.setting("emulator")),
         ("ro.build.version.release", "14"),
         ("ro.build.version.sdk", "34"),
         ("ro.product.locale", "en-US"),
@@ -230,6 +259,15 @@ fn system(model: &mut Model, words: &[&str]) -> Option<Ending> {
         ["cmd", "uimode", "night"] => {
             return Some(prints(format!("Night mode: {}\n", model.settings.get("night").map_or("no", String::as_str))));
         }
+        ["cmd", "connectivity", "airplane-mode"] => {
+            return Some(prints(if model.setting("airplane").is_empty() { "disabled\n" } else { "enabled\n" }));
+        }
+        ["cmd", "connectivity", "airplane-mode", "enable"] => _ = model.settings.insert("airplane".into(), "on".into()),
+        ["cmd", "connectivity", "airplane-mode", "disable"] => _ = model.settings.remove("airplane"),
+        ["appops", "set", "com.android.shell", name @ "android:mock_location", mode] => match mode {
+            "allow" => _ = model.settings.insert(name.into(), mode.into()),
+            _ => _ = model.settings.remove(name),
+        },
         ["screenrecord", "--help"] => {
             return Some(fails(0, "Default is 180. Set to 0\n    to remove the time limit.\n"));
         }
@@ -249,7 +287,9 @@ fn system(model: &mut Model, words: &[&str]) -> Option<Ending> {
         ["settings", "delete", _, name] => _ = model.settings.remove(name),
         ["mkdir", "-p", _] | ["true"] => {}
         ["rm", ..] if stuck => {}
-        ["rm", "-f" | "-rf", path] if path.starts_with("/data/local/tmp/") => {
+        ["rm", "-f" | "-rf", path]
+            if path.starts_with("/data/local/tmp/") || path.starts_with("/sdcard/Pictures/uiproof-") =>
+        {
             model.files.retain(|file, _| !file.starts_with(path))
         }
         _ => return None,

@@ -32,12 +32,14 @@ fn widget(widget: &Widget, visible: bool) -> Value {
         Kind::Title => plain("StaticText"),
         Kind::Button | Kind::Glass => plain("Button"),
         Kind::Switch => plain("Switch"),
+        Kind::Slider => plain("Slider"),
         Kind::Field => element("TextField", "", widget.area, visible, Vec::new()),
         Kind::Secret => element("SecureTextField", "", widget.area, visible, Vec::new()),
     };
     match widget.kind {
         Kind::Title => json["traits"] = "Header".into(),
         Kind::Switch => json["value"] = if widget.on { "1" } else { "0" }.into(),
+        Kind::Slider => json["value"] = format!("{}%", widget.value.parse::<u8>().unwrap_or(0) * 10).into(),
         Kind::Field | Kind::Secret => {
             json["placeholderValue"] = widget.label.as_str().into();
             json["value"] = if widget.value.is_empty() { &widget.label } else { &widget.value }.as_str().into();

@@ -5,8 +5,9 @@ use std::io::{self, Read, Write};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
-use uiproof_core::{Platform, Point};
+use uiproof_core::{Platform, Point, Rect};
 
+use super::apps::Kind;
 use super::model::{Fault, Model, Phone, SCALE, SCREEN, STATUS_BAR};
 use super::net::{Listener, serve_http};
 use super::{dump, picture, source};
@@ -153,12 +154,30 @@ fn needs_app(model: &Model) -> Answer {
 fn standard(model: &mut Model, request: &str, body: &Value) -> Answer {
     let widgets = model.widgets();
     let focused = widgets.iter().find(|widget| widget.focused);
+    let slider = widgets.iter().find(|widget| widget.kind == Kind::Slider);
     let dialog: Vec<_> = widgets.iter().filter(|widget| widget.in_dialog).collect();
     match (request, focused) {
         ("DELETE /", _) => end_session(model),
         ("POST /appium/settings", _) => model.driver_settings = body["settings"].clone(),
         ("POST /orientation", _) => {
             drop(model.settings.insert("orientation".into(), text(&body["orientation"]).into()))
+        }
+        ("POST /actions", _) if body["actions"][1].is_object() => two_fingers(model, &body["actions"]),
+        ("POST /elements", _)
+            if ["android.widget.SeekBar", "XCUIElementTypeSlider"].contains(&text(&body["value"])) =>
+        {
+            return Ok(slider.iter().map(|_| json!({"element-6066-11e4-a52e-4f735466cecf": "slider"})).collect());
+        }
+        ("GET /element/slider/rect", _) => {
+            let Rect { x, y, width, height } = slider.map(|slider| slider.area).unwrap_or_default();
+            let unit = unit(model);
+            return Ok(source::rect(Rect::new(x * unit, y * unit, width * unit, height * unit)));
+        }
+        ("POST /element/slider/value", _) => {
+            // iOS takes a share of the slider's length, and Android a number in its range.
+            let range = if model.platform == Platform::Ios { 10.0 } else { 1.0 };
+            let wanted: f64 = text(&body["text"]).parse().unwrap_or_default();
+            model.app.iter_mut().for_each(|app| app.volume = (wanted * range).round().clamp(0.0, 10.0));
         }
         ("POST /actions", _) => actions(model, &body["actions"][0]["actions"]),
         ("GET /screenshot", _) => return Ok(BASE64.encode(picture::png(model)).into()),
@@ -192,8 +211,29 @@ fn standard(model: &mut Model, request: &str, body: &Value) -> Answer {
     DONE
 }
 
+/// How many of a server's units make a point.
+fn unit(model: &Model) -> f64 {
+    if model.platform == Platform::Android { SCALE } else { 1.0 }
+}
+
+/// Notes what a gesture recogniser would make of two fingers.
+fn two_fingers(model: &mut Model, fingers: &Value) {
+    let path = |finger: usize| -> Vec<(f64, f64)> {
+        let steps = fingers[finger]["actions"].as_array().into_iter().flatten();
+        steps.filter_map(|step| step["x"].as_f64().zip(step["y"].as_f64())).collect()
+    };
+    let (one, other) = (path(0), path(1));
+    let pose = |at: usize| {
+        let ((ax, ay), (bx, by)) = (one[at], other[at]);
+        ((ax - bx).hypot(ay - by), (ay - by).atan2(ax - bx).to_degrees(), (ax + bx) / 2.0)
+    };
+    let (start, end) = (pose(0), pose(one.len() - 1));
+    let (scale, turn, right) = (end.0 / start.0, (end.1 - start.1).round() + 0.0, (end.2 - start.2).round() + 0.0);
+    model.inputs.push(format!("two fingers: scale {scale:.1}, turn {turn}, right {right}"));
+}
+
 fn actions(model: &mut Model, steps: &Value) {
-    let unit = if model.platform == Platform::Android { SCALE } else { 1.0 };
+    let unit = unit(model);
     let (mut at, mut down, mut millis) = (Point::default(), Point::default(), 0);
     for step in steps.as_array().into_iter().flatten() {
         millis += step["duration"].as_u64().unwrap_or(0);
@@ -233,6 +273,7 @@ fn terminate(model: &mut Model, id: &str) -> Answer {
 fn agents_own(model: &mut Model, request: &str, body: &Value) -> Answer {
     match request {
         "POST /wda/apps/terminate" => terminate(model, text(&body["bundleId"])),
+        "POST /wda/apps/activate" if model.launch(text(&body["bundleId"])) => DONE,
         "POST /wda/apps/state" => app_state(model, text(&body["bundleId"])),
         "POST /wda/keys" => {
             let erases = body["value"] == json!(["\u{8}"]);
@@ -268,7 +309,7 @@ fn extension(model: &mut Model, script: &str, args: &Value) -> Answer {
         }
         "queryAppState" => app_state(model, id),
         "clearApp" if !id.is_empty() => {
-            model.wipes += 1;
+            model.wipe(id);
             DONE
         }
         "hideKeyboard" => dismiss_keyboard(model),

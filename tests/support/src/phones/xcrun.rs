@@ -15,7 +15,7 @@ use super::net::Listener;
 use super::{picture, webdriver};
 
 /// A booted "iPhone 15" simulator with iOS 17.5. With `hardware` among its settings, it is a real device instead;
-/// with `shutdown`, it has yet to boot.
+/// with `shutdown`, it has yet to boot; with `paired`, its owner's own iPhone 15 is within reach too.
 pub struct Iphone {
     /// The phone.
     pub phone: Phone,
@@ -87,8 +87,11 @@ impl Mac {
         let all: Vec<String> = words.map(|word| String::from_utf8_lossy(&word).into()).collect();
         let words: Vec<&str> = all.iter().map(String::as_str).skip_while(|word| *word != "xcrun").skip(1).collect();
         match words[..] {
-            ["xcodebuild", "build-for-testing", "test-without-building", .., destination]
-                if destination.ends_with(&self.udid) =>
+            ["xcodebuild", ..] if !words.contains(&"GCC_TREAT_WARNINGS_AS_ERRORS=0") => {
+                write!(stream, "err error: this is deprecated [-Werror]\nerr ** TEST BUILD FAILED **\nexit 65\n")
+            }
+            ["xcodebuild", "build-for-testing", "test-without-building", ..]
+                if words.contains(&format!("id={}", self.udid).as_str()) =>
             {
                 self.phone.state().settings.insert("xcodebuild".into(), all.join(" "));
                 writeln!(stream, "out ServerURLHere->http://{}<-ServerURLHere", self.agent)?;
@@ -159,7 +162,13 @@ impl Mac {
                     "deviceProperties": {"name": "Test phone", "osVersionNumber": "17.5"},
                     "connectionProperties": {"tunnelState": if real { "disconnected" } else { "unavailable" }},
                 });
-                std::fs::write(file, json!({"result": {"devices": [device]}}).to_string())
+                let personal = json!({
+                    "hardwareProperties": {"udid": "00008120-OWN", "marketingName": "iPhone 15", "platform": "iOS"},
+                    "deviceProperties": {"name": "My iPhone", "osVersionNumber": "18.1"},
+                    "connectionProperties": {"tunnelState": "disconnected"},
+                });
+                let devices = if model.setting("paired").is_empty() { vec![device] } else { vec![personal, device] };
+                std::fs::write(file, json!({"result": {"devices": devices}}).to_string())
                     .map_err(|cause| cause.to_string())?;
             }
             _ if !words.contains(&self.udid.as_str()) || real != (words[0] == "devicectl") => {
@@ -173,6 +182,24 @@ impl Mac {
             ["simctl", "install", _, path] | ["devicectl", "device", "install", "app", "--device", _, path] => {
                 return install(model, path);
             }
+            [
+                "simctl",
+                "spawn",
+                _,
+                "defaults",
+                "write",
+                "com.apple.launchservices.schemeapproval",
+                key,
+                "-string",
+                id,
+            ] => {
+                let scheme = key.strip_prefix("com.apple.CoreSimulator.CoreSimulatorBridge-->").ok_or("Unknown key")?;
+                model.approved_schemes.insert(scheme.into(), id.into());
+            }
+            // The command succeeds, and the link waits behind `Open in "Shop"?`.
+            ["simctl", "openurl", _, link]
+                if link.starts_with("shop:")
+                    && model.approved_schemes.get("shop").is_none_or(|id| id != super::SHOP) => {}
             ["simctl", "openurl", _, link]
             | ["devicectl", "device", "process", "launch", "--device", _, "--payload-url", link, _] => {
                 model
@@ -183,16 +210,30 @@ impl Mac {
             ["simctl", "get_app_container", _, id, _] if !model.installed.contains(id) => {
                 return Err("No such file or directory".into());
             }
-            ["simctl", "get_app_container", _, _, "app"] => {
-                return Ok(format!("{}/Shop.app", container(&self.folder, &self.udid, "Bundle").display()));
+            ["simctl", "get_app_container", _, id, "app"] => {
+                let app = container(&self.folder, &self.udid, "Bundle").join("Shop.app");
+                let made = std::fs::create_dir_all(&app).and_then(|()| std::fs::write(app.join("id"), id));
+                return made.map(|()| app.display().to_string()).map_err(|cause| cause.to_string());
             }
-            ["simctl", "get_app_container", _, _, "data"] => {
-                model.wipes += 1;
-                let data = container(&self.folder, &self.udid, "Data");
-                return std::fs::create_dir_all(&data)
-                    .map(|()| data.display().to_string())
-                    .map_err(|cause| cause.to_string());
+            ["simctl", "uninstall", _, id] => {
+                model.wipe(id);
+                model.installed.remove(id);
+                model.granted.clear();
+                for kind in ["Bundle", "Data"] {
+                    let _ = std::fs::remove_dir_all(container(&self.folder, &self.udid, kind));
+                }
             }
+            ["simctl", "location", _, "set", place] => _ = model.settings.insert("location".into(), place.into()),
+            ["simctl", "location", _, "clear"] => _ = model.settings.remove("location"),
+            ["simctl", "keychain", _, "reset"] => model.received.push("keychain reset".into()),
+            ["simctl", "push", _, _, file] => {
+                let payload = std::fs::read_to_string(file).map_err(|cause| cause.to_string())?;
+                model.received.push(format!("push {payload}"));
+            }
+            ["simctl", "addmedia", _, file] if Path::new(file).is_file() => {
+                model.received.push(format!("media {}", file.rsplit('/').next().unwrap_or_default()))
+            }
+            ["simctl", "addmedia", ..] => return Err("No such file or directory".into()),
             ["simctl", "ui", _, "appearance", "light"] => _ = model.settings.remove("appearance"),
             ["simctl", "ui", _, "appearance", "dark"] => _ = model.settings.insert("appearance".into(), "dark".into()),
             ["simctl", "privacy", _, "grant", "camera" | "all", _] => _ = model.granted.insert("camera".into()),

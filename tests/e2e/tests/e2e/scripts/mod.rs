@@ -2,6 +2,7 @@
 
 mod divergence;
 mod export;
+mod javascript;
 mod kit;
 mod looks;
 mod parsers;

@@ -25,6 +25,10 @@ scroll down 0.5 --pixels 3
 swipe 1 2 3 4 50 --count 2 --pattern ping-pong
 gesture fling left 10 20 30
 gesture pan 10 20 5 -5
+gesture transform 200 420 80 -40 2 35 700
+gesture drag id=a id=b 700 600
+gesture swipe left
+push a.b '{"aps":{}}'
 settings permission grant camera
 alert wait 100
 reinstall a.b app.apk
@@ -39,6 +43,10 @@ const FOREIGN_FLOW: &str = r#"- launchApp: { permissions: { all: allow }, clearS
 - retry: { maxRetries: 2, file: a.yaml }
 - swipe: { direction: LEFT, duration: 1_000 }
 - assertScreenshot: { path: a, cropOn: A }
+- swipe: { direction: UP, from: A }
+- launchApp: { stopApp: false, arguments: { a: 1, b: "${A}" } }
+- evalScript: ${output.a = [1].map((n) => { return n })}
+- addMedia: [ a.png ]
 - takeScreenshot: a
 - pressKey: Enter
 - setOrientation: PORTRAIT

@@ -58,6 +58,91 @@ fn nine_in_ten_real_files_need_nothing_and_the_rest_say_what() {
     assert!(needy * 10 <= files.len(), "{needy} of {}", files.len());
 }
 
+/// The flows in a folder that no other file there names.
+fn top_level_flows(folder: &Path) -> Vec<PathBuf> {
+    let is_flow = |file: &PathBuf| {
+        file.extension().is_some_and(|it| it == "yaml" || it == "yml") && file.file_stem().unwrap() != "config"
+    };
+    let flows: Vec<PathBuf> = files_in(&folder.canonicalize().unwrap()).into_iter().filter(is_flow).collect();
+    let call = regex_lite::Regex::new(r#"(?m)^[ -]*(?:runFlow|file): *['"]?([^'"\s]+)"#).unwrap();
+    let mut called = Vec::new();
+    for flow in &flows {
+        let text = std::fs::read_to_string(flow).unwrap();
+        called.extend(call.captures_iter(&text).filter_map(|name| flow.with_file_name(&name[1]).canonicalize().ok()));
+    }
+    flows.into_iter().filter(|flow| !called.contains(flow)).collect()
+}
+
+#[test]
+#[ignore = "needs other projects' suites in UIPROOF_SAMPLES; scripts/test runs it"]
+fn nine_in_ten_flows_of_whole_suites_load() {
+    let suites = std::env::var_os("UIPROOF_SAMPLES").map(|samples| PathBuf::from(samples).join("suites"));
+    let Some(suites) = suites.filter(|suites| suites.is_dir()) else {
+        let warning = b"\nNOT CHECKED: UIPROOF_SAMPLES has no folder `suites`, so no real Maestro suite was read\n";
+        return std::io::Write::write_all(&mut std::io::stderr(), warning).unwrap();
+    };
+    // These are what the suites' own runners pass.
+    let names = ["APP_ID", "USERNAME", "PASSWORD", "RECOVERY_KEY", "ROOM_NAME", "INVITEE1_MXID", "INVITEE2_MXID"];
+    let names = names
+        .map(|name| format!("MAESTRO_{name}"))
+        .into_iter()
+        .chain(["APP_ID", "APP_SCHEME", "CODE"].map(String::from));
+    let inputs = Inputs { variables: names.map(|name| (name, "a.b".to_owned())).collect(), ..Inputs::default() };
+    let (flows, mut loaded) = (top_level_flows(&suites), 0);
+    for flow in &flows {
+        // A flow must load for both platforms, unless its path names one.
+        let path = flow.strip_prefix(suites.canonicalize().unwrap()).unwrap().display().to_string();
+        let platforms = [(Platform::Android, "ios-only"), (Platform::Ios, "android")];
+        let platforms = platforms.into_iter().filter(|(_, other)| !path.contains(other));
+        let load = |(platform, _)| {
+            Script::load(flow, &Inputs { platform: Some(platform), ..inputs.clone() }, &Config::default()).problems
+        };
+        match platforms.flat_map(load).next() {
+            Some(problem) => println!("{path}: {problem}"),
+            None => loaded += 1,
+        }
+    }
+    println!("{loaded} of {} flows load", flows.len());
+    assert!(loaded > 0 && loaded * 10 >= flows.len() * 9);
+}
+
+#[test]
+fn the_phones_gestures_and_surroundings_convert_to_code_that_compiles() {
+    let script = r#"context platform=android
+open com.example.shop
+orientation landscape-left
+gesture pinch 2 --settle
+gesture rotate 35 200 420
+gesture pan 200 420 80 -40 700 --pointer-count 2
+gesture drag id=a id=b 700 600 200
+gesture swipe left
+settings airplane on
+settings location set 37.3 -122
+is absent id=a
+"#;
+    let parts = [
+        "app.rotate(Orientation::LandscapeLeft); app.two_fingers(None, 2.0, 0.0, (0.0, 0.0));",
+        "app.two_fingers(Some((200.0, 420.0)), 1.0, 35.0, (0.0, 0.0));",
+        r#"app.two_fingers(Some((200.0, 420.0)), 1.0, 0.0, (80.0, -40.0)); app.drag(id("a"), id("b"));"#,
+        "app.swipe((width * 0.85, height * 0.5), (width * 0.15, height * 0.5), millis(300));",
+        "app.set_offline(true); app.set_position(37.3, -122.0);",
+        r#"id("a").if_on_screen().absent()"#,
+    ];
+    let project = Project::new("");
+    let from_script = rust(&project, "a.ad", script);
+    assert_says(&from_script, &parts);
+    assert_says(&rust(&project, "a.ad", "open /\nviewport 1280 900"), &["app.resize(1280, 900);"]);
+    let pushes = rust(&project, "a.ad", "context platform=ios\nopen a.b\npush a.b '{\"aps\":{}}'");
+    assert_says(&pushes, &["app.push("]);
+
+    let flow = "appId: a.b\n---\n- launchApp: { arguments: { demo: true } }\n- swipe: { from: Row, direction: LEFT }\n\
+                - addMedia: [ cat.png ]\n- launchApp: { stopApp: false }\n- action: back\n- assertVisible: A";
+    let from_flow = rust(&project, "a.yaml", flow);
+    assert_says(&from_flow, &["app.activate_with(", "size().0 * 0.1, y)", "cat.png", "app.activate(); app.back();"]);
+    project.write("all.rs", format!("mod a {{ {from_script} }} mod b {{ {from_flow} }}"));
+    project.compile("all.rs");
+}
+
 #[test]
 fn agent_device_commands_become_ours() {
     let script = r#"context platform=android timeout=60000
@@ -106,7 +191,7 @@ fn a_given_variable_outranks_the_scripts_and_stays_one_word() {
 
 #[test]
 fn every_bad_line_is_reported_with_its_number() {
-    let script = "open /\ngesture pinch 2\nclik text=a\nclick @e2\nfill label=A ${NOPE}\nenv A=1\nscreenshot ../x\n";
+    let script = "open /\ngesture knock\nclik text=a\nclick @e2\nfill label=A ${NOPE}\nenv A=1\nscreenshot ../x\n";
     let found: Vec<_> = problems("a.ad", script).into_iter().map(|(line, code, _)| (line, code)).collect();
     let (unsupported, invalid) = (Code::Unsupported, Code::InvalidArgs);
     assert_eq!(found, [(2, unsupported), (3, invalid), (4, unsupported), (5, invalid), (6, invalid), (7, invalid)]);
@@ -114,10 +199,10 @@ fn every_bad_line_is_reported_with_its_number() {
     assert_eq!(problems("a.ad", "# Only a comment.\n")[0].2, "the script has no steps");
     assert_eq!(problems("a.ad", "context platform=ios\nhover text=A")[0].2, "on ios, `hover` is not supported");
 
-    let flow = "appId: a.b\n---\n- runScript: x.js\n- tapOn:\n    text: A\n    traits: square\n\
-                - inputText: ${output.x()}\n- travel\n- assertNotVisible: (?!a).*\n- launchApp\n- launchApp: c.d\n";
+    let flow = "appId: a.b\n---\n- assertWithAI: x\n- tapOn:\n    text: A\n    traits: square\n\
+                - inputText: ${faker.x()}\n- travel\n- assertNotVisible: (?!a).*\n- launchApp\n- launchApp: c.d\n";
     let found = problems("a.yaml", flow);
-    let named = [(3, "runScript"), (4, "traits"), (7, "JavaScript"), (8, "travel"), (9, "regular"), (11, "second app")];
+    let named = [(3, "assertWithAI"), (4, "traits"), (7, "faker"), (8, "travel"), (9, "regular"), (11, "second app")];
     assert_eq!(found.len(), named.len(), "{found:#?}");
     for ((line, code, message), (wanted, word)) in found.iter().zip(named) {
         assert!(*line == wanted && *code == Code::Unsupported && message.contains(word), "{line}: {message}");

@@ -30,8 +30,8 @@ fn both_kinds_fail_at_their_line() {
 #[test]
 fn nothing_runs_when_a_later_line_is_unsupported() {
     let project = Project::new("[apps.a.web]\nrun = 'touch started # {port}'");
-    project.write("a.ad", "open /\nclick text=Pay\ngesture pinch 2\nrecord start\n");
-    project.uiproof(&["replay", "a.ad"]).is(3, &["a.ad:3", "`gesture pinch` is not supported", "a.ad:4", "`record`"]);
+    project.write("a.ad", "open /\nclick text=Pay\ngesture knock\nrecord start\n");
+    project.uiproof(&["replay", "a.ad"]).is(3, &["a.ad:3", "`gesture knock` is not supported", "a.ad:4", "`record`"]);
     project.write("b.ad", "open /\nclick 'text=Pay\n");
     project.uiproof(&["replay", "b.ad"]).is(2, &["b.ad:2", "not closed"]);
     assert!(!project.path("started").exists());

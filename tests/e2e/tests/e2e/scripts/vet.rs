@@ -46,7 +46,10 @@ fn each_rule_finds_its_fault_in_contracts_scripts_and_flows() {
         "t/b.ad",
         "env TOKEN=hunter2\nopen /\nfill label=Password letmein\nwait 500\ngoto https://elsewhere.example.test\n",
     );
-    project.write("t/c.yaml", "- tapOn: Password\n- inputText: hunter2\n- runScript: x.js\n- assertVisible: Home\n");
+    project.write(
+        "t/c.yaml",
+        "- tapOn: Password\n- inputText: hunter2\n- evalScript: ${output.a = 1}\n- assertVisible: Home\n",
+    );
     let wanted = [
         "a.rs:1 process",
         "a.rs:3 outside-policy",
@@ -62,7 +65,6 @@ fn each_rule_finds_its_fault_in_contracts_scripts_and_flows() {
         "b.ad:4 sleep",
         "b.ad:5 outside-policy",
         "c.yaml:2 literal-password",
-        "c.yaml:3 process",
     ];
     assert_eq!(findings(&project, "t", 1), wanted.map(|finding| format!("t/{finding}")));
     project.uiproof(&["vet", flows().join("web").to_str().unwrap()]).is(0, &["PASS 0 findings in 4 files"]);

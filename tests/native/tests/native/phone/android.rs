@@ -1,12 +1,14 @@
 //! What applies only to Android.
 
-use uiproof_core::{Claim, Code, Command, Launch, Lease, Operation, Orientation, Output, Read, Theme};
+use uiproof_core::{
+    Claim, Code, Command, Launch, Lease, Locator, Operation, Orientation, Output, Read, Role, Theme, Verdict,
+};
 use uiproof_phone::android::App;
 use uiproof_support::Scratch;
 use uiproof_test_support::phones::{Android, Fault, LAB, SHOP};
 use uiproof_tests_native::steps::{Steps, button, textbox};
 
-use super::rig::{Rig, Route, adb, code, engine, timeout};
+use super::rig::{Rig, Route, adb, code, engine, on_routes, timeout};
 
 #[test]
 #[ignore = "needs adb; scripts/test runs it"]
@@ -128,7 +130,7 @@ fn a_phone_that_is_unplugged_proves_nothing() {
         engine(device.open(&App { package: SHOP.into(), ..App::default() }, &Launch::default(), timeout()).unwrap());
     app.operate(Operation::Launch(None)).unwrap();
     android.unplug();
-    assert_eq!(code(app.ensure(button("Other"), Claim::Absent)).verdict(), uiproof_core::Verdict::Inconclusive);
+    assert_eq!(code(app.ensure(button("Other"), Claim::Absent)).verdict(), Verdict::Inconclusive);
 }
 
 #[test]
@@ -137,4 +139,46 @@ fn an_app_that_never_comes_to_the_front_proves_no_absence() {
     let rig = Rig::start(Route::Dump);
     rig.phone.inject(Fault::StaysBehind, 1);
     assert_eq!(code(rig.launch(SHOP).ensure(button("Sign in"), Claim::Absent)), Code::EmptySnapshot);
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn the_launchers_bar_and_another_apps_panel_are_not_the_app() {
+    on_routes(&[Route::Server, Route::AndroidFarm], |rig| {
+        rig.phone.inject(Fault::EdgePanel, usize::MAX);
+        let mut app = rig.launch(LAB);
+        assert_eq!(app.tree().unwrap().url, LAB);
+        app.ensure(button("Back"), Claim::Absent).unwrap();
+        app.click(button("Use location")).unwrap();
+        app.ensure(Locator::named(Role::Dialog, "Share your location?"), Claim::Visible).unwrap();
+    });
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn a_start_after_clearing_is_not_killed_even_in_the_next_session() {
+    on_routes(&[Route::Dump, Route::AndroidFarm], |rig| {
+        rig.launch(SHOP).operate(Operation::ClearData).unwrap();
+        let mut app = rig.launch(SHOP);
+        app.operate(Operation::ClearData).unwrap();
+        app.operate(Operation::Goto("shop://login".into())).unwrap();
+        app.ensure(button("Sign in"), Claim::Visible).unwrap();
+        assert_eq!((app.finish().verdict, rig.phone.state().starts()), (Verdict::Pass, 3));
+    });
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn beside_an_emulator_a_phone_is_used_only_by_name() {
+    let mut android = Android::start();
+    android.add_phone("Medium Phone").state().settings.insert("emulator".into(), "1".into());
+    let lease =
+        |pin, time| adb(&android).lease(pin, uiproof_core::Deadline::after(std::time::Duration::from_secs(time)));
+    let emulator = lease(None, 60).unwrap();
+    let session = emulator.open(&App { package: SHOP.into(), ..App::default() }, &Launch::default(), timeout());
+    assert_eq!(session.unwrap().device().name, "Medium Phone");
+    for pin in [None, Some("Android 14")] {
+        assert!(lease(pin, 2).err().unwrap().message.contains("busy"));
+    }
+    lease(Some("Pixel 8"), 60).unwrap();
 }

@@ -58,6 +58,7 @@ fn a_lease_boots_the_simulator_and_runs_the_agent() {
     iphone.phone.state().settings.insert("shutdown".into(), "yes".into());
     let kept = iphone.data_container().join("Documents/cart.json");
     std::fs::create_dir_all(kept.parent().unwrap()).and_then(|()| std::fs::write(&kept, "{}")).unwrap();
+    iphone.phone.state().cached_defaults.insert("signedIn".into(), "1".into());
 
     let source = Source::Local(Xcode { xcrun: iphone.xcrun(), wda: Some(Wda::Project(scratch.path().into())) });
     let device = source.lease(None, timeout()).unwrap();
@@ -67,7 +68,10 @@ fn a_lease_boots_the_simulator_and_runs_the_agent() {
     let mut app = engine(device.open(&config, &launch, timeout()).unwrap());
     app.operate(Operation::Launch(None)).unwrap();
     app.ensure(button("Sign in"), Claim::Visible).unwrap();
-    assert!(!kept.exists() && kept.parent().unwrap().exists() && iphone.phone.state().granted.contains("camera"));
+    assert!(!kept.exists() && iphone.phone.state().cached_defaults.is_empty());
+    // Clearing takes the permissions away, and those of the config come back.
+    app.operate(Operation::ClearData).unwrap();
+    assert!(iphone.phone.state().granted.contains("camera"));
 
     drop((app, device));
     let deadline = timeout();
@@ -138,4 +142,31 @@ fn a_death_in_the_middle_of_a_reading_is_a_crash() {
         rig.phone.inject(Fault::CrashAfterTree, 1);
         assert_eq!(code(adapter.snapshot(timeout())), Code::AppCrashed);
     });
+}
+
+#[test]
+#[ignore = "needs perl; scripts/test runs it"]
+fn a_paired_iphone_is_used_only_by_its_udid() {
+    let (iphone, scratch) = (Iphone::start(), Scratch::new().unwrap());
+    let source = Source::Local(Xcode { xcrun: iphone.xcrun(), wda: Some(Wda::Project(scratch.path().into())) });
+    for pin in [None, Some("iPhone 15")] {
+        iphone.phone.state().settings.extend(["shutdown", "paired"].map(|name| (name.into(), "yes".into())));
+        let _device = source.lease(pin, timeout()).unwrap();
+        assert!(!iphone.phone.state().settings.contains_key("shutdown"), "the simulator was booted");
+    }
+    let error = source.lease(Some("iOS 18"), timeout()).err().unwrap();
+    assert!(error.code == Code::DeviceUnavailable && error.hint.contains("00008120-OWN"), "{error:?}");
+
+    let udid = source.devices(timeout()).unwrap().remove(0).id;
+    iphone.phone.state().settings.insert("hardware".into(), "yes".into());
+    assert_eq!(code(source.lease(Some("iPhone 15 Pro"), timeout())), Code::DeviceUnavailable);
+    source.lease(Some(&udid), timeout()).unwrap();
+}
+
+#[test]
+#[ignore = "needs perl; scripts/test runs it"]
+fn a_fresh_simulator_opens_a_link_without_asking() {
+    let rig = Rig::start(Route::Wda);
+    rig.launch(SHOP).operate(Operation::Goto("shop://cart".into())).unwrap();
+    assert!(rig.phone.state().launched_with.contains(&"shop://cart".to_owned()));
 }

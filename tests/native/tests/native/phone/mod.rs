@@ -6,5 +6,6 @@ mod faults;
 mod input;
 mod ios;
 mod leases;
+mod operations;
 mod rig;
 mod trees;

@@ -1,7 +1,7 @@
 //! How dumps become trees, on small ones written by hand.
 
 use serde_json::{Value, json};
-use uiproof_core::{Code, Locator, Node, Rect, Snapshot, Unseen};
+use uiproof_core::{Code, Locator, Node, Rect, Role, Snapshot, Unseen};
 use uiproof_tests_native::steps::{button, named, text, textbox};
 
 use super::rig::code;
@@ -117,4 +117,53 @@ fn a_dump_that_powershell_saved_as_utf16_is_read() {
     one(&uiproof_phone::android::parse_dump(&utf16(xml)).unwrap(), button("Grüße"));
     let source = element("Application", "", [0, 800], json!([element("Button", "Grüße", [0, 40], Value::Null)]));
     one(&uiproof_phone::ios::parse_dump(&utf16(&source.to_string())).unwrap(), button("Grüße"));
+}
+
+#[test]
+fn the_chosen_tab_is_a_control_like_those_beside_it() {
+    let tab = |name: &str, state: &str| {
+        format!("<node class='FrameLayout' {state}><node class='TextView' text='{name}' selected='true'/></node>")
+    };
+    let tree = android(&(tab("Home", "selected='true'") + &tab("Cart", "clickable='true'")));
+    assert!(one(&tree, button("Home")).selected && !one(&tree, button("Cart")).selected);
+    // Text is `selected` to make it scroll like a ticker.
+    let tree = android("<node class='TextView' text='News' selected='true'/><node class='Button' clickable='true'/>");
+    assert_eq!(one(&tree, text("News")).role, Role::Text);
+}
+
+#[test]
+fn a_collapsing_toolbars_title_is_a_heading() {
+    let tree = android(
+        "<node class='FrameLayout' content-desc='Sound'><node class='ViewGroup' resource-id='a:id/action_bar'>
+         <node class='ImageButton' content-desc='Navigate up' clickable='true'/></node></node>",
+    );
+    assert_eq!(one(&tree, Locator::named(Role::Heading, "Sound")).text, "Sound");
+    one(&tree, button("Navigate up"));
+}
+
+#[test]
+fn the_only_switch_in_a_row_takes_its_words_despite_other_controls() {
+    let switch = "<node class='Switch' checkable='true' clickable='true'/>";
+    let row = |time: &str, switches: usize| {
+        let edit = "<node class='ImageButton' content-desc='Edit' clickable='true'/>";
+        format!("<node class='CardView'><node class='TextView' text='{time}'/>{edit}{}</node>", switch.repeat(switches))
+    };
+    let tree = android(&format!("<node class='RecyclerView'>{}{}</node>", row("7:00", 1), row("8:00", 2)));
+    let switches = tree.nodes().iter().filter(|node| node.role == Role::Switch);
+    assert_eq!(switches.map(|node| node.name.as_str()).collect::<Vec<_>>(), ["7:00", "", ""]);
+}
+
+#[test]
+fn the_parts_of_a_row_that_is_scrolled_out_lie_in_that_row() {
+    let hidden = |mut element: Value| {
+        element["isVisible"] = "0".into();
+        element
+    };
+    let switch = |name, y| hidden(element("Switch", name, [y, 30], Value::Null));
+    let shown = element("Cell", "", [100, 44], json!([switch("Hidden", 105)]));
+    let below = hidden(element("Cell", "", [900, 44], json!([switch("Below", 90)])));
+    let tree = ios(json!([element("Table", "", [0, 800], json!([shown, below]))]));
+    let below = one(&tree, named("Below"));
+    assert!(below.is_present() && below.scrolled_out && below.bounds.unwrap().y == 900.0);
+    assert_eq!(one(&tree, named("Hidden")).unseen, Some(Unseen::Hidden));
 }
