@@ -88,6 +88,7 @@ export function embed(channel, late, { pageScript, hooks, watchLeaving, possible
   if (listenersRun()) pageScript(post, {
     Map, Set, WeakMap, WeakSet, Promise, MutationObserver,
     JSON: { stringify, parse },
+    performance: { now },
     setTimeout: setTimeout.bind(window),
     requestAnimationFrame: requestAnimationFrame.bind(window),
     MessageChannel: function () {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uiproof_core::{
     Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, DragStep, Error, Event, Gesture, Node,
-    Observation, Operation, Paint, Picture, Rect, Result, Scope, Shot, Snapshot, Target, Window,
+    Observation, Operation, Paint, Picture, Rect, Result, Scope, Shot, Snapshot, Target, Timers, Window,
 };
 
 use crate::page::Page;
@@ -60,7 +60,16 @@ impl Adapter for Page {
     }
 
     fn activity(&mut self, deadline: Deadline) -> Result<Activity> {
-        Ok(Activity::Known(self.work_or_tree(None, deadline)?.0))
+        let (mut work, _) = self.work_or_tree(None, deadline)?;
+        work.retain(|work| work.is_under_way() && !work.outlived);
+        Ok(Activity::Known(work))
+    }
+
+    fn skip_time(&mut self, timers: Timers, limit: Duration, deadline: Deadline) -> Result<Option<Duration>> {
+        match timers {
+            Timers::OfActions => self.look_ahead(limit, deadline),
+            Timers::All { .. } => self.advance(timers, limit, deadline),
+        }
     }
 
     fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {

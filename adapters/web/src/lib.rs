@@ -1,6 +1,6 @@
 //! The adapter for browsers. This crate is internal: depend on `uiproof` instead.
 //!
-//! Two scripts run in every document: `js/hooks.js` in the page's world and the page script in an isolated one.
+//! Two scripts run in every document: `js/hooks` in the page's world and the page script in an isolated one.
 //! `page` turns what they report into trees and deliveries, and a `driver` carries calls to one kind of browser.
 
 mod actions;
@@ -24,12 +24,14 @@ mod opening;
 mod operate;
 mod page;
 mod paint;
+mod pending;
 mod program;
 mod requests;
 mod script;
 mod signals;
 mod state;
 mod stubs;
+mod timers;
 mod upload;
 #[cfg(feature = "webdriver")]
 mod webdriver;

@@ -9,6 +9,7 @@ use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, Error, Result, Scope, Snapshot, Work};
 
 use crate::page::{Page, describe_scope};
+use crate::pending::Pending;
 
 /// How long a reading waits for a navigation to end before it says that the page cannot be read.
 const NAVIGATION_TIMEOUT: Duration = Duration::from_millis(200);
@@ -19,23 +20,10 @@ const MESSAGE_TIMEOUT: Duration = Duration::from_secs(2);
 #[derive(Deserialize)]
 struct Observed {
     work: Vec<Pending>,
-    /// The number of the tree that it has sent, unless there was work.
+    /// The number of the tree that it has sent, unless there was work that is not deferred.
     sequence: Option<u64>,
     #[serde(default)]
     closed_roots: usize,
-}
-
-#[derive(Deserialize)]
-struct Pending {
-    what: String,
-    /// In milliseconds, as in [`Work::since_load`].
-    age: Option<f64>,
-}
-
-impl From<Pending> for Work {
-    fn from(Pending { what, age }: Pending) -> Work {
-        Work { what, since_load: age.map(|age| Duration::try_from_secs_f64(age / 1000.0).unwrap_or_default()) }
-    }
 }
 
 /// What came of asking all of a tab's documents once.
@@ -71,7 +59,7 @@ impl Page {
         Ok(self.mirror.unreadable(&tab.id, &why))
     }
 
-    /// The tab's pending work and, if there is none, the tree of a scope.
+    /// The tab's pending work and, if all of it is deferred, the tree of a scope.
     pub(crate) fn work_or_tree(
         &mut self,
         scope: Option<&Scope>,
@@ -89,13 +77,13 @@ impl Page {
         let tab = self.driver.tab()?;
         match (tab.dialog, tab.leaving_for) {
             (Some(_), _) => return Ok((Vec::new(), None)),
-            (None, Some(url)) => work = vec![Work { what: format!("loading {url}"), since_load: None }],
+            (None, Some(url)) => work = vec![Work::task(format!("loading {url}"), None)],
             (None, None) if !answered || self.mirror.tokens(&tab.id).iter().any(|token| !tokens.contains(token)) => {
-                work.push(Work { what: "loading a document".into(), since_load: answered.then_some(Duration::ZERO) });
+                work.push(Work::task("loading a document", answered.then_some(Duration::ZERO)));
             }
             (None, None) => work.extend(tab.work),
         }
-        let tree = (read && work.is_empty()).then(|| self.observed(&tab.id));
+        let tree = (read && work.iter().all(Work::is_deferred)).then(|| self.observed(&tab.id));
         Ok((work, tree))
     }
 
@@ -139,8 +127,8 @@ impl Page {
                 round.read = !self.mirror.documents.contains_key(&token);
                 continue;
             };
-            round.read = work.is_empty();
             round.work.extend(work.into_iter().map(Work::from));
+            round.read = round.work.iter().all(Work::is_deferred);
             let frames = self.mirror.documents.get(&token).into_iter().flat_map(|document| document.frames());
             for (inner, whole) in frames.map(|(inner, whole)| (inner.clone(), whole)).collect::<Vec<_>>() {
                 self.mirror.documents.entry(inner.clone()).and_modify(|document| document.is_read_whole = whole);
@@ -158,7 +146,7 @@ impl Page {
         Ok(round)
     }
 
-    /// Brings one document's tree up to date, or gives its pending work. `None` if the document did not answer.
+    /// Gives a document's pending work, and brings its tree up to date unless that must wait. `None` if the document did not answer.
     fn read_document(
         &mut self,
         token: &str,
@@ -189,6 +177,6 @@ impl Page {
                 return self.read_document(token, scope, settled, deadline);
             }
         }
-        Ok(Some(Vec::new()))
+        Ok(Some(observed.work))
     }
 }

@@ -37,6 +37,14 @@ impl Page {
             Type(text) => return self.send(&keys_for(text.expose()), deadline).and(sent(Route::Keyboard)),
             ClickAt(at) => return sent(self.click(*at, (Button::Left, 1, &[]), deadline)?),
             Swipe { from, to, duration } => return sent(self.swipe(*from, *to, *duration, deadline)?),
+            SetClock(time) => {
+                return self.fix_date(*time, deadline).and(Ok((Delivery::Confirmed(Route::Direct), Value::Null)));
+            }
+            AdvanceClock(_) => {
+                self.prepare_to_advance(deadline)?;
+                self.events.push(Event::Input);
+                return Ok((Delivery::Confirmed(Route::Direct), Value::Null));
+            }
             Launch(start) => Goto(self.absolute(start.as_deref().unwrap_or_default())?),
             Goto(url) => Goto(self.absolute(url)?),
             NewWindow(url) => NewWindow(self.absolute(url)?),

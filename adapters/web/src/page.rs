@@ -42,6 +42,7 @@ enum Message {
     },
     /// Some of the page's work has ended.
     Done,
+    Trigger(uiproof_core::Trigger),
     Secret {
         value: String,
     },
@@ -60,6 +61,7 @@ pub(crate) struct Page {
     pub receipts: Vec<Receipt>,
     pub drag: Option<crate::drag::Drag>,
     pub device: DeviceInfo,
+    pub date: crate::timers::Date,
     /// Every CSS selector that has been asked about. Its matches stay marked, for `gone`.
     pub selectors: Vec<String>,
     pub watched: Option<Scope>,
@@ -82,6 +84,7 @@ impl Page {
             receipts: Vec::new(),
             drag: None,
             device,
+            date: Default::default(),
             selectors,
             watched: None,
             needs_baseline: false,
@@ -115,6 +118,7 @@ impl Page {
                         self.events.extend(scripted.then(|| Event::Missed { what: Stream::PageErrors, why: reason() }));
                     }
                     Message::Done => self.events.push(Event::Invalidated),
+                    Message::Trigger(trigger) => self.events.push(Event::Trigger(trigger)),
                     Message::Secret { value } => self.events.push(Event::Secret(value.into())),
                 },
             }

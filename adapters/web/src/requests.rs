@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use uiproof_core::{Event, Request, SentRequest, Work};
+use uiproof_core::{Event, Request, SentRequest, Work, WorkKind};
 
 use crate::driver::Signal;
 use crate::signals::Signals;
@@ -26,6 +26,8 @@ pub(crate) struct Awaited {
     pub by: String,
     /// Whether an action caused the request, and not the page load.
     pub own: bool,
+    /// Whether it is for a script or a style sheet.
+    pub is_code: bool,
 }
 
 struct InFlight {
@@ -105,7 +107,13 @@ impl Requests {
         self.in_flight.values().filter_map(move |request| {
             let awaited = request.awaited.as_ref().filter(|awaited| is_in_tab(&awaited.by))?;
             let since_load = (!awaited.own).then(|| loaded.unwrap_or(request.began).elapsed());
-            Some(Work { what: format!("{} {}", request.method, request.url), since_load })
+            let kind = match request.answered {
+                _ if awaited.is_code => WorkKind::StartUp,
+                true => WorkKind::Stream,
+                false => WorkKind::Request,
+            };
+            let what = format!("{} {}", request.method, request.url);
+            Some(Work { kind, age: request.began.elapsed(), ..Work::task(what, since_load) })
         })
     }
 }

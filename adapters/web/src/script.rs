@@ -33,6 +33,7 @@ const PAGE_SCRIPT: &[&str] = &[
     include_str!("../js/injected/animations.js"),
     include_str!("../js/injected/updates.js"),
     include_str!("../js/injected/activity.js"),
+    include_str!("../js/injected/skipping.js"),
     include_str!("../js/injected/aim.js"),
     include_str!("../js/injected/perform.js"),
     include_str!("../js/injected/typing.js"),
@@ -41,8 +42,20 @@ const PAGE_SCRIPT: &[&str] = &[
     include_str!("../js/injected/drop.js"),
     include_str!("../js/injected/main.js"),
 ];
-const HOOKS: &str = include_str!("../js/hooks.js");
-const VALIDITY: &str = include_str!("../js/validity.js");
+/// The modules of the hooks, in the same order.
+const HOOKS: &[&str] = &[
+    include_str!("../js/hooks/builtins.js"),
+    include_str!("../js/hooks/clock.js"),
+    include_str!("../js/hooks/urls.js"),
+    include_str!("../js/hooks/causes.js"),
+    include_str!("../js/hooks/timers.js"),
+    include_str!("../js/hooks/channels.js"),
+    include_str!("../js/hooks/streams.js"),
+    include_str!("../js/hooks/requests.js"),
+    include_str!("../js/hooks/elements.js"),
+    include_str!("../js/hooks/main.js"),
+    include_str!("../js/validity.js"),
+];
 const PAGE: &str = include_str!("../js/page.js");
 
 /// Joins modules into one scope, without their comments. An import takes one line, and no two modules share a name.
@@ -97,7 +110,7 @@ impl Scripts {
 
     /// The source of the hooks.
     pub fn hooks(&self) -> String {
-        static CODE: LazyLock<String> = LazyLock::new(|| bundle(&[VALIDITY, HOOKS]));
+        static CODE: LazyLock<String> = LazyLock::new(|| bundle(HOOKS));
         let background: Vec<String> = self.app.background.iter().map(|glob| glob_to_regex(glob)).collect();
         let (channel, background) = (json!(self.channel), json!(background));
         format!(

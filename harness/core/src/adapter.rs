@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Activity, Deadline, DeviceInfo, Direction, Error, Event, Gesture, Node, Operation, Picture, Result, Scope,
-    Snapshot, Theme, Unseen, Waiver, Window,
+    Snapshot, Theme, Timers, Unseen, Waiver, Window,
 };
 
 /// The conditions that a session asks for. One that cannot be met is an error, never ignored.
@@ -135,7 +135,7 @@ pub struct Shot {
 pub struct Observation {
     /// The pending work.
     pub activity: Activity,
-    /// The screen, as it was when no work was pending.
+    /// The screen, as it was when no work was pending but [deferred](crate::Work::is_deferred) work.
     pub tree: Option<Snapshot>,
 }
 
@@ -191,6 +191,12 @@ pub trait Adapter: Send {
 
     /// What the app is still busy with.
     fn activity(&mut self, deadline: Deadline) -> Result<Activity>;
+
+    /// Moves the app's clock to its next timers and runs them, until one may have begun work that must be waited for.
+    /// It gives the time that this skipped, at most `limit`, or `None` if there is nothing to skip to.
+    fn skip_time(&mut self, _timers: Timers, _limit: Duration, _deadline: Deadline) -> Result<Option<Duration>> {
+        Ok(None)
+    }
 
     /// Scrolls the target into view if need be, aims, and sends input at most once.
     /// The engine has already seen that it is present and enabled, and reads back the result.

@@ -164,6 +164,9 @@ pub enum Operation {
     AddInitScript(String),
     /// Fixes the page's clock at these milliseconds since 1970. Timers keep running.
     SetClock(i64),
+    /// Moves the page's clock on, and runs the timers that fall due. An adapter only prepares for it: the engine then
+    /// calls [`Adapter::skip_time`](crate::Adapter::skip_time).
+    AdvanceClock(Duration),
     /// Evaluates script in the page. The reply is its JSON value.
     Evaluate(String),
     SaveState(PathBuf),
@@ -361,6 +364,7 @@ impl Operation {
             Operation::SetPosition { latitude, longitude } => ("set-position", format!("{latitude} {longitude}")),
             Operation::AddInitScript(script) => ("add-init-script", quote(&shorten(script, 200))),
             Operation::SetClock(time) => ("set-clock", time.to_string()),
+            Operation::AdvanceClock(time) => ("advance-clock", crate::exact_duration(*time)),
             Operation::Evaluate(script) => ("eval", quote(&shorten(script, 200))),
             Operation::SaveState(path) => ("save-state", quote(&path.to_string_lossy())),
             Operation::LoadState(path) => ("load-state", quote(&path.to_string_lossy())),

@@ -96,7 +96,7 @@ codes! {
         CheckError "CHECK_ERROR",
         /// Nothing was checked.
         NoCheck "NO_CHECK",
-        /// Work that an action set off was still going on.
+        /// Work that an action set off was still going on, or the page was still loading.
         Unsettled "UNSETTLED",
         /// The deadline passed, or the app gave no answer in time.
         DeadlineExceeded "DEADLINE_EXCEEDED",

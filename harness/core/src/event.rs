@@ -6,7 +6,7 @@ use std::time::Duration;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, NodeId, SentRequest, Snapshot};
+use crate::{Error, NodeId, SentRequest, Snapshot, Trigger, Work};
 
 /// Something that happened. Adapters report events in order.
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub enum Event {
     ActionBegins,
     /// Input arrived. Updates before this show the screen before the action.
     Input,
+    /// The app is about to handle a timer or an answer.
+    Trigger(Trigger),
     /// Something changed, so it is worth reading the screen again.
     Invalidated,
     /// Some events of one kind were lost, so nothing can show that a certain one did not occur.
@@ -127,19 +129,9 @@ impl std::fmt::Display for Request {
 /// What the app is still busy with.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Activity {
-    /// The pending work, without what is background. Empty means settled.
+    /// The pending work, without what is background.
     Known(Vec<Work>),
     /// The platform cannot say. It counts as settled once the tree has stayed the same for this long
     /// (zero when taking a snapshot itself waits for quiet).
     Unknown(Duration),
-}
-
-/// One piece of pending work.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Work {
-    /// What it is, such as `POST /api/save` or `a 400 ms timer`.
-    pub what: String,
-    /// For the work of a newly loaded document, the time since it loaded; the engine stops waiting at its cap.
-    /// `None` for an action's own work.
-    pub since_load: Option<Duration>,
 }

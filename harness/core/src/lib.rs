@@ -32,6 +32,7 @@ mod verb;
 pub mod view;
 mod visual;
 mod widget;
+mod work;
 
 pub use adapter::*;
 pub use command::*;
@@ -56,3 +57,4 @@ pub use text::Pattern;
 pub use tree::*;
 pub use visual::*;
 pub use widget::*;
+pub use work::*;

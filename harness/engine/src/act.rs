@@ -1,7 +1,7 @@
 //! Actions: settle, find the target, wait until it can take input, and deliver that input at most once.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use uiproof_core::text::quote;
 use uiproof_core::{
@@ -14,7 +14,7 @@ use crate::evidence::Evidence;
 use crate::observer::{Observer, POLL};
 use crate::stillness::Stillness;
 use crate::target::{aim, is_about_target, withheld};
-use crate::{paint, resolve, settle};
+use crate::{before_action, look_ahead, paint, resolve, settle};
 
 /// How long starting, installing or loading may take when the contract sets no deadline.
 const LONG_OPERATION: Duration = Duration::from_secs(60);
@@ -50,8 +50,9 @@ impl Actor<'_> {
         let ends_app = matches!(action, Action::Device(Launch(_) | Terminate | ClearData | Install(_)));
         let tree = if self.observer.device.running || !matches!(action, Action::Device(_)) {
             let scope = self.observer.fills.scope().and(&self.scope);
-            match settle::briefly(self.observer, &scope) {
-                Ok(settled) => settled.snapshot,
+            let limit = self.observer.device.within(self.observer.settings.action_time);
+            match before_action::settle(self.observer, &scope, action, limit) {
+                Ok(tree) => tree,
                 // Starting afresh is the way out of an app that has died or cannot be read.
                 Err(_) if ends_app && self.observer.faults.is_empty() => Arc::default(),
                 Err(error) => return Err(error),
@@ -132,8 +133,7 @@ impl Actor<'_> {
             }
             // A target that has only just appeared may belong to a page that is still starting up.
             if error.code == Code::TargetMissing && !is_last {
-                let limit = until.capped(self.observer.settings.load_time);
-                tree = settle::until(self.observer, &self.scope, limit)?.snapshot;
+                tree = before_action::settle(self.observer, &self.scope, self.action, until)?;
             }
         }
     }
@@ -155,11 +155,13 @@ impl Actor<'_> {
         self.observer.wait(Duration::ZERO)?;
         let is_first = self.draft.route.is_none();
         if is_first {
+            look_ahead::begin_action(self.observer, self.action)?;
             // What came before is not the action's result.
             self.observer.history.since_input.clear();
             self.observer.action_began = self.observer.events.next_number();
         }
         self.draft.attempted = true;
+        let began = Instant::now();
         let (adapter, deadline) = self.observer.device.adapter()?;
         let (route, confirmed) = match input(adapter, deadline)? {
             Delivery::Confirmed(route) => (route, true),
@@ -175,7 +177,7 @@ impl Actor<'_> {
             self.observer.catch_up();
         }
         if is_first {
-            self.observer.history.action_sent(self.draft.before.clone());
+            self.observer.history.action_sent(self.draft.before.clone(), began);
         }
         (self.draft.route, self.draft.confirmed) = (Some(route), confirmed);
         Ok(Try::Done)
@@ -248,6 +250,7 @@ impl Actor<'_> {
                 | Download
                 | DownloadTo(_)
                 | Evaluate(_)
+                | AdvanceClock(_)
         );
         let long = self.observer.device.deadline.filter(|_| slow).or(slow.then(|| Deadline::after(LONG_OPERATION)));
         let mut reply = serde_json::Value::Null;
@@ -276,6 +279,9 @@ impl Actor<'_> {
             Download => self.observer.downloads.add(&mut reply, None)?,
             DownloadTo(file) => {
                 self.observer.downloads.add(&mut reply, Some(&self.observer.settings.root.join(file)))?
+            }
+            AdvanceClock(time) => {
+                long.map_or(Ok(()), |limit| look_ahead::advance_clock(self.observer, *time, limit))?
             }
             Terminate | ClearData => self.observer.device.running = false,
             _ => {}

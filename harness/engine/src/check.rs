@@ -10,9 +10,11 @@ use uiproof_core::{
 use crate::camera::ScreenCamera;
 use crate::draft::Draft;
 use crate::evidence::Evidence;
+use crate::lapse::Shown;
 use crate::observer::{Observer, POLL};
 use crate::paint::{self, Findings};
 use crate::settle::{self, Settled};
+use crate::work::{Purpose, may_change_screen};
 use crate::{happened, judge, never, resolve, tree_pattern};
 
 /// The closure of a `holds` condition. Its error gives a reason why it does not hold, or why that is not known.
@@ -92,6 +94,8 @@ impl Checker<'_, '_> {
         if at_any_moment {
             self.observer.watch(Some(&scope))?;
         }
+        let purpose = Purpose::Check { absence: judge::is_absence(condition) };
+        let mut waited = false;
         // The number of the first update that was read for this condition.
         let mut first_watched = None;
         // A failure is confirmed on the whole screen, which also has the near misses for its message.
@@ -100,11 +104,9 @@ impl Checker<'_, '_> {
         loop {
             let (is_last, confirming) = (until.passed(), unconfirmed.is_some());
             let settled = match clause {
-                _ if at_any_moment || confirming => {
-                    Settled { snapshot: self.observer.observe(&scope, until)?, busy: Vec::new() }
-                }
-                Clause::Require => Settled { busy: Vec::new(), ..settle::briefly(self.observer, &scope)? },
-                _ => settle::until(self.observer, &scope, until)?,
+                _ if at_any_moment || confirming => Settled::unasked(self.observer.observe(&scope, until)?),
+                Clause::Require => settle::for_read(self.observer, &scope)?,
+                _ => settle::wait(self.observer, &scope, until, purpose)?,
             };
             let tree = &settled.snapshot;
             if judge::needs_whole(condition, tree) && scope.extent != Extent::Whole {
@@ -139,10 +141,11 @@ impl Checker<'_, '_> {
                         .expected(condition)
                         .hint("it held later; the page was too busy to be read in time"));
                 }
-                Ok(()) if at_any_moment => return Ok(()),
+                Ok(()) if at_any_moment => return self.held(check, &scope, &settled, waited),
                 Ok(()) => {
                     self.observer.history.since_input.clear();
-                    return self.was_there_before(condition);
+                    self.was_there_before(condition)?;
+                    return self.held(check, &scope, &settled, waited);
                 }
                 Err(error) if is_last || confirming || !resolve::may_change(&error) => {
                     if confirming || !tree.partial || condition.locators().is_empty() {
@@ -152,13 +155,33 @@ impl Checker<'_, '_> {
                     (scope, unconfirmed) = (scope.with_extent(Extent::Whole), Some(error));
                 }
                 Err(_) => {
+                    waited = true;
                     self.observer.wait(POLL.min(until.left()))?;
                     if at_any_moment && !too_late.passed() && self.held_since_input(condition, trusted, &pixels)? {
-                        return Ok(());
+                        return self.held(check, &scope, &settled, waited);
                     }
                 }
             }
         }
+    }
+
+    /// Goes on from a check that has held. While the app has work left, an `ensures` is watched until the run ends.
+    fn held(&mut self, check: &Check, scope: &Scope, settled: &Settled, waited: bool) -> Result<()> {
+        let Check { clause, condition, within } = check;
+        let observer = &mut *self.observer;
+        observer.warn_of_unfinished(settled);
+        observer.rechecks.supersede(condition, &settled.snapshot, waited);
+        let is_about_screen = !judge::is_about_events(condition) && !matches!(condition, Condition::Holds(_));
+        if *clause != Clause::Ensure || !is_about_screen || !settled.pending.iter().any(may_change_screen) {
+            return Ok(());
+        }
+        let (shown, held_after) = (Shown::new(condition, &settled.snapshot, scope), observer.rechecks.count());
+        // The device learns what to watch with this reading. The updates that come with it do not hold that scope yet.
+        observer.watch(Some(&shown.scope))?;
+        let tree = observer.observe(&shown.scope, observer.device.within(observer.settings.action_time))?;
+        observer.rechecks.add(condition, (self.draft.source.clone(), within.unwrap_or_default()), shown, held_after);
+        observer.recheck(&tree);
+        Ok(())
     }
 
     /// Goes through the updates since the last input, of the partial ones only those from the number `trusted` on.

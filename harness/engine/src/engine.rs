@@ -15,7 +15,7 @@ use crate::history::Sent;
 use crate::observer::Observer;
 use crate::results::{Fault, Mark, Origin, Results};
 use crate::settings::Settings;
-use crate::{causes, download, never, read, settle};
+use crate::{causes, download, look_ahead, read};
 
 /// How long the last reading of the screen may take, and after one that fails, the evidence too.
 const LAST_READING: Duration = Duration::from_secs(3);
@@ -327,14 +327,14 @@ impl Engine {
         outcome
     }
 
-    /// Ends the run: settles under any `never` clauses, and writes the evidence. Later calls give the same outcome,
+    /// Ends the run: looks ahead, and writes the evidence. Later calls give the same outcome,
     /// whatever steps are taken in between.
     pub fn conclude(&mut self) -> Outcome {
         if let Some(outcome) = &self.outcome {
             return outcome.clone();
         }
         if self.results.is_clean() {
-            if let Err(error) = self.await_end() {
+            if let Err(error) = look_ahead::end(&mut self.observer, &mut self.results) {
                 self.add_fault(Fault::of_run(error, None, None));
             }
             self.observer.fills.take_faults().into_iter().for_each(|fault| self.results.fault(fault));
@@ -373,17 +373,6 @@ impl Engine {
         }
         self.evidence.has_ended = true;
         self.outcome.insert(outcome).clone()
-    }
-
-    /// A crash after the last check still fails, and so do a broken `never` and, if the config says so, a page error.
-    fn await_end(&mut self) -> Result<()> {
-        if !self.observer.watches.active.is_empty() {
-            return never::end(&mut self.observer, &mut self.results);
-        }
-        if self.observer.device.running && self.observer.settings.page_errors_fail {
-            settle::briefly(&mut self.observer, &Scope::default())?;
-        }
-        self.observer.wait(Duration::ZERO)
     }
 
     fn redacted_outcome(&self) -> Outcome {

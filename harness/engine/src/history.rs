@@ -1,9 +1,11 @@
 //! What a session remembers of the screen: earlier trees for `gone` and `expect`, and what the last action changed.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Instant;
 
-use uiproof_core::{Locator, Result, Snapshot, TreeUpdate, diff_lines};
+use uiproof_core::{Locator, NodeId, Result, Snapshot, TreeUpdate, diff_lines};
 
 use crate::causes::Shown;
 use crate::model::ScreenModel;
@@ -12,6 +14,8 @@ use crate::resolve;
 const MAX_TREES: usize = 200;
 const MAX_NODES: usize = 60_000;
 const MAX_CHANGE_LINES: usize = 200;
+/// For how many of the last actions the screen before them is kept.
+const MAX_BEFORE: usize = 4;
 
 /// The most recent trees, within a limit of count and of nodes.
 #[derive(Default)]
@@ -59,6 +63,16 @@ struct Before {
     tree: Arc<Snapshot>,
     /// The rest of the screen, if that tree is partial.
     model: Option<ScreenModel>,
+    /// Both together, once that has been asked for.
+    joined: OnceCell<Arc<Snapshot>>,
+    began: Instant,
+}
+
+impl Before {
+    fn screen(&self) -> Arc<Snapshot> {
+        let join = || self.model.as_ref().and_then(|model| model.snapshot(&self.tree));
+        self.joined.get_or_init(|| join().map_or_else(|| self.tree.clone(), Arc::new)).clone()
+    }
 }
 
 /// An action whose input was sent.
@@ -81,7 +95,10 @@ pub(crate) struct History {
     model: ScreenModel,
     /// The model as it was when the adapter last said that an action begins.
     checkpoint: Option<ScreenModel>,
-    before_last_action: Option<Before>,
+    /// The last action's comes first.
+    before_actions: VecDeque<Option<Before>>,
+    /// The highest number that a node has had in an update.
+    pub newest_node: NodeId,
     /// What updates have changed since the last step and since the last action began, one line each.
     step_changes: Vec<String>,
     action_changes: Vec<String>,
@@ -103,6 +120,7 @@ impl History {
         }
         .keep(&update.tree);
         self.since_input.keep(&update.tree);
+        self.newest_node = update.tree.nodes().iter().map(|node| node.id).fold(self.newest_node, NodeId::max);
         self.shown.add(&update.tree);
         let lines = self.model.apply(update);
         for changes in [&mut self.step_changes, &mut self.action_changes] {
@@ -115,18 +133,34 @@ impl History {
         self.action_changes.clear();
     }
 
-    /// Notes that the first input of an action that was aimed in `tree` has been sent.
-    pub fn action_sent(&mut self, tree: Option<Arc<Snapshot>>) {
+    /// Notes that the first input of an action that was aimed in `tree` has been sent, from the moment `began` on.
+    pub fn action_sent(&mut self, tree: Option<Arc<Snapshot>>, began: Instant) {
         self.shown = Shown::default();
         self.since_input.kept.iter().for_each(|update| self.shown.add(update));
         let model = self.checkpoint.take();
-        self.before_last_action = tree.map(|tree| Before { model: model.filter(|_| tree.partial), tree });
+        let before = |tree: Arc<Snapshot>| Before {
+            model: model.filter(|_| tree.partial),
+            tree,
+            joined: OnceCell::new(),
+            began,
+        };
+        self.before_actions.truncate(MAX_BEFORE - 1);
+        self.before_actions.push_front(tree.map(before));
     }
 
     /// As much as is known of the screen that the last action began on.
     pub fn before_last_action(&self) -> Option<Arc<Snapshot>> {
-        let Before { tree, model } = self.before_last_action.as_ref()?;
-        Some(model.as_ref().and_then(|model| model.snapshot(tree)).map_or_else(|| tree.clone(), Arc::new))
+        self.before_actions.front()?.as_ref().map(Before::screen)
+    }
+
+    /// The same for each of the last few actions.
+    pub fn before_actions(&self) -> impl Iterator<Item = Arc<Snapshot>> {
+        self.before_actions.iter().flatten().map(Before::screen)
+    }
+
+    /// The same for the action that was the last at `moment`.
+    pub fn before_action_at(&self, moment: Instant) -> Option<Arc<Snapshot>> {
+        self.before_actions.iter().flatten().find(|before| before.began <= moment).map(Before::screen)
     }
 
     /// The lines that say what has changed since this was last asked.

@@ -4,6 +4,7 @@
 
 mod absence;
 mod act;
+mod before_action;
 mod camera;
 mod causes;
 mod check;
@@ -19,6 +20,8 @@ mod formatting;
 mod happened;
 mod history;
 mod judge;
+mod lapse;
+mod look_ahead;
 mod model;
 mod never;
 mod observer;
@@ -26,6 +29,7 @@ mod paint;
 mod pop_up;
 mod read;
 mod read_back;
+mod recheck;
 mod resolve;
 mod results;
 mod settings;
@@ -35,6 +39,7 @@ mod target;
 mod tree_pattern;
 mod watch;
 mod widgets;
+mod work;
 
 pub use engine::Engine;
 pub use results::Mark;

@@ -7,6 +7,7 @@ use uiproof_core::{Code, Condition, Deadline, Error, Result, Scope, Source, show
 use crate::events::stream_of;
 use crate::observer::{Observer, POLL};
 use crate::results::Results;
+use crate::settle::Settled;
 use crate::watch::Watch;
 use crate::{resolve, settle};
 
@@ -38,22 +39,21 @@ pub(crate) fn start(observer: &mut Observer, condition: &Condition, source: Opti
     observer.wait(Duration::ZERO)
 }
 
-/// Lets the app settle under the clauses, and enters each in the results.
-pub(crate) fn end(observer: &mut Observer, results: &mut Results) -> Result<()> {
+/// Enters each clause in the results, once the app has `settled` on a screen that can be read completely.
+pub(crate) fn end(observer: &mut Observer, results: &mut Results, mut settled: Settled) -> Result<()> {
     let until = Deadline::after(observer.settings.check_time);
     // The last state is judged by new pictures.
-    observer.watches.active.iter_mut().for_each(|watch| watch.pixels = Default::default());
-    let end = loop {
-        let settled = settle::until(observer, &Scope::default(), until)?;
-        let mut end = settled.finished();
-        if observer.watches.active.iter().any(Watch::is_on_screen) {
-            end = end.and_then(|()| resolve::complete(&settled.snapshot));
-        }
-        if end.is_ok() || until.passed() {
-            break end;
-        }
+    if observer.watches.active.iter().any(|watch| !watch.pixels.is_empty()) {
+        observer.watches.active.iter_mut().for_each(|watch| watch.pixels = Default::default());
+        observer.observe(&Scope::default(), until)?;
+    }
+    let is_on_screen = observer.watches.active.iter().any(Watch::is_on_screen);
+    let complete = |settled: &Settled| if is_on_screen { resolve::complete(&settled.snapshot) } else { Ok(()) };
+    while settled.finished().is_ok() && complete(&settled).is_err() && !until.passed() {
         observer.wait(POLL)?;
-    };
+        settled = settle::wait(observer, &Scope::default(), until, settled.purpose)?;
+    }
+    let end = settled.finished().and_then(|()| complete(&settled));
     for watch in std::mem::take(&mut observer.watches.active) {
         let every = show_duration(watch.since.elapsed() / watch.samples.max(1));
         let polled = (!observer.device.sees_all()).then(|| format!("{} times, about every {every}", watch.samples));

@@ -13,11 +13,14 @@ use crate::device::Device;
 use crate::download::Downloads;
 use crate::events::{AppEvent, EventLog};
 use crate::history::History;
+use crate::recheck::Rechecks;
 use crate::results::Fault;
 use crate::settings::Settings;
+use crate::settle::Settled;
 use crate::stillness::Stillness;
 use crate::watch::Watches;
 use crate::widgets::Fills;
+use crate::work::{self, HORIZON};
 
 /// How long to wait between readings when no event comes. A style or a property can change without one.
 pub(crate) const POLL: Duration = Duration::from_millis(50);
@@ -34,6 +37,9 @@ pub(crate) struct Observer {
     /// The number of the first event since the last action began.
     pub action_began: usize,
     pub watches: Watches,
+    pub rechecks: Rechecks,
+    /// How much time the look-ahead may still skip.
+    pub horizon: Duration,
     /// What was seen to be wrong outside any step, and is not yet reported.
     pub faults: VecDeque<Fault>,
     pub secrets: Vec<SecretString>,
@@ -48,6 +54,8 @@ impl Observer {
             device: Device::new(adapter),
             watches: Watches { active: Vec::new(), root: settings.root.clone() },
             settings,
+            rechecks: Rechecks::default(),
+            horizon: HORIZON,
             last: None,
             history: History::default(),
             stillness: Stillness::restarted(),
@@ -67,15 +75,29 @@ impl Observer {
         }
     }
 
-    /// Has the device report every state of what the `never` clauses watch, and of `also`.
+    /// Warns of the work that a verdict was reached without.
+    pub fn warn_of_unfinished(&mut self, settled: &Settled) {
+        if settled.finished().is_ok() {
+            work::give_up_on(&settled.pending, settled.purpose, &self.settings)
+                .into_iter()
+                .for_each(|it| self.warn(it));
+        }
+    }
+
+    /// What the `never` clauses and the rechecks need of every state of the screen.
+    fn watched(&self) -> Option<Scope> {
+        self.watches.scope().into_iter().chain(self.rechecks.scope()).reduce(|all, own| all.and(&own))
+    }
+
+    /// Has the device report every state of what is [watched](Self::watched), and of `also`.
     pub fn watch(&mut self, also: Option<&Scope>) -> Result<()> {
-        let scope = also.map(|also| self.widened(also)).or_else(|| self.watches.scope().map(|own| self.widened(&own)));
+        let scope = also.map(|also| self.widened(also)).or_else(|| self.watched().map(|own| self.widened(&own)));
         self.device.adapter_for_evidence().map(|adapter| adapter.watch_scope(scope.as_ref()))
     }
 
-    /// A step's scope, with what the `never` clauses need of the same reading.
+    /// A step's scope, with what is watched.
     pub fn widened(&self, scope: &Scope) -> Scope {
-        let scope = self.watches.scope().unwrap_or_default().and(scope);
+        let scope = self.watched().unwrap_or_default().and(scope);
         scope.with_extent(if self.settings.read_whole { Extent::Whole } else { Extent::Candidates })
     }
 
@@ -107,7 +129,14 @@ impl Observer {
         self.last = Some(tree.clone());
         self.faults.extend(self.watches.see_tree(&tree, &mut self.device));
         self.wait(Duration::ZERO)?;
+        // After the events, which say what brought this screen about.
+        self.recheck(&tree);
         Ok(tree)
+    }
+
+    /// Judges the rechecks on a state of the screen.
+    pub fn recheck(&mut self, tree: &Arc<Snapshot>) {
+        self.rechecks.see_tree(tree, &mut self.device, &self.history, &self.settings.root);
     }
 
     /// Takes in events, waiting up to `time` for one. A fault among them ends the step.
@@ -130,12 +159,17 @@ impl Observer {
         match event {
             Event::Update(update) => {
                 self.faults.extend(self.watches.see_tree(&update.tree, &mut self.device));
+                self.recheck(&update.tree);
                 self.history.update(&update);
             }
             Event::ActionBegins => self.history.action_begins(),
             Event::Input => self.history.since_input.clear(),
+            Event::Trigger(trigger) => self.rechecks.see_trigger(trigger),
             Event::Invalidated => {}
-            Event::Sampled(why) => self.watches.active.iter_mut().for_each(|watch| watch.sampled = Some(why.clone())),
+            Event::Sampled(why) => {
+                self.watches.active.iter_mut().for_each(|watch| watch.sampled = Some(why.clone()));
+                self.warn(format!("{why}, so the work that it had begun by then could not be followed"));
+            }
             Event::Missed { what, why } => {
                 if what == Stream::PageErrors {
                     self.device.info.capabilities.retain(|capability| *capability != Capability::PageErrors);
@@ -152,6 +186,7 @@ impl Observer {
             Event::PageError(text) => {
                 let message = format!("uncaught page error: {}", brief(text.lines().next().unwrap_or_default()));
                 self.log(AppEvent::PageError(text));
+                self.rechecks.see_page_error();
                 if self.settings.page_errors_fail {
                     self.fault(Error::new(Code::PageError, message).hint("the evidence has the stack"));
                 } else {

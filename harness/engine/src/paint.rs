@@ -272,11 +272,15 @@ fn follow_content(tree: &Snapshot, nodes: &mut [Node], at: usize) {
     nodes[at].scrolled_out |= !is_in_view;
 }
 
-/// What the pixels last showed for a `never` clause, so that a page which keeps changing is not photographed each time.
+/// What the pixels last showed for a `never` clause or a recheck, so that a page which keeps changing is not photographed each time.
 #[derive(Default)]
 pub(crate) struct RecentFindings(Option<(Instant, Findings)>);
 
 impl RecentFindings {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// `tree` without the nodes that are hidden now, and had exactly the same doubts in it. A moment that is over,
     /// or of which no picture can be taken, keeps its layout facts.
     pub fn correct(&mut self, device: &mut Device, tree: &Arc<Snapshot>, condition: &Condition) -> Arc<Snapshot> {

@@ -6,6 +6,7 @@ use crate::camera::ScreenCamera;
 use crate::draft::Draft;
 use crate::evidence::Evidence;
 use crate::observer::{Observer, POLL};
+use crate::work::{Purpose, is_worth_naming};
 use crate::{find, paint, resolve, settle};
 
 /// `scope` is that of the read's locators, and of as much around them as its caller wants to see.
@@ -21,7 +22,7 @@ pub(crate) fn read(
         _ => Extent::Candidates,
     });
     let scope = Scope { paint: matches!(read, Read::All(_) | Read::Count(_)), ..scope };
-    let settled = match settle::briefly(observer, &scope) {
+    let settled = match settle::for_read(observer, &scope) {
         Ok(settled) => settled,
         // The log of an app that has died is the most wanted of all.
         Err(_) if matches!(read, Read::Logs) => return Ok(Output::Logs(observer.events.logs_since(0))),
@@ -35,9 +36,10 @@ pub(crate) fn read(
             let until = observer.device.within(observer.settings.load_time);
             while snapshot.is_blank() && snapshot.url != "about:blank" && !until.passed() {
                 observer.wait(POLL)?;
-                snapshot = settle::until(observer, &scope, until)?.snapshot;
+                snapshot = settle::wait(observer, &scope, until, Purpose::Read)?.snapshot;
             }
-            Output::Snapshot { snapshot, busy: settled.busy.into_iter().map(|work| work.what).collect() }
+            let busy = settled.pending.into_iter().filter(is_worth_naming).map(|work| work.what).collect();
+            Output::Snapshot { snapshot, busy }
         }
         Read::All(locator) | Read::Count(locator) => {
             let snapshot = paint::settle_doubts(&mut observer.device, &snapshot, locator)?;

@@ -10,7 +10,7 @@ pub struct Settings {
     pub check_time: Duration,
     /// How long an action waits for its target, and for its result to be read back.
     pub action_time: Duration,
-    /// The cap on waiting for a new document's work, and on settling before an action or a read.
+    /// The cap on waiting for a new document's work before an action, and on settling before a read.
     pub load_time: Duration,
     /// Whether an uncaught page error is a failure, and not a warning.
     pub page_errors_fail: bool,

@@ -1,49 +1,63 @@
 //! Waiting until the app has finished its work, and reading the screen then.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use uiproof_core::{Activity, Code, Deadline, Error, Observation, Result, Scope, Snapshot, Work};
+use uiproof_core::{Activity, Deadline, Observation, Result, Scope, Snapshot, Work};
 
 use crate::observer::{Observer, POLL};
+use crate::work::Purpose;
 
-/// A tree, and what had not finished when it was read.
+/// A verdict that has waited until its deadline for work that need not end gives other work this long to end.
+const OVERTIME: Duration = Duration::from_millis(1500);
+
+/// A tree, and the work that was pending when it was read.
 pub(crate) struct Settled {
     pub snapshot: Arc<Snapshot>,
-    pub busy: Vec<Work>,
+    pub pending: Vec<Work>,
+    pub purpose: Purpose,
 }
 
 impl Settled {
-    /// An end state cannot be judged while an action's own work goes on. A document's start-up affects no verdict.
+    /// A tree that was read without asking what is pending.
+    pub fn unasked(snapshot: Arc<Snapshot>) -> Settled {
+        Settled { snapshot, pending: Vec::new(), purpose: Purpose::Read }
+    }
+
+    /// An error if a verdict cannot rest on this tree.
     pub fn finished(&self) -> Result<()> {
-        let own = self.busy.iter().filter(|work| work.since_load.is_none());
-        match own.map(|work| work.what.as_str()).take(5).collect::<Vec<_>>() {
-            work if work.is_empty() => Ok(()),
-            work => Err(Error::new(Code::Unsettled, format!("the app still busy: {}", work.join(", ")))
-                .hint("allow more time with `within`, or list a long poll under `background` in uiproof.toml")),
-        }
+        self.purpose.allows_verdict(&self.pending)
     }
 }
 
-/// Settles as before an action or a read: running out of time affects no verdict.
+/// Settles as before more input: running out of time affects no verdict.
 pub(crate) fn briefly(observer: &mut Observer, scope: &Scope) -> Result<Settled> {
-    until(observer, scope, observer.device.within(observer.settings.load_time))
+    wait(observer, scope, observer.device.within(observer.settings.load_time), Purpose::Action)
 }
 
-/// Waits until nothing is pending or `limit` has passed, and reads the screen.
-pub(crate) fn until(observer: &mut Observer, scope: &Scope, limit: Deadline) -> Result<Settled> {
+/// Settles as before a read, which also waits for what an open channel may still bring.
+pub(crate) fn for_read(observer: &mut Observer, scope: &Scope) -> Result<Settled> {
+    wait(observer, scope, observer.device.within(observer.settings.load_time), Purpose::Read)
+}
+
+/// Waits until nothing that matters for `purpose` is pending or `limit` has passed, and reads the screen.
+pub(crate) fn wait(observer: &mut Observer, scope: &Scope, limit: Deadline, purpose: Purpose) -> Result<Settled> {
     let retry_until = limit.max(observer.device.within(observer.settings.action_time));
+    let (overtime, mut had_finished) = (Deadline::after(limit.left() + OVERTIME), false);
     loop {
         let widened = observer.widened(scope);
         let (adapter, deadline) = observer.device.adapter()?;
         match adapter.observe_settled(&widened, deadline)? {
-            Observation { tree: Some(tree), .. } => {
-                return Ok(Settled { snapshot: observer.take_in_tree(tree)?, busy: Vec::new() });
-            }
-            Observation { activity: Activity::Known(busy), .. } => {
-                let is_capped = |work: &Work| work.since_load.is_some_and(|age| age >= observer.settings.load_time);
-                if busy.iter().all(is_capped) || limit.passed() {
-                    return Ok(Settled { snapshot: observer.observe(scope, retry_until)?, busy });
+            Observation { activity: Activity::Known(pending), tree } => {
+                let has_finished = purpose.allows_verdict(&pending).is_ok();
+                had_finished |= has_finished;
+                let limit = if had_finished && !has_finished { overtime } else { limit };
+                if purpose.awaited(&pending, &observer.settings).next().is_none() || limit.passed() {
+                    let snapshot = match tree {
+                        Some(tree) => observer.take_in_tree(tree)?,
+                        None => observer.observe(scope, retry_until)?,
+                    };
+                    return Ok(Settled { snapshot, pending, purpose });
                 }
                 observer.wait(POLL.min(limit.left()))?;
             }
@@ -52,11 +66,11 @@ pub(crate) fn until(observer: &mut Observer, scope: &Scope, limit: Deadline) -> 
                 let snapshot = observer.observe(scope, retry_until)?;
                 let missing = window.saturating_sub(observer.stillness.lasted(began));
                 if missing.is_zero() {
-                    return Ok(Settled { snapshot, busy: Vec::new() });
+                    return Ok(Settled { snapshot, pending: Vec::new(), purpose });
                 }
                 if limit.passed() && observer.stillness.is_restless(window) {
-                    let busy = vec![Work { what: "the screen keeps changing".into(), since_load: None }];
-                    return Ok(Settled { snapshot, busy });
+                    let pending = vec![Work::task("the screen keeps changing", None)];
+                    return Ok(Settled { snapshot, pending, purpose });
                 }
                 observer.wait(POLL.min(missing))?;
             }

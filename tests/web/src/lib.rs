@@ -1,6 +1,7 @@
 //! The gauntlet: pages with known right verdicts, and a server for them.
 
 mod gauntlet;
+mod live;
 mod server;
 
 pub use gauntlet::{Run, play, runs};

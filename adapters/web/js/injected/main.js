@@ -1,6 +1,6 @@
 // The page script: it runs in an isolated world of every document, and answers the adapter's calls.
 
-import { activity, times } from './activity.js';
+import { isDeferred, pendingWork, times } from './activity.js';
 import { GUARDED_EVENTS, arm, inspect, targetOf, throughFrame } from './aim.js';
 import { noticeValidation, validationEvents } from './bubble.js';
 import { addRoot, ask, isSmall, link, nextFrame, resetTasks } from './dom.js';
@@ -13,6 +13,7 @@ import { countControlsLeftOut, readTreeAndProof, select } from './read.js';
 import { Screen } from './screen.js';
 import { SMALL, Selection } from './selection.js';
 import { forget, send, sendTree, session } from './session.js';
+import { nextTimer, runTimers } from './skipping.js';
 import { TYPING_EVENTS, endFill, followTyping } from './typing.js';
 import { flush, invalidate, invalidateAll, invalidateForLoad, invalidateWithSiblings, observeMutations, once, schedule, scheduleLater, sendBaseline, takeMutations } from './updates.js';
 
@@ -121,6 +122,7 @@ function takeBus(event) {
     bus.addEventListener(type, answer => (link.answer = /** @type {CustomEvent} */ (answer).detail));
   }
   bus.addEventListener('done', () => send('done'));
+  bus.addEventListener('trigger', trigger => send('trigger', JSON.parse(/** @type {CustomEvent} */ (trigger).detail)));
   bus.addEventListener('shadow', () => takeShadowRoot(/** @type {ShadowRoot} */ (bus.getRootNode())));
   bus.addEventListener('attached', () => (link.internals = true));
   bus.addEventListener('styled', () => {
@@ -212,8 +214,8 @@ function begin({ guard, baseline }) {
 async function observe(wanted) {
   // A dialog of the browser's own may have cut the last pictures short.
   endProbe();
-  const work = wanted.settled ? await activity() : [];
-  if (work.length) return { work };
+  const work = wanted.settled ? await pendingWork() : [];
+  if (!work.every(isDeferred)) return { work };
   if (wanted.resend) {
     forget();
     invalidateAll();
@@ -245,7 +247,9 @@ function prepare(wanted) {
 
 /** @type {Record<string, (args: any) => unknown>} */
 const methods = {
-  activity,
+  activity: pendingWork,
+  nextTimer,
+  runTimers,
   observe,
   begin,
   prepare,

@@ -110,9 +110,8 @@ impl SessionState {
 
     pub fn describe(&self, id: &str) -> Option<Tab> {
         let tab = self.frames.get(id)?;
-        let work = |what: String, own: bool, began: Instant| Work {
-            what,
-            since_load: (!own).then(|| tab.loaded.unwrap_or(began).elapsed()),
+        let work = |what: String, own: bool, began: Instant| {
+            Work::task(what, (!own).then(|| tab.loaded.unwrap_or(began).elapsed()))
         };
         let is_live = |it: &&Navigation| it.id.is_some() || it.asked.elapsed() < NAVIGATION_START_TIMEOUT;
         let frames = self.frames.iter().filter(|(own, frame)| frame.tab == id && *own != id);
@@ -332,11 +331,12 @@ impl SessionState {
             let is_awaited = match (text(&request["destination"]), text(&request["initiatorType"])) {
                 _ if self.scripts.as_ref().is_some_and(|scripts| scripts.is_background(url)) => false,
                 ("script" | "style", _) => true,
-                // A page's own fetches are left to `js/hooks.js`, but a worker's cannot be told from those.
+                // A page's own fetches are left to `js/hooks`, but a worker's cannot be told from those.
                 ("", kind) if kind != "beacon" && !self.workers.is_empty() => !self.requests.is_poll(url),
                 _ => false,
             };
-            let awaited = is_awaited.then(|| Awaited { own: self.is_acting_on(&frame), by: frame.clone() });
+            let is_code = request["destination"] != "";
+            let awaited = is_awaited.then(|| Awaited { own: self.is_acting_on(&frame), by: frame.clone(), is_code });
             self.latest.drain(..self.latest.len().saturating_sub(MAX_RECENT_REQUESTS));
             self.latest.push_back((text(&request["method"]).to_owned(), url.to_owned()));
             return self.requests.begin(&id, &frame, &sent_request(params), awaited);

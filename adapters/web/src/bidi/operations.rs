@@ -8,7 +8,6 @@ use super::events::SessionState;
 use super::session::Session;
 use crate::connection::{Reply, no_answer, text};
 use crate::driver::{DOWNLOAD_START_TIMEOUT, Prelude, no_download, not_loaded};
-use crate::script::page_call;
 use crate::state::Cookie;
 
 impl Session {
@@ -45,9 +44,6 @@ impl Session {
             SetOffline(offline) => {
                 let conditions = json!({ "networkConditions": offline.then(|| json!({ "type": "offline" })) });
                 self.call_user("emulation.setNetworkConditions", conditions, deadline)?;
-            }
-            SetClock(time) => {
-                self.add_script(Prelude { source: page_call("fixClock", &json!([time])), runs_now: true }, deadline)?
             }
             other => return Err(Error::unsupported(format!("`{}`", other.words().0))),
         }

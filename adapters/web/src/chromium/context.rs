@@ -170,9 +170,8 @@ impl Context {
     }
 
     pub fn describe(&self, tab: &TabState) -> Tab {
-        let work = |what: String, own: bool, began: Instant| Work {
-            what,
-            since_load: (!own).then(|| tab.loaded.unwrap_or(began).elapsed()),
+        let work = |what: String, own: bool, began: Instant| {
+            Work::task(what, (!own).then(|| tab.loaded.unwrap_or(began).elapsed()))
         };
         let frames =
             self.live_navigations().filter(|(frame, navigation)| navigation.tab == tab.id && **frame != tab.id);

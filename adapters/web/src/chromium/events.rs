@@ -233,7 +233,7 @@ impl Context {
                 if url.starts_with("data:") || url.starts_with("blob:") {
                     return;
                 }
-                // A page's own fetches are left to `js/hooks.js`, which knows what caused them.
+                // A page's own fetches are left to `js/hooks`, which knows what caused them.
                 let is_awaited = match (self.attached[session].kind.as_str(), text(&params["type"])) {
                     _ if self.scripts.is_background(url) => false,
                     ("worker", "Fetch" | "XHR") => !self.requests.is_poll(url),
@@ -241,11 +241,12 @@ impl Context {
                     _ => false,
                 };
                 let own = self.tab_mut(&tab).is_some_and(|tab| tab.loaded.is_none());
+                let is_code = !matches!(text(&params["type"]), "Fetch" | "XHR");
                 self.requests.begin(
                     id,
                     session,
                     &sent_request(id, request),
-                    is_awaited.then_some(Awaited { by: tab, own }),
+                    is_awaited.then_some(Awaited { by: tab, own, is_code }),
                 );
             }
             "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {

@@ -65,9 +65,6 @@ impl Session {
                 self.with_context(|context| context.offline = *offline)?;
                 self.call_all(|context, _| vec![context.connectivity()], deadline)?;
             }
-            SetClock(time) => {
-                self.add_script(Prelude { source: page_call("fixClock", &json!([time])), runs_now: true }, deadline)?
-            }
             other => return Err(Error::unsupported(format!("`{}`", other.words().0))),
         }
         Ok(Value::Null)

@@ -34,7 +34,7 @@ impl Driver for Session {
     fn tab(&mut self) -> Result<Tab> {
         let mut tab = Tab { id: self.tab.clone(), dialog: self.dialog.clone(), ..Tab::default() };
         for (path, state) in self.places() {
-            let mut busy = |what: &str, since_load| tab.work.push(Work { what: what.into(), since_load });
+            let mut busy = |what: &str, since_load| tab.work.push(Work::task(what, since_load));
             match state {
                 State { leaving: true, .. } if path.is_empty() => tab.leaving_for = Some("the next page".into()),
                 State { leaving: true, .. } => busy("a frame loading", None),

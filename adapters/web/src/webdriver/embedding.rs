@@ -3,8 +3,7 @@
 use crate::script::Scripts;
 
 /// What the page script takes from `js/embed.js` in place of the page's own.
-const BUILT_INS: &str =
-    "{Map, Set, WeakMap, WeakSet, Promise, MutationObserver, JSON, setTimeout, requestAnimationFrame, MessageChannel}";
+const BUILT_INS: &str = "{Map, Set, WeakMap, WeakSet, Promise, MutationObserver, JSON, performance, setTimeout, requestAnimationFrame, MessageChannel}";
 
 /// A script that starts the page script and the hooks. With `late`, the page's own scripts have run before it.
 pub(super) fn embedding(scripts: &Scripts, late: bool) -> String {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use uiproof_core::{Work, locked};
+use uiproof_core::{Work, WorkKind, locked};
 
 use crate::requests::without_query;
 
@@ -30,6 +30,7 @@ struct Request {
     what: String,
     is_code: bool,
     is_own: bool,
+    began: Instant,
     ended: Option<Instant>,
 }
 
@@ -59,7 +60,7 @@ impl Traffic {
         }
         state.count += 1;
         let (number, is_own) = (state.count, state.loaded.is_none());
-        state.requests.insert(number, Request { what, is_code, is_own, ended: None });
+        state.requests.insert(number, Request { what, is_code, is_own, began: Instant::now(), ended: None });
         Some(Pending(self.clone(), number))
     }
 
@@ -69,7 +70,11 @@ impl Traffic {
         state.requests.retain(|_, request| request.ended.is_none_or(|ended| ended.elapsed() < GRACE_PERIOD));
         let since_load = |request: &Request| state.loaded.filter(|_| !request.is_own).map(|loaded| loaded.elapsed());
         let awaited = state.requests.values().filter(|request| request.is_code || has_workers);
-        awaited.map(|request| Work { what: request.what.clone(), since_load: since_load(request) }).collect()
+        let work = |request: &Request| {
+            let kind = if request.is_code { WorkKind::StartUp } else { WorkKind::Task };
+            Work { kind, age: request.began.elapsed(), ..Work::task(&request.what, since_load(request)) }
+        };
+        awaited.map(work).collect()
     }
 }
 

@@ -189,6 +189,7 @@ impl Builder<'_, '_> {
             }
             "add-init-script" => Operation::AddInitScript(call.text("script")),
             "set-clock" => Operation::SetClock(self.need("time", call.number("time")?)?),
+            "advance-clock" => Operation::AdvanceClock(self.need("time", call.time("time")?)?),
             "eval" => Operation::Evaluate(self.call.text("script")),
             "save-state" => Operation::SaveState(self.call.text("file").into()),
             "load-state" => Operation::LoadState(self.call.text("file").into()),

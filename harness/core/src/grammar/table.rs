@@ -148,6 +148,7 @@ const APP_VERBS: &[Verb] = verbs! {
         "set-position" NOT_DESKTOP, "Put the browser or phone at a place on earth", &[word("latitude"), word("longitude")];
         "add-init-script" WEB, "Run JavaScript before each new page's own", &[word("script")];
         "set-clock" WEB, "Fix the page's clock", &[param("time", Form::Required, "milliseconds since 1970")];
+        "advance-clock" WEB, "Move the page's clock on, and run its timers", &[param("time", Form::Required, "such as 90s or 15m")];
         "eval" WEB, "Evaluate JavaScript in the page", &[word("script")];
         "save-state" WEB, "Save cookies and storage", &[word("file")];
         "load-state" WEB, "Load cookies and storage", &[word("file")];

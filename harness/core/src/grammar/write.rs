@@ -202,6 +202,7 @@ impl Line {
             }
             SetPosition { latitude, longitude } => self.point(&Point { x: *latitude, y: *longitude }),
             SetClock(time) => self.word(time.to_string()),
+            AdvanceClock(time) => self.word(exact_duration(*time)),
             Terminate | ClearData | Back | Forward | Reload | Home | HideKeyboard | CloseWindow | Download => self,
         }
     }

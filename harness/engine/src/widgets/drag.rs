@@ -9,6 +9,7 @@ use crate::act::{Actor, Try};
 use crate::observer::POLL;
 use crate::settle;
 use crate::target::{aim, enabled};
+use crate::work::Purpose;
 
 /// The longest that the button is held still for the timers that the press set off.
 const LONGEST_LIFT: Duration = Duration::from_secs(1);
@@ -65,7 +66,10 @@ impl Actor<'_> {
                     self.observer.wait(POLL.min(until.left()))?;
                 }
             }
-            None => drop(settle::until(self.observer, &self.scope, self.observer.device.within(LONGEST_LIFT))?),
+            None => {
+                let limit = self.observer.device.within(LONGEST_LIFT);
+                settle::wait(self.observer, &self.scope, limit, Purpose::Action)?;
+            }
         }
         self.drag_step(DragStep::Lift)?;
         let tree =

@@ -395,6 +395,7 @@ impl Writer {
             }
             SetPosition { latitude, longitude } => format!("set_position({latitude:?}, {longitude:?})"),
             AddInitScript(script) => format!("add_init_script({})", string(script)),
+            AdvanceClock(time) => format!("advance_clock({})", duration(*time)),
             SetClock(time) => {
                 format!(
                     "set_clock(std::time::UNIX_EPOCH {} millis({}))",

@@ -103,6 +103,24 @@ impl<P: Platform> Session<P> {
         self.operate(Operation::SetClock(since_1970));
     }
 
+    /// Moves the page's clock on, and runs the timers that fall due, in order. The requests that they make are let
+    /// finish. The clocks of the server and of workers do not move.
+    ///
+    /// ```no_run
+    /// # use uiproof::prelude::*;
+    /// # fn warns_when_idle(app: &mut Session<Web>) {
+    /// app.advance_clock(secs(15 * 60));
+    /// app.ensure(text("Are you still there?").visible());
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn advance_clock(&mut self, time: Duration)
+    where
+        P: can::Browse,
+    {
+        self.operate(Operation::AdvanceClock(time));
+    }
+
     /// Evaluates script in the page, and gives its value.
     #[track_caller]
     pub fn eval(&mut self, script: &str) -> Json

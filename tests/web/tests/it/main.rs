@@ -2,6 +2,8 @@
 
 mod actions;
 mod checks;
+mod clock;
+mod composed;
 mod engines;
 mod kit;
 mod names;
