@@ -22,6 +22,7 @@ mod ids;
 pub mod ios;
 mod labels;
 mod lease;
+mod lists;
 mod screen;
 mod slider;
 mod webdriver;

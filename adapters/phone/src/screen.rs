@@ -7,6 +7,7 @@ use uiproof_core::{Code, Error, Node, Rect, Result, Role, Snapshot, Unseen};
 use crate::cover::{Cover, uncovered};
 use crate::ids::Ids;
 use crate::labels;
+use crate::lists::{self, LeftOut};
 
 /// The largest dump that is read.
 pub const MAX_BYTES: usize = 16 << 20;
@@ -54,6 +55,8 @@ pub struct Screen {
     pub elements: Vec<Element>,
     /// What lies over them.
     pub covers: Vec<Cover>,
+    /// What is missing from its areas that scroll.
+    pub left_out: LeftOut,
 }
 
 impl Screen {
@@ -69,6 +72,7 @@ impl Screen {
         let shape = Snapshot::new(self.viewport, bare);
         let labels = labels::normalize(&mut nodes, &shape);
         place_parts_of_rows(&mut nodes, &shape);
+        lists::mark(&mut nodes, &shape, self.left_out);
         self.clip(&mut nodes, &shape);
         mark_unusable(&mut nodes, &shape);
         ids.assign(&mut nodes, &shape);

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use uiproof_core::{
-    Action, Area, Claim, Clause, Code, Command, Direction, Error, Gesture, Locator, Operation, Output, Read, Result,
-    State,
+    Action, Area, Claim, Clause, Code, Command, Direction, Error, Filter, Gesture, Locator, Operation, Output, Read,
+    Result, State,
 };
 use uiproof_engine::Engine;
 
@@ -30,6 +30,11 @@ fn demand(app: &mut Engine, holds: bool, fact: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(error).inspect_err(|error| app.fail(error.clone(), None)) }
 }
 
+/// For a claim of absence. Android cannot rule anything out among the rows that are scrolled out.
+fn on_screen(target: Locator) -> Locator {
+    target.and(Filter::State(State::OnScreen, true))
+}
+
 pub(crate) const CASES: &[Case] = &[
     Case {
         name: "reads the screen",
@@ -40,7 +45,7 @@ pub(crate) const CASES: &[Case] = &[
             app.ensure(button("Twin"), Claim::Count(2))?;
             app.ensure(textbox("Name"), value(""))?;
             app.ensure(named("Subscribe"), checked(false))?;
-            app.ensure(button("Close dialog"), Claim::Absent)
+            app.ensure(on_screen(button("Close dialog")), Claim::Absent)
         },
     },
     Case {
@@ -199,6 +204,6 @@ pub(crate) const CASES: &[Case] = &[
     Case {
         name: "is inconclusive on the going of what was never there",
         ends: &[Code::NeverSeen],
-        steps: |app| ensure_briefly(app, text("Nowhere"), Claim::Gone),
+        steps: |app| ensure_briefly(app, on_screen(text("Nowhere")), Claim::Gone),
     },
 ];

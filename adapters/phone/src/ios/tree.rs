@@ -4,6 +4,7 @@ use serde_json::Value;
 use uiproof_core::{Checked, Node, Rect, Result, Role, Snapshot, Unseen};
 
 use crate::cover::Cover;
+use crate::lists::LeftOut;
 use crate::screen::{Element, Screen, bullets, decode, malformed};
 use crate::xml;
 
@@ -62,7 +63,8 @@ fn arrange(elements: Vec<Element>) -> Result<Screen> {
     let Some(app) = elements.first().filter(|first| kind(first) == "Application") else {
         return Err(malformed("it does not start with an application"));
     };
-    let mut screen = Screen { app: app.text("bundleId").to_owned(), viewport: frame(app)?, ..Screen::default() };
+    let (viewport, left_out) = (frame(app)?, LeftOut::UnmadeCells);
+    let mut screen = Screen { app: app.text("bundleId").to_owned(), viewport, left_out, ..Screen::default() };
     let mut elements = elements.into_iter().peekable();
     while let Some(mut element) = elements.next() {
         let depth = element.node.depth;

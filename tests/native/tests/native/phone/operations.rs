@@ -1,7 +1,7 @@
 //! What only phones do: two fingers, sliders, launch arguments, the location, airplane mode, pushes and media.
 
 use uiproof_core::grammar::parse_line;
-use uiproof_core::{Claim, Code, Launch, Lease, Operation, Result, Verdict};
+use uiproof_core::{Claim, Code, Filter, Launch, Lease, Operation, Result, State, Verdict};
 use uiproof_engine::Engine;
 use uiproof_phone::android;
 use uiproof_support::Scratch;
@@ -10,7 +10,12 @@ use uiproof_tests_native::steps::{Steps, button, named, text};
 
 use super::rig::{Rig, Route, adb, code, engine, on_every_route, on_routes, timeout};
 
-on_every_route!(two_fingers_pinch_turn_and_pan, a_slider_is_set_and_read_back, the_app_comes_back_as_it_was);
+on_every_route!(
+    two_fingers_pinch_turn_and_pan,
+    a_slider_is_set_and_read_back,
+    the_app_comes_back_as_it_was,
+    what_is_scrolled_out_is_not_absent
+);
 
 fn run(app: &mut Engine, line: &str) -> Result<()> {
     app.step(parse_line(line)?.expect("a command")).map(drop)
@@ -45,6 +50,15 @@ fn a_slider_is_set_and_read_back(rig: &Rig) {
         code(app.fill(named("Volume"), between)),
         if rig.is_android() { Code::NotReadBack } else { Code::Unsupported }
     );
+}
+
+fn what_is_scrolled_out_is_not_absent(rig: &Rig) {
+    let mut app = rig.launch(REFERENCE);
+    // iOS lists all of a scroll view, so there the row is seen.
+    let expected = if rig.is_android() { Code::NotRuledOut } else { Code::CheckFailed };
+    assert_eq!(code(app.ensure(button("Far"), Claim::Absent)), expected);
+    assert_eq!(code(run(&mut app, "ensure count 'text*=Row' 7")), expected);
+    app.ensure(button("Far").and(Filter::State(State::OnScreen, true)), Claim::Absent).unwrap();
 }
 
 fn the_app_comes_back_as_it_was(rig: &Rig) {

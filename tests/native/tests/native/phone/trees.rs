@@ -167,3 +167,23 @@ fn the_parts_of_a_row_that_is_scrolled_out_lie_in_that_row() {
     assert!(below.is_present() && below.scrolled_out && below.bounds.unwrap().y == 900.0);
     assert_eq!(one(&tree, named("Hidden")).unseen, Some(Unseen::Hidden));
 }
+
+#[test]
+fn a_list_that_may_have_more_rows_says_so() {
+    let has_more = |tree: Snapshot| tree.nodes().iter().any(|node| node.items.is_some_and(|items| items.has_more()));
+    for (node, expected) in
+        [("RecyclerView' scrollable='true", true), ("RecyclerView", false), ("Spinner' scrollable='true", false)]
+    {
+        assert_eq!(has_more(android(&format!("<node class='{node}'><node class='View'/></node>"))), expected, "{node}");
+    }
+    // A scroll view has all of its content.
+    for (kind, y, expected) in [
+        ("CollectionView", 100, false),
+        ("CollectionView", 750, true),
+        ("Table", -10, true),
+        ("ScrollView", 900, false),
+    ] {
+        let list = element(kind, "", [0, 800], json!([element("Cell", "", [y, 44], Value::Null)]));
+        assert_eq!(has_more(ios(json!([list]))), expected, "{kind} at {y}");
+    }
+}
