@@ -13,6 +13,8 @@ use crate::{Error, NodeId, SentRequest, Snapshot, Trigger, Work};
 pub enum Event {
     /// The screen changed. Only adapters with [`Capability::Updates`](crate::Capability) send these.
     Update(TreeUpdate),
+    /// On a polled device: a part of the screen, read as it appeared. It shows what was there, and nothing of what was not.
+    Appeared(Arc<Snapshot>),
     /// An action is about to touch the app, and every update before it has been reported.
     ActionBegins,
     /// Input arrived. Updates before this show the screen before the action.

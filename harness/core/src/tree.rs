@@ -85,6 +85,29 @@ impl std::fmt::Display for Items {
     }
 }
 
+/// A fact about an element that its toolkit does not report truly.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unreported {
+    /// Which.
+    pub fact: Fact,
+    /// The toolkit and its limit.
+    pub why: String,
+}
+
+/// What a toolkit may fail to report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    /// Whether the element is enabled.
+    Enabled,
+    /// What it holds.
+    Value,
+    /// The rows inside it.
+    Rows,
+    /// Whatever is scrolled out of view inside it.
+    ScrolledOut,
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -181,6 +204,8 @@ sparse! {
         pub unread: Option<String>,
         /// It is unread only while it loads or a dialog blocks it, and nothing is drawn there unnoticed meanwhile.
         pub unread_for_now: bool,
+        /// What its toolkit is known to leave out or get wrong. A check that depends on that is inconclusive.
+        pub unreported: Option<Unreported>,
         /// In a [partial](Snapshot::partial) tree: not all of its content is there.
         pub incomplete: bool,
         /// For a document that was read only in the viewport: about how many controls lie outside that.

@@ -4,7 +4,7 @@
 use uiproof_core::{Claim, Code, Condition, Error, Filter, Locator, Node, Rect, Result, Role, Snapshot, State, Unseen};
 
 use crate::history::History;
-use crate::resolve;
+use crate::{resolve, unreported};
 
 /// How far the edges of two boxes may differ for one to lie in the other's place.
 const SAME_PLACE: f64 = 2.0;
@@ -23,6 +23,9 @@ pub(crate) fn is_conclusive(condition: &Condition, tree: &Snapshot, earlier: &Hi
     };
     let seen = resolve::seen(tree, target)?;
     if seen.len() <= wanted {
+        if unreported::hides_no_match(tree, target, !seen.is_empty()).is_err() {
+            unreported::hides_no_match(tree, target, earlier.has_seen(target)?)?;
+        }
         none_is_undrawn(tree, target, &seen, earlier)?;
     }
     // A count is of what is seen. The screen behind a panel may have its own.

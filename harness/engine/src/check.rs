@@ -190,6 +190,9 @@ impl Checker<'_, '_> {
         if judge::is_about_events(condition) || matches!(condition, Condition::Holds(_)) {
             return Ok(false);
         }
+        if !self.observer.device.sees_all() && !judge::is_shown_by_a_part(condition) {
+            return Ok(false);
+        }
         let history = &mut self.observer.history;
         while let Some((number, tree)) = history.since_input.oldest() {
             if (number >= trusted || !tree.partial) && !judge::needs_whole(condition, &tree) {

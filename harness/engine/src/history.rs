@@ -128,6 +128,13 @@ impl History {
         }
     }
 
+    /// Keeps a part of a polled screen that was read as it appeared.
+    pub fn appeared(&mut self, part: &Arc<Snapshot>) {
+        self.updates.keep(part);
+        self.since_input.keep(part);
+        self.shown.add(part);
+    }
+
     pub fn action_begins(&mut self) {
         self.checkpoint = Some(self.model.clone());
         self.action_changes.clear();

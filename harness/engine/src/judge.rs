@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use uiproof_core::text::{quote, shorten};
-use uiproof_core::{Claim, Code, Condition, Error, Locator, Pattern, Result, Snapshot, State, Stream, Verdict, view};
+use uiproof_core::{
+    Claim, Code, Condition, Error, Fact, Locator, Pattern, Result, Snapshot, State, Stream, Verdict, view,
+};
 
 use crate::events::{AppEvent, stream_of};
 use crate::resolve::{self, control_of, in_context};
 use crate::tree_pattern::TreePattern;
+use crate::unreported;
 use crate::{absence, choices, paint, pop_up};
 
 fn failed(found: impl Into<String>) -> Error {
@@ -53,6 +56,15 @@ pub(crate) fn is_local(condition: &Condition) -> bool {
         Condition::Element { target, .. } => target.is_local(),
         _ => matches!(condition, Condition::Url(_) | Condition::Title(_)),
     }
+}
+
+/// Whether a condition is only that something was there, which a part of a polled screen can show.
+pub(crate) fn is_shown_by_a_part(condition: &Condition) -> bool {
+    is_local(condition)
+        && matches!(
+            condition,
+            Condition::Element { claim: Claim::Visible | Claim::Text(_) | Claim::Is(State::OnScreen, true), .. }
+        )
 }
 
 /// Whether a partial tree lacks what the condition needs: the words around a field that may have its value drawn there,
@@ -122,6 +134,11 @@ fn of_drawn(target: &Locator, claim: &Claim, tree: &Snapshot, at: usize) -> Resu
 
 fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
     let node = &tree[at];
+    match claim {
+        Claim::Is(State::Enabled, _) => unreported::is_known(tree, control_of(tree, at), Fact::Enabled)?,
+        Claim::Text(_) | Claim::Value(_) => unreported::is_known(tree, control_of(tree, at), Fact::Value)?,
+        _ => {}
+    }
     match claim {
         Claim::Is(state, has) => {
             let at = if matches!(state, State::Checked | State::Enabled) { control_of(tree, at) } else { at };

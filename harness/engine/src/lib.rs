@@ -37,6 +37,7 @@ mod settle;
 mod stillness;
 mod target;
 mod tree_pattern;
+mod unreported;
 mod watch;
 mod widgets;
 mod work;

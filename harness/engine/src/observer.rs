@@ -162,6 +162,10 @@ impl Observer {
                 self.recheck(&update.tree);
                 self.history.update(&update);
             }
+            Event::Appeared(part) => {
+                self.faults.extend(self.watches.see_part(&part));
+                self.history.appeared(&part);
+            }
             Event::ActionBegins => self.history.action_begins(),
             Event::Input => self.history.since_input.clear(),
             Event::Trigger(trigger) => self.rechecks.see_trigger(trigger),

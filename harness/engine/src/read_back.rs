@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use uiproof_core::text::{fold, quote, shorten};
 use uiproof_core::{
-    Code, Deadline, Error, Extent, Filter, Locator, Node, NodeId, Rect, Result, Role, Scope, Snapshot, State,
+    Code, Deadline, Error, Extent, Fact, Filter, Locator, Node, NodeId, Rect, Result, Role, Scope, Snapshot, State,
     show_duration,
 };
 
 use crate::observer::{Observer, POLL};
-use crate::{resolve, settle};
+use crate::{resolve, settle, unreported};
 
 /// The control that a verb works on.
 pub(crate) struct Control<'a> {
@@ -81,7 +81,13 @@ impl Control<'_> {
         let (mut tree, mut settled) = (observer.observe(&scope, until)?, false);
         loop {
             let result = match self.find(&tree) {
-                Some(at) => check(&tree, at).map(|()| Some((tree.clone(), at))),
+                Some(at) => {
+                    let checked = check(&tree, at);
+                    if checked.is_err() {
+                        unreported::is_known(&tree, at, Fact::Value).map_err(Error::delivered)?;
+                    }
+                    checked.map(|()| Some((tree.clone(), at)))
+                }
                 None if settled => self.check_place(&tree, &is_result).map(|was_read| {
                     // A to-do leaves its list when it is ticked, and a code box submits itself.
                     if !was_read {

@@ -2,6 +2,8 @@
 
 use uiproof_core::{Code, Error, Filter, Locator, Node, Result, Role, Snapshot, Verdict};
 
+use crate::unreported;
+
 /// The matches that a person can see. Those shut off by a modal dialog count only when no other does.
 pub(crate) fn seen(tree: &Snapshot, locator: &Locator) -> Result<Vec<usize>> {
     let present = tree.find(locator)?;
@@ -53,7 +55,7 @@ fn no_match(tree: &Snapshot, locator: &Locator) -> Result<Error> {
     if let Some((at, cause)) = unseen.iter().find_map(|at| Some((*at, tree[*at].unseen.as_ref()?))) {
         return Ok(Error::new(Code::TargetHidden, format!("{}, but it is {cause}", tree.describe(at))));
     }
-    if let Err(unknown) = complete(tree) {
+    if let Err(unknown) = complete(tree).and_then(|()| unreported::hides_no_match(tree, locator, false)) {
         return Ok(unknown);
     }
     if let [Filter::Node(_)] = locator.filters.as_slice() {

@@ -8,9 +8,9 @@ use uiproof_core::{Claim, Code, Condition, Error, Extent, Result, Scope, Snapsho
 
 use crate::device::Device;
 use crate::events::{AppEvent, stream_of};
-use crate::judge;
 use crate::paint::RecentFindings;
 use crate::results::Fault;
+use crate::{judge, unreported};
 
 pub(crate) struct Watch {
     pub condition: Condition,
@@ -74,11 +74,25 @@ impl Watches {
         let root = &self.root;
         end_broken(&mut self.active, |watch| {
             watch.samples += 1;
+            if let Condition::Element { target, .. } = &watch.condition
+                && let Err(gap) = unreported::hides_no_match(tree, target, false)
+            {
+                watch.missed.get_or_insert_with(|| gap.message.trim_start_matches("no match, but ").to_owned());
+            }
             // Pixels only ever take from what the layout shows.
             if !judge::is_absence(&watch.condition) && judge::violation(&watch.condition, tree, root)?.is_none() {
                 return Ok(None);
             }
             judge::violation(&watch.condition, &watch.pixels.correct(device, tree, &watch.condition), root)
+        })
+    }
+
+    /// As [`see_tree`](Self::see_tree), for a part of a polled screen.
+    pub fn see_part(&mut self, part: &Snapshot) -> Vec<Fault> {
+        let root = &self.root;
+        end_broken(&mut self.active, |watch| match judge::is_shown_by_a_part(&watch.condition) {
+            true => judge::violation(&watch.condition, part, root),
+            false => Ok(None),
         })
     }
 

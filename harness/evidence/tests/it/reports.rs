@@ -81,7 +81,8 @@ fn markup_and_terminal_escapes_stay_text_in_every_file() {
     let paths = [evidence.path().to_owned()];
     let printed =
         [Audit::of(&paths).unwrap().to_string(), History::read(&paths, std::time::Duration::MAX).unwrap().to_string()];
-    let written = files(evidence.path()).into_iter().filter(|file| !file.ends_with("screenshot.png")).map(text);
+    let written =
+        files(evidence.path()).into_iter().filter(|file| file.extension().is_none_or(|kind| kind != "png")).map(text);
     for output in written.chain(printed) {
         assert!(!output.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\0', '\r']), "{output}");
     }
