@@ -40,6 +40,11 @@ fn has_words(node: &Node) -> bool {
     node.text.chars().any(char::is_alphanumeric)
 }
 
+/// Whether a text is only the cross that removes a chip. An emoji's variation selector may follow it.
+pub(crate) fn is_cross(text: &str) -> bool {
+    matches!(text.trim().trim_end_matches(['\u{fe0e}', '\u{fe0f}']), "×" | "✕" | "✖" | "⨯" | "x" | "X")
+}
+
 /// A choice that is drawn before a field.
 #[derive(Clone, Copy)]
 pub(crate) struct Chip {
@@ -82,8 +87,8 @@ pub(crate) fn chips(tree: &Snapshot, at: usize) -> Vec<Chip> {
     }
     let is_small = |part: usize| tree[part].bounds.is_some_and(|own| own.width.max(own.height) <= REMOVE_SIZE);
     let is_button = |part: usize| {
-        let is_cross = !has_words(&tree[part]) || tree[part].text.trim().eq_ignore_ascii_case("x");
-        is_small(part) && is_cross && (tree[part].is_control() || tree[part].role == Role::Image)
+        let is_icon = !has_words(&tree[part]) || is_cross(&tree[part].text);
+        is_small(part) && is_icon && (tree[part].is_control() || tree[part].role == Role::Image)
     };
     let (buttons, words): (Vec<usize>, Vec<usize>) = parts.into_iter().partition(|part| is_button(*part));
     let words: Vec<usize> = words.into_iter().filter(|part| has_words(&tree[*part])).collect();
@@ -102,10 +107,10 @@ pub(crate) fn chips(tree: &Snapshot, at: usize) -> Vec<Chip> {
         };
         // An icon that leads the words removes them only if it is a button.
         let beside = beside.filter(touches).filter(|button| !buttons_lead || tree[**button].role == Role::Button);
-        // With no frame to show that it belongs to the field, it must be a cross or have the words in its name.
+        // It must be a cross, have the words in its name, or be an icon in the field's frame.
         let is_for_words = |button: &&usize| {
             let says_so = mentions(&fold(&tree[**button].name), &fold(&tree[words].text));
-            is_framed || says_so || tree[**button].text.trim().starts_with(['×', '✕', '✖', '⨯', 'x', 'X'])
+            (is_framed && tree[**button].text.trim().is_empty()) || says_so || is_cross(&tree[**button].text)
         };
         let beside = beside.filter(is_for_words);
         let whole = std::iter::once(words)

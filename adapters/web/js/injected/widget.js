@@ -20,7 +20,7 @@ const isOutlined = style => /[1-9]/.test(style.borderWidth) || style.boxShadow !
  * @param {Element} field
  */
 function frameAround(field) {
-  if (isOutlined(getComputedStyle(field)) && hasArea(boxOf(field), 24)) return null;
+  if (isOutlined(getComputedStyle(field)) && hasArea(boxOf(field), 12)) return null;
   const labels = [...labelsOf(field), ...labelledBy(field)];
   let frame = null;
   for (let up = parentOf(field), count = 0; up && up !== document.body && count < MAX_WRAPPERS; up = parentOf(up), count++) {

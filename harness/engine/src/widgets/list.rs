@@ -11,7 +11,7 @@ use super::input::{if_supported, key};
 use super::kind::Kind;
 use super::options::{Options, lineage};
 use crate::act::{Actor, MAX_SCROLLS};
-use crate::choices::{Wanted, chips, holds_options, is_marked, is_option, shown_choices};
+use crate::choices::{Wanted, chips, holds_options, is_cross, is_inner_text, is_marked, is_option, shown_choices};
 use crate::read_back::Control;
 use crate::target::target_at;
 
@@ -82,6 +82,12 @@ impl<'a, 'b> List<'a, 'b> {
 
     /// Makes the choice. True if nothing is left for the control to show.
     fn choose(&mut self, names: &[String]) -> Result<bool> {
+        // A list that takes only so many choices needs the room.
+        for other in self.shown() {
+            if !self.wanted.names.contains(&other) && self.has_chip(&other) {
+                self.remove_chip(&other)?;
+            }
+        }
         for name in names {
             self.turn_on(name, &Gesture::CLICK)?;
         }
@@ -187,7 +193,10 @@ impl<'a, 'b> List<'a, 'b> {
             return Ok(());
         }
         self.options = Options::after(&self.tree);
-        self.send_to_control(&Gesture::CLICK)?;
+        let find = |tree: &Snapshot| self.control.require(tree).map(|at| part_that_opens(tree, at));
+        let wanted = format!("to open {}", self.control.name());
+        self.actor.send_to((self.control, self.tree.clone()), (&Gesture::CLICK, &wanted), find)?;
+        self.look()?;
         // A click on a field that takes text may only place the caret.
         if self.options.all(&self.tree, self.control).is_empty() && !self.is_open() && self.control.node().editable {
             if_supported(self.send_to_control(&Gesture::Press(key("ArrowDown"))))?;
@@ -366,23 +375,28 @@ impl<'a, 'b> List<'a, 'b> {
         chips(tree, self.control.find(tree)?).into_iter().find(|chip| fold(&tree[chip.words].text) == name)
     }
 
+    fn remove_chip(&mut self, name: &str) -> Result<()> {
+        let find = |list: &Self| list.chip(&list.tree, name).and_then(|chip| chip.remove);
+        // An open list may cover the chips, or shut off all but itself.
+        if find(self).is_some_and(|at| self.tree[at].inert || self.tree[at].covered_by.is_some()) {
+            self.close()?;
+            self.look_after_choice()?;
+        }
+        let Some(at) = find(self) else { return Ok(()) };
+        // A chip that is one button is removed with a key.
+        let is_whole_chip = fold(&self.tree.text(at)).contains(name);
+        let gesture = if is_whole_chip { Gesture::Press(key("Delete")) } else { Gesture::CLICK };
+        let id = self.tree[at].id;
+        let find =
+            |tree: &Snapshot| tree.position(id).ok_or_else(|| Error::new(Code::TargetMissing, "no button for that"));
+        let wanted = format!("to remove {}", quote(name));
+        self.actor.send_to((self.control, self.tree.clone()), (&gesture, &wanted), find)?;
+        self.look_after_choice()
+    }
+
     fn turn_off(&mut self, name: &str) -> Result<()> {
         if self.has_chip(name) && !self.is_marked(name) {
-            let find = |tree: &Snapshot| {
-                let remove = self.chip(tree, name).and_then(|chip| chip.remove);
-                remove.ok_or_else(|| Error::new(Code::TargetMissing, "no button for that"))
-            };
-            let (control, tree) = (self.control, self.tree.clone());
-            let at = find(&tree)?;
-            // A chip that is one button is removed with a key.
-            let gesture =
-                if fold(&tree.text(at)).contains(name) { Gesture::Press(key("Delete")) } else { Gesture::CLICK };
-            let id = tree[at].id;
-            let find = |tree: &Snapshot| {
-                tree.position(id).ok_or_else(|| Error::new(Code::TargetMissing, "no button for that"))
-            };
-            self.actor.send_to((control, tree), (&gesture, &format!("to remove {}", quote(name))), find)?;
-            return self.look_after_choice();
+            return self.remove_chip(name);
         }
         if self.wanted.names.is_empty() && !self.takes_several && !self.is_chip(name) {
             return Err(Error::new(Code::InvalidArgs, format!("{} takes exactly one choice", self.control.name()))
@@ -399,6 +413,16 @@ impl<'a, 'b> List<'a, 'b> {
         }
         Ok(())
     }
+}
+
+/// Where to click a drop-down. With chips inside it, a point that is picked blindly may be on the cross that removes one.
+fn part_that_opens(tree: &Snapshot, control: usize) -> usize {
+    let parts = || tree.descendants(control).filter(|at| tree[*at].is_present() && is_inner_text(tree, control, *at));
+    if !parts().any(|at| is_cross(&tree[at].text)) {
+        return control;
+    }
+    let words = || parts().find(|at| tree[*at].text.chars().any(char::is_alphanumeric) && !is_cross(&tree[*at].text));
+    parts().find(|at| tree[*at].editable).or_else(words).unwrap_or(control)
 }
 
 /// The click that adds to a choice or takes from it, where a plain one replaces it.

@@ -77,7 +77,11 @@ impl Options {
     pub fn named(&self, tree: &Snapshot, control: &Control<'_>, name: &str) -> Result<Vec<usize>> {
         let parts = self.parts(tree, control);
         let ids: HashSet<NodeId> = parts.iter().map(|at| tree[*at].id).collect();
-        let found = tree.find_among(&Filter::Name(name.into()).into(), &|node: &Node| ids.contains(&node.id))?;
+        let mut found = tree.find_among(&Filter::Name(name.into()).into(), &|node: &Node| ids.contains(&node.id))?;
+        if found.is_empty() {
+            // An option's name may say more than its words, such as "Press to select".
+            found.extend(parts.iter().filter(|at| is_option(&tree[**at]) && fold(&tree.text(**at)) == fold(name)));
+        }
         let rank = |at: &usize| match lineage(tree, *at).position(|up| is_option(&tree[up])) {
             Some(0) => 0,
             Some(_) => 1,

@@ -2,6 +2,7 @@
 
 mod docs;
 mod domains;
+mod downloads;
 mod kit;
 mod report;
 mod report_of_a_suite;
