@@ -89,6 +89,17 @@ fn measure(program: &str, python: &str, rounds: usize) -> Result<Row> {
     Ok(Row { nodes, peer_nodes, peer: median(theirs), cold, full: median(full), repeat: median(repeat) })
 }
 
+/// The number of nodes of an empty sheet on a whole screen, and the time of a snapshot. xa11y would ask for all its cells.
+fn measure_calc(rounds: usize) -> Result<(usize, f64)> {
+    let mut calc =
+        Device::lease(None, deadline())?.open(&App::running("soffice --calc"), &Launch::default(), deadline())?;
+    calc.operate(&Operation::Launch(None), deadline())?;
+    std::thread::sleep(Duration::from_secs(5));
+    let taken = (0..rounds).map(|_| timed(|| Ok(calc.snapshot(deadline())?.nodes().len())));
+    let (times, nodes): (Vec<f64>, Vec<usize>) = taken.collect::<Result<_>>()?;
+    Ok((nodes[rounds - 1], median(times)))
+}
+
 pub fn main() -> Result<()> {
     let [_, python, rounds] = &std::env::args().collect::<Vec<_>>()[..] else {
         return Err("give PYTHON ROUNDS".into());
@@ -110,5 +121,7 @@ pub fn main() -> Result<()> {
     }
     let [cold, full, repeat] = [cold_gains, full_gains, repeat_gains].map(median);
     println!("\nmedian over apps: cold {cold:.1}×, full {full:.1}×; repeat on GTK {repeat:.1}×");
+    let (nodes, time) = measure_calc(rounds)?;
+    println!("LibreOffice Calc: {nodes} nodes in {time:.0} ms");
     Ok(())
 }

@@ -1,12 +1,13 @@
-"""The reference screen of the conformance suite, and a screen of traps, in GTK 3 or 4.
+"""The reference screen of the conformance suite, a screen of traps and one of many rows, in GTK 3 or 4.
 
-usage: gtk.py 3|4 reference|traps
+usage: gtk.py 3|4 reference|traps|rows
 """
 
 import os
 import resource
 import sys
 import time
+from pathlib import Path
 
 import gi
 
@@ -83,6 +84,12 @@ def traps():
     def cover(_):
         show(Gtk.Window(title="Palette", transient_for=WINDOW, default_width=1900, default_height=1100))
 
+    def flash(_):
+        GLib.timeout_add(300, message.set_text, "Could not save")
+        GLib.timeout_add(400, lambda: (message.set_text(""), Path("flashed").touch()) and False)
+
+    message, layers = Gtk.Label(), holding(Gtk.Overlay(), box(button("Lower")))
+    layers.add_overlay(button("Upper"))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     stubborn = Gtk.CheckButton(label="Stubborn")
     stubborn.connect("toggled", lambda _: GLib.idle_add(stubborn.set_active, False))
@@ -98,6 +105,8 @@ def traps():
         button("Quit", lambda _: os._exit(0)),
         button("Cover", cover),
         button("Open dialog", open_dialog),
+        box(button("Flash", flash), message),
+        layers,
         stubborn,
         pages,
         labelled("Volume", volume),
@@ -106,9 +115,21 @@ def traps():
     ]
 
 
+def rows():
+    store, chosen = Gtk.ListStore(str), Gtk.Label()
+    for row in range(1, 2001):
+        store.append([f"item {row}"])
+    view, size = Gtk.TreeView(model=store), Gtk.ComboBoxText()
+    view.append_column(Gtk.TreeViewColumn("Item", Gtk.CellRendererText(), text=0))
+    view.connect("row-activated", lambda _, path, __: chosen.set_text(f"Opened {store[path][0]}"))
+    size.append_text("Small")
+    size.set_active(0)
+    return [chosen, size, holding(Gtk.ScrolledWindow(min_content_height=300), view)]
+
+
 GLib.set_prgname(sys.argv[2])
 WINDOW = Gtk.Window(title="Screen", default_width=420)
-show(holding(WINDOW, box(*{"reference": reference, "traps": traps}[sys.argv[2]](), vertical=True)))
+show(holding(WINDOW, box(*{"reference": reference, "traps": traps, "rows": rows}[sys.argv[2]](), vertical=True)))
 LOOP = GLib.MainLoop()
 WINDOW.connect("unrealize", lambda _: LOOP.quit())
 LOOP.run()

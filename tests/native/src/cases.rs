@@ -41,7 +41,7 @@ pub(crate) const CASES: &[Case] = &[
         ends: PASS,
         steps: |app| {
             app.ensure(text("Reference"), Claim::Visible)?;
-            app.ensure(button("Count"), Claim::Is(State::Enabled, true))?;
+            app.ensure(named("Subscribe"), Claim::Is(State::Enabled, true))?;
             app.ensure(button("Twin"), Claim::Count(2))?;
             app.ensure(textbox("Name"), value(""))?;
             app.ensure(named("Subscribe"), checked(false))?;

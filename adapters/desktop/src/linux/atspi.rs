@@ -32,8 +32,10 @@ pub enum State {
     Selected = 23,
     Sensitive = 24,
     Showing = 25,
+    Transient = 28,
     Vertical = 29,
     Visible = 30,
+    ManagesDescendants = 31,
     Indeterminate = 32,
     Checkable = 41,
     ReadOnly = 43,
@@ -95,9 +97,17 @@ pub fn object((owner, path): Reference) -> Object {
     Object { owner, path: path.to_string() }
 }
 
+fn is_real(object: &Object) -> bool {
+    object.path != "/org/a11y/atspi/null"
+}
+
+/// The element that a reply names, if any.
+pub fn reference(reply: &Reply) -> Option<Object> {
+    reply.value().map(object).filter(is_real)
+}
+
 pub fn children(reply: &Reply) -> Option<Vec<Object>> {
-    let listed = reply.value::<Vec<Reference>>()?.into_iter().map(object);
-    Some(listed.filter(|child| child.path != "/org/a11y/atspi/null").collect())
+    Some(reply.value::<Vec<Reference>>()?.into_iter().map(object).filter(is_real).collect())
 }
 
 /// The area in a reply to `GetExtents`. GTK 3 puts what it does not draw at `i32::MIN`.

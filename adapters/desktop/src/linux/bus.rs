@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::future::Future;
+use std::time::Duration;
 
 use async_io::Timer;
 use futures_lite::{FutureExt, StreamExt};
@@ -118,6 +119,21 @@ impl Bus {
         until(deadline, async { builder.build().await.map(Bus).map_err(lost) })
     }
 
+    /// Has the bus send this connection every signal of one app.
+    pub fn signals_from(self, owner: &str, deadline: Deadline) -> Result<Signals> {
+        let daemon = Object::new("org.freedesktop.DBus", "/org/freedesktop/DBus");
+        let rule = format!("type='signal',sender='{owner}'");
+        self.send(daemon.call("org.freedesktop.DBus", "AddMatch", &rule), deadline)?;
+        Ok(Signals { incoming: MessageStream::from(&self.0), bus: self })
+    }
+
+    /// Reads the socket, for as long as it is polled.
+    async fn read<T>(&self) -> T {
+        loop {
+            self.0.executor().tick().await;
+        }
+    }
+
     pub fn send(&self, call: Call, deadline: Deadline) -> Result<Reply> {
         Ok(self.send_all(&[call], deadline)?.remove(0))
     }
@@ -148,11 +164,30 @@ impl Bus {
                 }
             }
         };
-        let read = async {
-            loop {
-                self.0.executor().tick().await;
+        until(deadline, exchange.or(self.read()))
+    }
+}
+
+/// A connection that only receives.
+pub(super) struct Signals {
+    bus: Bus,
+    incoming: MessageStream,
+}
+
+impl Signals {
+    /// The signals that come together, waiting up to `time` for the first.
+    pub fn receive(&mut self, time: Duration) -> Result<Vec<Message>> {
+        const GAP: Duration = Duration::from_millis(1);
+        const MAX_TOGETHER: usize = 1000;
+        let mut received = Vec::new();
+        while received.len() < MAX_TOGETHER {
+            let next = async { self.incoming.next().await.ok_or_else(|| lost("it was closed"))?.map_err(lost) };
+            match until(Deadline::after(if received.is_empty() { time } else { GAP }), next.or(self.bus.read())) {
+                Ok(signal) => received.push(signal),
+                Err(error) if error.code == Code::DeadlineExceeded => break,
+                Err(error) => return Err(error),
             }
-        };
-        until(deadline, exchange.or(read))
+        }
+        Ok(received)
     }
 }

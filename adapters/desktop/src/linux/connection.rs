@@ -49,6 +49,8 @@ pub(super) struct AppConnection {
     pub root: Object,
     pub pid: u32,
     pub toolkit: Toolkit,
+    /// Slint leaves out what is scrolled out of view, and the areas that scroll.
+    pub omits_scrolled_out: bool,
     bus: Bus,
     /// GTK 3's own socket, which is faster than the bus, and its address.
     peer: Option<(Bus, String)>,
@@ -65,7 +67,7 @@ impl AppConnection {
             let address = bus.send(root.call(APPLICATION, "GetApplicationBusAddress", &()), deadline)?;
             peer = address.value::<String>().and_then(|address| Some((Bus::peer(&address, deadline).ok()?, address)));
         }
-        Ok(AppConnection { root, pid, toolkit, bus: bus.clone(), peer })
+        Ok(AppConnection { root, pid, toolkit, omits_scrolled_out: text(0) == "Slint", bus: bus.clone(), peer })
     }
 
     pub fn send_all(&self, calls: &[Call], deadline: Deadline) -> Result<Vec<Reply>> {

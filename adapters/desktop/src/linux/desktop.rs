@@ -19,18 +19,15 @@ pub(super) struct Desktop {
 }
 
 impl Desktop {
-    pub fn accessibility_bus(&self, deadline: Deadline) -> Result<Bus> {
-        let address = match (&self.started, std::env::var("AT_SPI_BUS_ADDRESS")) {
-            (Some(started), _) => started.accessibility_address().to_owned(),
-            (None, Ok(address)) if !address.is_empty() => address,
-            (None, _) => {
-                Bus::session(deadline).and_then(|bus| atspi::bus_address(&bus, deadline)).map_err(|error| {
-                    Error::new(Code::DeviceUnavailable, format!("the user's desktop has no accessibility bus: {error}"))
-                        .hint("run inside a desktop session that has at-spi2-core, or use the device `private`")
-                })?
-            }
-        };
-        Bus::connect(&address, deadline)
+    pub fn accessibility_address(&self, deadline: Deadline) -> Result<String> {
+        match (&self.started, std::env::var("AT_SPI_BUS_ADDRESS")) {
+            (Some(started), _) => Ok(started.accessibility_address().to_owned()),
+            (None, Ok(address)) if !address.is_empty() => Ok(address),
+            (None, _) => Bus::session(deadline).and_then(|bus| atspi::bus_address(&bus, deadline)).map_err(|error| {
+                Error::new(Code::DeviceUnavailable, format!("the user's desktop has no accessibility bus: {error}"))
+                    .hint("run inside a desktop session that has at-spi2-core, or use the device `private`")
+            }),
+        }
     }
 
     pub fn display(&self) -> Result<Display> {

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
+use uiproof_core::text::tidy;
 use uiproof_core::{Deadline, Result, Role};
 
-use super::atspi::{self, ACCESSIBLE, ACTION, Reference, SELECTION, TABLE, TEXT, Toolkit, VALUE};
+use super::atspi::{self, ACCESSIBLE, ACTION, Reference, SELECTION, State, TABLE, TEXT, Toolkit, VALUE};
 use super::bus::{Call, Object, Reply};
 use super::connection::AppConnection;
-use super::roles;
 use super::walk::Item;
+use super::{roles, translate};
 
 /// `ATSPI_RELATION_LABELLED_BY`.
 const LABELLED_BY: u32 = 2;
@@ -38,14 +39,14 @@ impl Details {
         let mut known = std::mem::take(&mut self.test_ids);
         let (mut asked, mut calls) = (Vec::new(), Vec::new());
         for (at, item) in items.iter_mut().enumerate().skip(1).filter(|(_, item)| item.unseen.is_none()) {
-            let id = known.remove(&item.object).filter(|_| app.toolkit != Toolkit::AccessKit);
+            let id = known.remove(item.key()).filter(|_| app.toolkit != Toolkit::AccessKit);
             for (detail, call) in questions(item, app.toolkit, id.is_none()) {
                 asked.push((at, detail));
                 calls.push(call);
             }
             if let Some(id) = id {
                 item.test_id.clone_from(&id);
-                self.test_ids.insert(item.object.clone(), id);
+                self.test_ids.insert(item.key().clone(), id);
             }
         }
         while !calls.is_empty() {
@@ -77,10 +78,10 @@ impl Details {
                 let (_, labels) = relations.find(|(kind, _)| *kind == LABELLED_BY)?;
                 item.labelled_by = labels.into_iter().next().map(atspi::object);
             }
-            Detail::Description => item.description = reply.property()?,
+            Detail::Description => item.description = plain_text(&reply.property::<String>()?),
             Detail::TestId => {
                 item.test_id = reply.property().unwrap_or_default();
-                self.test_ids.insert(item.object.clone(), item.test_id.clone());
+                self.test_ids.insert(item.key().clone(), item.test_id.clone());
             }
             Detail::Chosen => item.chosen = reply.value().map(atspi::object),
             Detail::Actions => item.no_actions = reply.property::<i32>().is_none_or(|count| count == 0),
@@ -90,12 +91,24 @@ impl Details {
     }
 }
 
+/// A tooltip on one line. Qt's may be HTML.
+fn plain_text(tooltip: &str) -> String {
+    if !tooltip.trim_start().starts_with('<') {
+        return tidy(tooltip);
+    }
+    let body = tooltip.split_once("</head>").map_or(tooltip, |(_, body)| body);
+    tidy(&Vec::from_iter(body.split('<').filter_map(|piece| Some(piece.split_once('>')?.1))).join(" "))
+}
+
 fn questions(item: &Item, toolkit: Toolkit, wants_id: bool) -> Vec<(Detail, Call)> {
     let (object, role, mut questions) = (&item.object, item.role, Vec::new());
     let is_field = matches!(role, Role::Textbox | Role::SpinButton);
     // In GTK 3 a label's name may differ from its text. Other toolkits give only the name.
     let is_prose = matches!(role, Role::Text | Role::Heading) && (toolkit == Toolkit::Gtk3 || item.name.is_empty());
-    if is_field || is_prose {
+    // The name of a sheet's cell is its address.
+    let is_in_a_sheet =
+        role == Role::Cell && toolkit != Toolkit::Qt && item.states.has(State::Transient) && item.place.is_some();
+    if is_field || is_prose || is_in_a_sheet {
         questions.push(match toolkit {
             // GTK 4 does not take -1 for the end.
             Toolkit::Gtk4 => (Detail::Length, object.get(TEXT, "CharacterCount")),
@@ -111,7 +124,9 @@ fn questions(item: &Item, toolkit: Toolkit, wants_id: bool) -> Vec<(Detail, Call
     if roles::takes_a_label(role) || item.role_number == roles::TOGGLE_BUTTON {
         questions.push((Detail::Relations, object.call(ACCESSIBLE, "GetRelationSet", &())));
     }
-    if matches!(role, Role::Button | Role::Checkbox) && item.name.is_empty() {
+    let is_control = roles::takes_a_label(role)
+        || matches!(role, Role::Button | Role::Radio | Role::Link | Role::Tab | Role::MenuItem | Role::Image);
+    if is_control && translate::name(item, toolkit).is_empty() {
         questions.push((Detail::Description, object.get(ACCESSIBLE, "Description")));
     }
     if role == Role::Combobox && toolkit == Toolkit::Gtk3 {
@@ -121,10 +136,10 @@ fn questions(item: &Item, toolkit: Toolkit, wants_id: bool) -> Vec<(Detail, Call
     if role == Role::Button && toolkit == Toolkit::AccessKit {
         questions.push((Detail::Actions, object.get(ACTION, "NActions")));
     }
-    if role == Role::Table {
+    if matches!(role, Role::Table | Role::Tree) && item.items.is_none() {
         questions.push((Detail::Columns, object.get(TABLE, "NColumns")));
     }
-    if wants_id && role != Role::Generic {
+    if wants_id && role != Role::Generic && item.key.is_none() {
         questions.push((Detail::TestId, object.get(ACCESSIBLE, "AccessibleId")));
     }
     questions

@@ -6,6 +6,7 @@ use uiproof_core::text::quote;
 use uiproof_core::{Adapter, Capability, Code, Deadline, DeviceInfo, Error, Finding, Launch, Lease, Platform, Result};
 use uiproof_support::Lock;
 
+use super::bus::Bus;
 use super::connection;
 use super::desktop::Desktop;
 use super::private::{self, PrivateDesktop};
@@ -34,7 +35,7 @@ impl Device {
     /// The apps on the user's desktop that can be attached to.
     pub fn apps(&self, deadline: Deadline) -> Result<Vec<RunningApp>> {
         let started = if let Some(Kind::User(started)) = &self.wanted { started.clone() } else { None };
-        let bus = Desktop { started, private: false }.accessibility_bus(deadline)?;
+        let bus = Bus::connect(&Desktop { started, private: false }.accessibility_address(deadline)?, deadline)?;
         Ok(connection::named_apps(&bus, deadline)?.into_iter().map(|(_, app)| app).collect())
     }
 }

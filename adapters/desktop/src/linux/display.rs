@@ -26,7 +26,7 @@ x11rb::atom_manager! {
         CLIPBOARD, INCR, TARGETS, UTF8_STRING, WM_PROTOCOLS,
         _GTK_FRAME_EXTENTS, _NET_ACTIVE_WINDOW, _NET_CLIENT_LIST_STACKING, _NET_CLOSE_WINDOW, _NET_MOVERESIZE_WINDOW,
         _NET_WM_NAME, _NET_WM_PID, _NET_WM_PING, _NET_WM_STATE, _NET_WM_STATE_MODAL, _NET_WM_WINDOW_TYPE,
-        _NET_WM_WINDOW_TYPE_TOOLTIP, _NET_WM_WINDOW_TYPE_DND,
+        _NET_WM_WINDOW_TYPE_TOOLTIP, _NET_WM_WINDOW_TYPE_DND, _NET_WM_WINDOW_TYPE_SPLASH,
     }
 }
 
@@ -42,6 +42,7 @@ pub(super) struct Frame {
     pub modal: bool,
     /// A menu or list, which the window manager leaves alone.
     pub popup: bool,
+    pub splash: bool,
 }
 
 impl Frame {
@@ -165,6 +166,7 @@ impl Display {
                 shadow: values(&shadow?).try_into().unwrap_or_default(),
                 modal: values(&state?).contains(&atoms._NET_WM_STATE_MODAL),
                 popup: !managed,
+                splash: kind.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH),
             })
         });
         Ok(frames.collect())
@@ -233,41 +235,56 @@ impl Display {
         Ok(answered)
     }
 
-    /// The window that a click at `point` would go to.
-    pub fn frame_at(&self, point: Point) -> Result<Option<Frame>> {
-        Ok(self.frames()?.into_iter().rfind(|frame| frame.content().contains(point)))
+    /// The part of `area` that is on the screen, or else all of the screen.
+    pub fn pixels(&self, area: Rect) -> Result<Pixels> {
+        let area = area.intersection(&self.screen).unwrap_or(self.screen);
+        let (x, y, width, height) = (area.x as i16, area.y as i16, area.width as u16, area.height as u16);
+        let asked = self.connection.get_image(ImageFormat::Z_PIXMAP, self.root, x, y, width, height, !0);
+        let image = asked.map_err(lost)?.reply().map_err(lost)?;
+        let little_endian = self.connection.setup().image_byte_order == ImageOrder::LSB_FIRST;
+        let is_whole = image.data.len() == usize::from(width) * usize::from(height) * 4;
+        if !is_whole || !matches!(image.depth, 24 | 32) || !little_endian {
+            return Err(Error::unsupported(format!("pictures of a screen with {} bits of colour", image.depth)));
+        }
+        Ok(Pixels { area, data: image.data })
     }
 
     pub fn picture(&self, area: Rect) -> Result<Picture> {
-        let area = area.intersection(&self.screen).unwrap_or(self.screen);
-        let (width, height) = (area.width as u16, area.height as u16);
-        let asked = self.connection.get_image(
-            ImageFormat::Z_PIXMAP,
-            self.root,
-            area.x as i16,
-            area.y as i16,
-            width,
-            height,
-            !0,
-        );
-        let mut image = asked.map_err(lost)?.reply().map_err(lost)?;
-        let pixels = usize::from(width) * usize::from(height);
-        let little_endian = self.connection.setup().image_byte_order == ImageOrder::LSB_FIRST;
-        if image.data.len() != pixels * 4 || !matches!(image.depth, 24 | 32) || !little_endian {
-            return Err(Error::unsupported(format!("pictures of a screen with {} bits of colour", image.depth)));
-        }
+        let Pixels { area, mut data } = self.pixels(area)?;
+        let pixels = data.len() / 4;
         // Blue, green, red and padding become red, green and blue, in place.
-        let data = &mut image.data[..];
+        let data = &mut data[..];
         for pixel in 0..pixels {
             let (from, to) = (pixel * 4, pixel * 3);
             (data[to], data[to + 1], data[to + 2]) = (data[from + 2], data[from + 1], data[from]);
         }
         let mut png = Vec::new();
-        let mut encoder = png::Encoder::new(&mut png, width.into(), height.into());
+        let mut encoder = png::Encoder::new(&mut png, area.width as u32, area.height as u32);
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_compression(png::Compression::Fastest);
         encoder.write_header().and_then(|mut writer| writer.write_image_data(&data[..pixels * 3])).map_err(lost)?;
         Ok(Picture { png, area, volatile: Vec::new() })
+    }
+}
+
+/// An area of the screen, with blue, green, red and padding for each pixel.
+pub(super) struct Pixels {
+    area: Rect,
+    data: Vec<u8>,
+}
+
+impl Pixels {
+    /// Whether `part` has pixels outside the areas `left_out`, and all of those are equal.
+    pub fn is_one_colour(&self, part: Rect, left_out: &[Rect]) -> bool {
+        let Some(part) = part.intersection(&self.area) else { return false };
+        let steps = |from: f64, length: f64| (0..length as u32).map(move |step| from + f64::from(step));
+        let points = steps(part.y, part.height).flat_map(|y| steps(part.x, part.width).map(move |x| Point { x, y }));
+        let mut colours = points.filter(|point| !left_out.iter().any(|area| area.contains(*point))).map(|point| {
+            let at =
+                4 * ((point.y - self.area.y) as usize * self.area.width as usize + (point.x - self.area.x) as usize);
+            self.data.get(at..at + 3)
+        });
+        colours.next().is_some_and(|first| colours.all(|colour| colour == first))
     }
 }
 

@@ -1,12 +1,13 @@
-//! Where each element is, and whether a person can see it.
+//! Where each element is on the screen.
 
 use uiproof_core::{Deadline, Point, Rect, Result, Role, Unseen};
+use x11rb::protocol::xproto::Window;
 
 use super::atspi::{self, COMPONENT, State, Toolkit};
 use super::connection::AppConnection;
 use super::display::Frame;
-use super::roles;
 use super::walk::Item;
+use super::{roles, visibility};
 
 /// One of the app's top-level windows.
 #[derive(Clone, Debug)]
@@ -33,34 +34,60 @@ pub(super) fn window_of(items: &[Item], at: usize) -> usize {
     std::iter::successors(Some(at), |at| items[*at].parent.filter(|parent| *parent != 0)).last().unwrap_or(at)
 }
 
-/// Fills in the bounds and visibility of `items`. `frames` are the app's X windows, from the bottom.
+/// Fills in the bounds and visibility of `items`, and gives their windows and the X windows that are tooltips.
+/// `frames` are the app's X windows, from the bottom. `is_part` says that the siblings of some items are missing.
 pub(super) fn lay_out(
     app: &AppConnection,
     items: &mut [Item],
     frames: &[Frame],
+    is_part: bool,
     deadline: Deadline,
-) -> Result<Vec<TopLevel>> {
+) -> Result<(Vec<TopLevel>, Vec<Window>)> {
     if app.toolkit == Toolkit::Gtk4 {
-        measure_by_level(app, items, deadline)?;
+        measure_by_level(app, items, is_part, deadline)?;
     } else {
         measure_by_state(app, items, deadline)?;
     }
-    let windows = pair(items, frames, app.toolkit);
+    let (windows, mut tooltips) = (pair(items, frames, app.toolkit), Vec::new());
+    let mut tops = vec![0; items.len()];
     for at in 1..items.len() {
-        let window = window_of(items, at);
-        let window = windows.iter().find(|top| top.at == window);
-        let reported = items[at].extents.zip(window).map(|(area, window)| window.on_screen(area));
-        let inherited = items[items[at].parent.unwrap_or_default()].shift;
-        let popover = reported
-            .filter(|_| app.toolkit == Toolkit::Gtk4)
-            .and_then(|reported| popover_shift(items, at, reported, frames));
-        let shift = popover.unwrap_or(inherited);
+        let parent = items[at].parent.unwrap_or_default();
+        tops[at] = if parent == 0 { at } else { tops[parent] };
+        let window = windows.iter().find(|top| top.at == tops[at]);
+        let Some(reported) = items[at].extents.zip(window).map(|(area, window)| window.on_screen(area)) else {
+            continue;
+        };
+        let mut shift = items[parent].shift;
+        if app.toolkit == Toolkit::Gtk3 {
+            shift = embedded_shift(items, at, reported).unwrap_or(shift);
+        } else if app.toolkit == Toolkit::Gtk4 && items[at].depth > 1 && items[at].unseen.is_none() {
+            match popover_frame(items, at, reported, frames) {
+                Some(frame) => {
+                    (shift, items[at].in_popup) = (popover_shift(items, at, reported, frame.area), true);
+                    if is_tooltip(&items[at]) {
+                        items[at].role = Role::Tooltip;
+                        tooltips.push(frame.id);
+                    }
+                }
+                // Without its window, nothing is known of where its content is.
+                None if is_popover(items, at) && !frames.is_empty() => items[at].unseen = Some(Unseen::Hidden),
+                None => {}
+            }
+        }
         items[at].shift = shift;
-        items[at].bounds = reported.map(|area| Rect { x: area.x + shift.x, y: area.y + shift.y, ..area });
-        items[at].scrolls = scrolls(items, at, app.toolkit);
-        set_visibility(items, at, frames, app.toolkit);
+        items[at].bounds = Some(Rect { x: reported.x + shift.x, y: reported.y + shift.y, ..reported });
     }
-    Ok(windows)
+    // Siblings come together, so the area of a table's cells is worked out once.
+    let mut body = (0, None);
+    for at in 1..items.len() {
+        let parent = items[at].parent.unwrap_or_default();
+        if body.0 != parent {
+            body = (parent, items[parent].row_based.then(|| visibility::beside_headers(items, parent)).flatten());
+        }
+        items[at].scrolls = visibility::scrolls(items, at, app.toolkit);
+        visibility::decide(items, at, (items[tops[at]].bounds, body.1), frames, app.toolkit);
+    }
+    Ok((windows, tooltips))
 }
 
 fn measure(app: &AppConnection, items: &mut [Item], wanted: &[usize], deadline: Deadline) -> Result<()> {
@@ -76,7 +103,6 @@ fn measure_by_state(app: &AppConnection, items: &mut [Item], deadline: Deadline)
     for at in 1..items.len() {
         let (item, parent) = (&items[at], &items[items[at].parent.unwrap_or_default()]);
         let closed_page = parent.role == Role::Tab && !parent.states.has(State::Selected);
-        // Qt hangs an open menu or list under a control, whatever that control's own state.
         let drawn = item.states.has(State::Showing) && (parent.unseen.is_none() || app.toolkit == Toolkit::Qt);
         let may_be_scrolled = parent.unseen.is_none()
             && item.depth > 1
@@ -85,7 +111,7 @@ fn measure_by_state(app: &AppConnection, items: &mut [Item], deadline: Deadline)
         if item.unread.is_some() && parent.unseen.is_none() {
             continue;
         }
-        if closed_page || !(drawn || may_be_scrolled) {
+        if closed_page || !(drawn || may_be_scrolled) || item.states.has(State::Defunct) {
             items[at].unseen = Some(Unseen::Hidden);
         }
     }
@@ -95,8 +121,9 @@ fn measure_by_state(app: &AppConnection, items: &mut [Item], deadline: Deadline)
 
 /// GTK 4 calls everything visible. A page that was never shown has no size; one that was shown keeps its size,
 /// and can only be told by `Contains` being false for its own centre.
-fn measure_by_level(app: &AppConnection, items: &mut [Item], deadline: Deadline) -> Result<()> {
-    let mut level = items[0].children.clone();
+fn measure_by_level(app: &AppConnection, items: &mut [Item], is_part: bool, deadline: Deadline) -> Result<()> {
+    // A part is small and may soon be gone, so it is measured all at once.
+    let mut level = if is_part { (1..items.len()).collect() } else { items[0].children.clone() };
     items[1..].iter_mut().for_each(|item| item.unseen = Some(Unseen::Hidden));
     while !level.is_empty() {
         measure(app, items, &level, deadline)?;
@@ -105,8 +132,11 @@ fn measure_by_level(app: &AppConnection, items: &mut [Item], deadline: Deadline)
             let sized = item.extents.is_none_or(|area| area.width > 0.0 || area.height > 0.0);
             item.unread.is_some() || (sized && item.states.has(State::Visible))
         });
-        let doubted: Vec<(usize, Point)> =
-            level.iter().filter_map(|at| Some((*at, doubtful_middle(items, *at)?))).collect();
+        let doubt = |at: usize| match is_part {
+            true => items[at].extents.filter(|_| items[at].children.is_empty()).map(|area| area.center()),
+            false => doubtful_middle(items, at),
+        };
+        let doubted: Vec<(usize, Point)> = level.iter().filter_map(|at| Some((*at, doubt(*at)?))).collect();
         let contains = |(at, middle): &(usize, Point)| {
             items[*at].object.call(COMPONENT, "Contains", &(middle.x as i32, middle.y as i32, 1u32))
         };
@@ -115,8 +145,8 @@ fn measure_by_level(app: &AppConnection, items: &mut [Item], deadline: Deadline)
         for ((at, _), _) in doubted.iter().zip(replies).filter(|(_, reply)| reply.value() == Some(false)) {
             items[*at].unseen = Some(Unseen::Hidden);
         }
-        level =
-            level.iter().filter(|at| items[**at].unseen.is_none()).flat_map(|at| items[*at].children.clone()).collect();
+        level.retain(|at| items[*at].unseen.is_none() && !is_part);
+        level = level.iter().flat_map(|at| items[*at].children.clone()).collect();
     }
     Ok(())
 }
@@ -166,82 +196,56 @@ fn pair(items: &[Item], frames: &[Frame], toolkit: Toolkit) -> Vec<TopLevel> {
                 origin = Point { x: content.x + border, y: content.y + border };
             }
         }
+        // Qt learns only later that the window manager has placed a new window.
+        if let Some(Frame { area: real, .. }) = frame.as_ref().filter(|_| toolkit == Toolkit::Qt)
+            && (real.width, real.height) == (area.width, area.height)
+        {
+            origin = Point { x: real.x - area.x, y: real.y - area.y };
+        }
         TopLevel { at, frame, stacking: index.unwrap_or_default(), origin, scale }
     };
     shown.into_iter().map(paired).collect()
 }
 
-/// GTK 4 says that a popover lies on the widget that opened it. The X window of the same size has its real position.
-fn popover_shift(items: &[Item], at: usize, reported: Rect, frames: &[Frame]) -> Option<Point> {
-    let item = &items[at];
+/// LibreOffice draws its own widgets inside a GTK one, and may count their places from the window's corner instead.
+/// An only child that is as large as its parent lies exactly on it, which gives the error, and ends it again.
+fn embedded_shift(items: &[Item], at: usize, reported: Rect) -> Option<Point> {
+    let parent = &items[items[at].parent?];
+    let outer = parent.bounds.filter(|_| parent.children.len() == 1)?;
+    let is_as_large = (outer.width - reported.width).abs() + (outer.height - reported.height).abs() <= 2.0;
+    (is_as_large && (items[at].role_number == roles::ROOT_PANE || parent.shift != Point::default()))
+        .then_some(Point { x: outer.x - reported.x, y: outer.y - reported.y })
+}
+
+fn is_tooltip(item: &Item) -> bool {
+    item.role == Role::Tooltip || item.name == "GtkTooltipWindow"
+}
+
+fn is_popover(items: &[Item], at: usize) -> bool {
+    items[at].children.first().is_some_and(|child| items[*child].name == "GtkPopoverContent")
+}
+
+/// The X window of a GTK 4 element that has its own. It is larger than the element by that one's padding.
+fn popover_frame<'a>(items: &[Item], at: usize, reported: Rect, frames: &'a [Frame]) -> Option<&'a Frame> {
+    const MAX_PADDING: u64 = 64;
     let mismatch = |frame: &&Frame| {
         ((frame.area.width - reported.width).abs() + (frame.area.height - reported.height).abs()) as u64
     };
     let frame = frames.iter().filter(|frame| frame.popup).min_by_key(mismatch)?;
-    let is_popover = item.role == Role::Menu || mismatch(&frame) <= 2;
-    let (real, reported) = (frame.area.center(), reported.center());
-    (is_popover && item.depth > 1 && item.unseen.is_none())
-        .then(|| Point { x: (real.x - reported.x).round(), y: (real.y - reported.y).round() })
+    let is_known = is_popover(items, at) || is_tooltip(&items[at]) || items[at].role == Role::Menu;
+    let is_inside_one = items[items[at].parent?].shift != Point::default();
+    (mismatch(&frame) <= if is_known { MAX_PADDING } else { 2 } && (is_known || !is_inside_one)).then_some(frame)
 }
 
-fn scrolls(items: &[Item], at: usize, toolkit: Toolkit) -> bool {
-    let item = &items[at];
-    let holds_bar = |at: &usize| items[*at].children.iter().any(|inner| items[*inner].role == Role::ScrollBar);
-    item.role_number == roles::SCROLL_PANE
-        || match toolkit {
-            // Qt's views have no pane around them, and its scroll areas keep each bar in a box of its own.
-            Toolkit::Qt => {
-                matches!(item.role, Role::List | Role::Table | Role::Tree) || item.children.iter().any(holds_bar)
-            }
-            // egui does not report its scroll areas, so the window stands for them.
-            Toolkit::AccessKit => item.depth == 1,
-            _ => false,
-        }
-}
-
-/// Decides whether an element that may be seen is in view, scrolled out of it, or hidden after all.
-fn set_visibility(items: &mut [Item], at: usize, frames: &[Frame], toolkit: Toolkit) {
-    let (item, parent) = (&items[at], &items[items[at].parent.unwrap_or_default()]);
-    if item.unseen.is_some() || item.unread.is_some() {
-        return;
+/// GTK 4 counts the places in a popover as if its window began at the corner of the widget that opened it.
+fn popover_shift(items: &[Item], at: usize, reported: Rect, window: Rect) -> Point {
+    let parent = &items[items[at].parent.unwrap_or_default()];
+    let opener = parent.bounds.unwrap_or(reported);
+    let (x, y) = (reported.x + parent.shift.x - opener.x, reported.y + parent.shift.y - opener.y);
+    let padding =
+        |claimed: f64, room: f64| if (0.0..=room).contains(&claimed) { claimed } else { (room / 2.0).round() };
+    Point {
+        x: window.x + padding(x, window.width - reported.width) - reported.x,
+        y: window.y + padding(y, window.height - reported.height) - reported.y,
     }
-    let fills = |frame: &Frame, area: Rect| {
-        frame.area.intersection(&area) == Some(area)
-            && area.width * area.height * 2.0 > frame.area.width * frame.area.height
-    };
-    let opens_popup = !parent.in_popup
-        && (parent.role == Role::Menu
-            || item.role_number == roles::POPUP_WINDOW
-            || item.bounds.is_some_and(|area| frames.iter().any(|frame| frame.popup && fills(frame, area))));
-    let clip = match (parent.clip, parent.bounds.filter(|_| parent.scrolls)) {
-        _ if opens_popup => None,
-        (Some(outer), Some(inner)) => Some(outer.intersection(&inner).unwrap_or_default()),
-        (outer, inner) => outer.or(inner),
-    };
-    let drawn = toolkit == Toolkit::Gtk4 || item.states.has(State::Showing);
-    let beyond = |area: Rect| clip.is_some_and(|clip| clip.intersection(&area) != Some(area));
-    let outside = |area: Rect| !area.is_empty() && clip.is_some_and(|clip| clip.intersection(&area).is_none());
-    let any_drawn = |siblings: &[usize]| siblings.iter().any(|at| items[*at].states.has(State::Showing));
-    let between_drawn = || {
-        let (before, after) = parent.children.split_at(parent.children.partition_point(|sibling| *sibling < at));
-        any_drawn(before) && any_drawn(after)
-    };
-    let (unseen, scrolled_out) = match item.bounds {
-        _ if parent.unseen.is_some() && !drawn => (Some(Unseen::Hidden), false),
-        Some(area) if outside(area) => (None, true),
-        Some(area) if drawn && area.is_empty() && item.children.is_empty() => (Some(Unseen::Clipped), false),
-        _ if drawn => (None, false),
-        // Not drawn and with no position: that is scrolling only where there is more than fits.
-        _ if clip.is_some()
-            && (parent.scrolled_out
-                || roles::is_entry_of_a_view(item.role, toolkit)
-                || (parent.bounds.is_some_and(beyond) && !between_drawn())) =>
-        {
-            (None, true)
-        }
-        _ => (Some(Unseen::Hidden), false),
-    };
-    let in_popup = parent.in_popup || opens_popup;
-    let item = &mut items[at];
-    (item.unseen, item.scrolled_out, item.clip, item.in_popup) = (unseen, scrolled_out, clip, in_popup);
 }

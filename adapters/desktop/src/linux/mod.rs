@@ -1,26 +1,34 @@
 //! Linux, through AT-SPI for the tree and X11 for windows, input and pictures.
 //!
-//! A snapshot is made by `walk` (roles, names and states), `layout` (bounds and visibility), `details` (text and values)
-//! and `translate`. Input goes through `physical`, the real pointer and keys, or `actions`, the app's accessibility actions.
+//! `reader` makes a snapshot with `walk` and `tables` (roles, names and states), `layout` (bounds), `visibility` and `covers`,
+//! `details` (text and values) and `translate`. Input goes through `physical` and `scrolling`, the real pointer and keys, or
+//! `actions`, the app's accessibility actions.
 
 mod actions;
 mod aim;
+mod apps;
 mod atspi;
 mod bus;
 mod clipboard;
 mod connection;
+mod covers;
 mod desktop;
 mod details;
 mod device;
 mod display;
 mod input;
 mod layout;
+mod listener;
 mod physical;
 mod private;
+mod reader;
 mod roles;
+mod scrolling;
 mod session;
+mod tables;
 mod translate;
 mod tree;
+mod visibility;
 mod walk;
 
 pub use device::Device;

@@ -4,25 +4,24 @@ use std::time::Duration;
 
 use uiproof_core::text::quote;
 use uiproof_core::{
-    Button, Chord, Deadline, Delivery, Direction, Error, Gesture, Key, Modifier, Obstacle, Point, Rect, Result, Role,
-    Route, Unseen, Waiver,
+    Button, Chord, Deadline, Delivery, Error, Gesture, Key, Modifier, Obstacle, Point, Rect, Result, Role, Route,
+    Unseen, Waiver,
 };
 use x11rb::protocol::xproto::Window;
 
 use super::aim::Aim;
-use super::atspi::{self, COMPONENT, State, Toolkit};
+use super::atspi::{COMPONENT, State, States, Toolkit};
 use super::display::{Frame, wait_for};
 use super::input::Input;
+use super::scrolling::into_view;
 use super::tree::AppTree;
 
 /// How long the window manager and the app get to move the focus.
 const FOCUS_TIMEOUT: Duration = Duration::from_secs(2);
-/// The most that one notch of the wheel scrolls in a small area, in pixels.
-const NOTCH: f64 = 70.0;
 const MAX_TABS: usize = 200;
 
 /// What was reached, or what was in the way.
-type Reached<T> = Result<std::result::Result<T, Obstacle>>;
+pub(super) type Reached<T> = Result<std::result::Result<T, Obstacle>>;
 
 macro_rules! reach {
     ($step:expr, $withheld:expr) => {
@@ -42,7 +41,7 @@ pub(super) fn front_window(app_tree: &AppTree) -> Option<Window> {
     app_tree.front()?.frame.as_ref().map(|frame| frame.id)
 }
 
-fn describe(frame: &Frame) -> String {
+pub(super) fn describe(frame: &Frame) -> String {
     if frame.popup { "an open menu".into() } else { format!("window {}", quote(&frame.title)) }
 }
 
@@ -127,7 +126,7 @@ fn keys(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> 
 
 /// Focuses the target, checks that it has the focus, and says whether that took a click.
 fn focus(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<bool> {
-    let has_it = || Ok(aim.states()?.has(State::Focused));
+    let has_it = || Ok::<_, Error>(aim.states()?.has(State::Focused));
     let point = reach!(reachable_point(input, aim, gesture), Err);
     if let Some(obstacle) = aim.obstacle()? {
         return Ok(Err(obstacle));
@@ -153,8 +152,21 @@ fn focus(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reached<bool> {
             }
         }
     }
-    let focused = wait_for(aim.deadline.capped(FOCUS_TIMEOUT), has_it)?;
+    let focused =
+        wait_for(aim.deadline.capped(FOCUS_TIMEOUT), || Ok(has_it()? || (clicks && is_focus_unreported(aim)?)))?;
     Ok(if focused { Ok(clicks) } else { Err(Obstacle::FocusLost("another element".into())) })
+}
+
+/// Whether no element of the target's window says that it has the focus. In GTK 4 it then lies with the unreported inner
+/// part of a field that an app has put together itself.
+fn is_focus_unreported(aim: Aim<'_>) -> Result<bool> {
+    let Some(window) = aim.app_tree.window_of(aim.at).filter(|_| aim.app.toolkit == Toolkit::Gtk4) else {
+        return Ok(false);
+    };
+    let items = aim.app_tree.subtree(window.at).into_iter().map(|at| &aim.app_tree.items[at]);
+    let calls = Vec::from_iter(items.filter(|item| item.unseen.is_none()).map(|item| item.object.get_states()));
+    let replies = aim.app.send_all(&calls, aim.deadline)?;
+    Ok(!replies.iter().filter_map(States::read).any(|states| states.has(State::Focused)))
 }
 
 /// Moves the pointer onto the target, and checks that the target has not changed or moved.
@@ -179,10 +191,11 @@ fn reachable_point(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reache
     if aim.target.waive == Some(Waiver::Uncovered) {
         return Ok(Ok(point));
     }
+    let point = reach!(Ok::<_, Error>(uncovered_point(aim, area, point, position.is_none())), Err);
     let Some(own) = aim.app_tree.window_of(aim.at).and_then(|top| top.frame.as_ref()) else {
         return Ok(Err(Obstacle::Changed));
     };
-    let frames = input.display.frames()?;
+    let frames = aim.app_tree.frames_now(&input.display)?;
     let is_new_dialog = |frame: &Frame| {
         frame.modal
             && frame.pid == own.pid
@@ -209,7 +222,7 @@ fn reachable_point(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reache
         input.display.activate(own.id, aim.deadline.capped(FOCUS_TIMEOUT))?;
         input.flush(Some(own.id), aim.deadline)?;
     }
-    Ok(match input.display.frame_at(point)? {
+    Ok(match aim.app_tree.frame_at(&input.display, point)? {
         Some(top) if if in_popup { top.popup && top.pid == own.pid } else { top.id == own.id } => Ok(point),
         Some(_) if in_popup => Err(Obstacle::Changed),
         Some(top) => Err(Obstacle::Covered(describe(&top))),
@@ -217,36 +230,16 @@ fn reachable_point(input: &mut Input, aim: Aim<'_>, gesture: &Gesture) -> Reache
     })
 }
 
-/// The part of the target that is in view. If that is too little, it scrolls, and asks for a new snapshot.
-fn into_view(input: &mut Input, aim: Aim<'_>) -> Reached<Rect> {
-    let item = aim.item();
-    let view = item.clip.unwrap_or(input.display.screen);
-    let shown = item.bounds.filter(|_| !item.scrolled_out).and_then(|area| area.intersection(&view));
-    let enough = |(shown, whole): (Rect, Rect)| shown.contains(whole.center()) || shown.height * 2.0 > view.height;
-    let way = aim.scroll_direction().filter(|_| !shown.zip(item.bounds).is_some_and(enough));
-    let Some((pane, direction)) = way else {
-        let on_screen = shown.and_then(|area| area.intersection(&input.display.screen));
-        return Ok(on_screen.ok_or(Obstacle::Unseen(if shown.is_some() {
-            Unseen::OffScreen
-        } else {
-            Unseen::Clipped
-        })));
-    };
-    // Asking the one element where it is costs far less than a snapshot for each turn of the wheel.
-    let window = aim.app_tree.window_of(aim.at);
-    let view = Rect { x: view.x - item.shift.x, y: view.y - item.shift.y, ..view };
-    let (mut last, until) = (item.extents, aim.deadline.capped(Duration::from_secs(1)));
-    while !until.passed() {
-        reach!(scroll(input, aim.app_tree, pane, direction, aim.deadline), Err);
-        let now = atspi::extents(&aim.app.send(item.object.get_extents(aim.app.toolkit), aim.deadline)?);
-        let arrived =
-            now.zip(window).is_some_and(|(area, window)| window.on_screen(area).intersection(&view).is_some());
-        if arrived || now == last {
-            break;
-        }
-        last = now;
-    }
-    Ok(Err(Obstacle::Changed))
+/// `point`, or if another control of the window lies there, a point of `area` that is free.
+fn uncovered_point(aim: Aim<'_>, area: Rect, point: Point, may_move: bool) -> std::result::Result<Point, Obstacle> {
+    let cover_at = |point: Point| aim.item().covers.iter().find(|(cover, _)| cover.contains(point));
+    let Some((_, cover)) = cover_at(point) else { return Ok(point) };
+    let others = [(0.15, 0.5), (0.85, 0.5), (0.5, 0.15), (0.5, 0.85)]
+        .map(|(x, y)| Point { x: (area.x + area.width * x).floor(), y: (area.y + area.height * y).floor() });
+    others
+        .into_iter()
+        .find(|other| may_move && cover_at(*other).is_none())
+        .ok_or_else(|| Obstacle::Covered(cover.clone()))
 }
 
 /// Where in `area` input goes.
@@ -265,42 +258,6 @@ fn input_point(aim: Aim<'_>, area: Rect, gesture: &Gesture) -> Point {
         _ => middle.x,
     };
     Point { x: x.floor(), y: middle.y.floor() }
-}
-
-/// Turns the wheel over a pane, for less than its size, at a point where no control would capture the wheel.
-pub(super) fn scroll(
-    input: &mut Input,
-    app_tree: &AppTree,
-    pane: usize,
-    direction: Direction,
-    deadline: Deadline,
-) -> Reached<()> {
-    let item = &app_tree.items[pane];
-    let Some(area) = item.bounds.and_then(|area| area.intersection(&item.clip.unwrap_or(input.display.screen))) else {
-        return Ok(Err(Obstacle::Unseen(Unseen::Clipped)));
-    };
-    let inner = app_tree.subtree(pane).into_iter().skip(1).map(|at| &app_tree.items[at]);
-    let wheel_users = inner.filter(|item| {
-        item.unseen.is_none() && (item.scrolls || matches!(item.role, Role::Slider | Role::SpinButton | Role::Combobox))
-    });
-    let wheel_users: Vec<Rect> = wheel_users.filter_map(|item| item.bounds).collect();
-    // Aim low: where a whole window stands in for its scroll areas, they are usually near its bottom.
-    let points = [0.5, 0.25, 0.75, 0.02, 0.98]
-        .map(|part| Point { x: area.x + area.width * part, y: area.y + area.height * 0.85 });
-    // What scrolls past above or below would come under the pointer too.
-    let is_free = |point: &&Point| !wheel_users.iter().any(|other| (other.x..other.right()).contains(&point.x));
-    let point = *points.iter().find(is_free).unwrap_or(&points[3]);
-    let own = app_tree.window_of(pane).and_then(|top| top.frame.as_ref());
-    match input.display.frame_at(point)? {
-        Some(top) if own.is_some_and(|own| top.id == own.id || (item.in_popup && top.pid == own.pid)) => {}
-        Some(top) => return Ok(Err(Obstacle::Covered(describe(&top)))),
-        None => return Ok(Err(Obstacle::Unseen(Unseen::OffScreen))),
-    }
-    let size = if matches!(direction, Direction::Up | Direction::Down) { area.height } else { area.width };
-    input.move_to(point)?;
-    input.flush(front_window(app_tree), deadline)?;
-    input.wheel(direction, (size * 0.7 / NOTCH).clamp(1.0, 7.0) as u32)?;
-    input.flush(front_window(app_tree), deadline).map(Ok)
 }
 
 pub(super) fn drag(input: &mut Input, from: Aim<'_>, to: Aim<'_>) -> Result<Delivery> {

@@ -115,7 +115,7 @@ impl PrivateDesktop {
         let bus = Bus::connect(&session, deadline)?;
         desktop.accessibility = atspi::bus_address(&bus, deadline)?;
         atspi::turn_on(&bus, deadline)?;
-        desktop.variables.push(("AT_SPI_BUS_ADDRESS", desktop.accessibility.clone().into()));
+        // Apps ask the session bus for that address. Given it in `AT_SPI_BUS_ADDRESS`, Qt 6.4 never joins.
         Ok(desktop)
     }
 

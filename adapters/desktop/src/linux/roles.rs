@@ -5,9 +5,12 @@ use uiproof_core::Role;
 use super::atspi::Toolkit;
 
 pub const DIALOG: u32 = 16;
+pub const LIST_ITEM: u32 = 32;
 pub const MENU: u32 = 33;
 pub const PASSWORD: u32 = 40;
+pub const ROOT_PANE: u32 = 46;
 pub const SCROLL_PANE: u32 = 49;
+pub const CELL: u32 = 56;
 pub const TOGGLE_BUTTON: u32 = 62;
 /// A window with no frame, such as the one around a context menu.
 pub const POPUP_WINDOW: u32 = 69;
@@ -27,7 +30,7 @@ pub fn plain(number: u32) -> Role {
         26 | 27 => Image,
         1 | 29 | 73 | 81 | 116 => Text,
         31 => List,
-        32 => ListItem,
+        LIST_ITEM => ListItem,
         MENU | 41 => Menu,
         34 => MenuBar,
         35 | 59 => MenuItem,
@@ -45,7 +48,7 @@ pub fn plain(number: u32) -> Role {
         52 => SpinButton,
         54 | 102 => Status,
         55 | 66 => Table,
-        56 => Cell,
+        CELL => Cell,
         63 => Toolbar,
         64 => Tooltip,
         65 => Tree,
@@ -66,6 +69,11 @@ pub fn plain(number: u32) -> Role {
         130 => Switch,
         _ => Generic,
     }
+}
+
+/// Whether an element of this role shows rows of data.
+pub fn is_view(role: Role) -> bool {
+    matches!(role, Role::List | Role::Table | Role::Tree)
 }
 
 /// Whether a view makes elements of this role on demand, and calls those that are out of view hidden.

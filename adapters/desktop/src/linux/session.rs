@@ -8,25 +8,22 @@ use serde_json::Value;
 use uiproof_core::text::quote;
 use uiproof_core::{
     Activity, Adapter, Button, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Launch,
-    Obstacle, Operation, Picture, Rect, Result, Route, Shot, Snapshot, Target, Window, show_duration,
+    Observation, Obstacle, Operation, Picture, Rect, Result, Route, Scope, Shot, Snapshot, Target, Window,
 };
 use uiproof_support::Lock;
 
 use super::aim::{self, Aim};
+use super::apps::{Apps, Followed};
 use super::atspi::ACCESSIBLE;
-use super::bus::Bus;
 use super::connection::{self, AppConnection};
 use super::desktop::Desktop;
 use super::display::{Display, Frame, wait_for};
 use super::input::Input;
-use super::translate::{self, Reader};
 use super::tree::AppTree;
-use super::{actions, clipboard, physical};
+use super::{actions, clipboard, physical, scrolling, translate};
 use crate::App;
 use crate::process::AppProcess;
 
-/// An app that answers nothing for this long has hung.
-const HANG_TIMEOUT: Duration = Duration::from_secs(10);
 /// An app that has shown a window for this long, and no tree, has none.
 const TREE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long the window manager gets to carry out a request.
@@ -43,28 +40,20 @@ pub(super) struct Setup {
 /// The fields are dropped in this order, so the app ends before its desktop.
 pub(super) struct Session {
     setup: Setup,
-    app: Option<AppConnection>,
+    apps: Apps,
     running: Option<AppProcess>,
-    reader: Reader,
-    app_tree: AppTree,
+    /// The time of the input after which the app's events did not come to rest.
+    restless_after: Option<Instant>,
     pending: Vec<Event>,
     clipboard: Option<clipboard::Owner>,
     /// The X server, or why there is none.
     input: Result<Input>,
-    bus: Bus,
     desktop: Desktop,
     _lease: Option<Lock>,
 }
 
 fn not_running() -> Error {
     Error::new(Code::AppUnavailable, "the app is not running").hint("launch it first")
-}
-
-/// The app's X windows, from the bottom. Without an X server there are none to be known.
-fn own_frames(input: &Result<Input>, desktop: &Desktop, app: Option<&AppConnection>) -> Result<Vec<Frame>> {
-    let mut frames = input.as_ref().map_or(Ok(Vec::new()), |input| input.display.frames())?;
-    frames.retain(|frame| desktop.private || app.is_some_and(|app| app.pid == frame.pid));
-    Ok(frames)
 }
 
 impl Session {
@@ -77,14 +66,12 @@ impl Session {
     ) -> Result<Session> {
         Ok(Session {
             setup,
-            app: None,
+            apps: Apps::new(desktop.accessibility_address(deadline)?, deadline)?,
             running: None,
-            reader: Reader::default(),
-            app_tree: AppTree::default(),
+            restless_after: None,
             pending: Vec::new(),
             clipboard: None,
             input: display.map(Input::new),
-            bus: desktop.accessibility_bus(deadline)?,
             desktop,
             _lease: lease,
         })
@@ -107,16 +94,23 @@ impl Session {
         self.display().map_or(Ok(()), Display::round_trip)
     }
 
+    /// Whether a process is one that the session started. On a private desktop there is no other.
+    fn is_ours(&self) -> impl Fn(u32) -> bool + use<> {
+        let (group, private) = (self.running.as_ref().map(|running| running.process.group()), self.desktop.private);
+        move |pid| private || (group.is_some() && connection::group_of(pid) == group)
+    }
+
+    /// The app's X windows, from the bottom. Without an X server there are none to be known.
     fn frames(&self) -> Result<Vec<Frame>> {
-        own_frames(&self.input, &self.desktop, self.app.as_ref())
+        let (mut frames, is_ours) = (self.display().map_or(Ok(Vec::new()), Display::frames)?, self.is_ours());
+        frames.retain(|frame| self.apps.has(frame.pid) || is_ours(frame.pid));
+        Ok(frames)
     }
 
     fn front_frame(&self) -> Result<&Frame> {
         self.display()?;
-        self.app_tree
-            .front()
-            .and_then(|top| top.frame.as_ref())
-            .ok_or_else(|| Error::new(Code::TargetMissing, "no window"))
+        let top = self.apps.front().and_then(|front| front.tree.front());
+        top.and_then(|top| top.frame.as_ref()).ok_or_else(|| Error::new(Code::TargetMissing, "no window"))
     }
 
     fn stop(&mut self) {
@@ -124,8 +118,7 @@ impl Session {
             self.pending.extend(running.events());
             running.process.stop(Duration::from_secs(1));
         }
-        (self.app, self.app_tree) = (None, AppTree::default());
-        self.reader.restart();
+        self.apps.forget_all();
     }
 
     fn launch(&mut self, start: Option<&str>, deadline: Deadline) -> Result<()> {
@@ -134,9 +127,10 @@ impl Session {
             if start.is_some_and(|start| !start.is_empty()) {
                 return Err(Error::unsupported("giving arguments to an app that is already running"));
             }
-            let (mut roots, apps): (Vec<_>, Vec<_>) = connection::named_apps(&self.bus, deadline)?.into_iter().unzip();
+            let (mut roots, apps): (Vec<_>, Vec<_>) =
+                connection::named_apps(&self.apps.bus, deadline)?.into_iter().unzip();
             let chosen = self.setup.app.choose(&apps)?;
-            self.app = Some(AppConnection::open(&self.bus, roots.swap_remove(chosen), apps[chosen].pid, deadline)?);
+            self.apps.follow(roots.swap_remove(chosen), apps[chosen].pid, deadline)?;
         } else {
             let command = self.setup.app.command(start, &self.setup.launch, |command| {
                 if let Some(started) = &self.desktop.started {
@@ -172,38 +166,19 @@ impl Session {
             .hint("generate it with locale-gen, or install the package locales-all"))
     }
 
-    /// Connects to the app that was started, if it has joined the bus.
-    fn find_started(&mut self, deadline: Deadline) -> Result<()> {
-        let Some(group) = self.running.as_ref().map(|running| running.process.group()) else { return Ok(()) };
-        // A launcher may join the bus too, so an app that has a window goes first.
-        let owners: Vec<u32> =
-            self.display().map_or(Ok(Vec::new()), Display::frames)?.iter().map(|frame| frame.pid).collect();
-        let is_ours = |pid: u32| connection::group_of(pid).is_some_and(|own| own == group || self.desktop.private);
-        let ours = connection::apps(&self.bus, deadline)?.into_iter().filter(|(_, pid)| is_ours(*pid));
-        if let Some((root, pid)) = ours.max_by_key(|(_, pid)| owners.contains(pid))
-            && self.app.as_ref().is_none_or(|app| app.root != root)
-        {
-            self.app = Some(AppConnection::open(&self.bus, root, pid, deadline)?);
-        }
-        Ok(())
-    }
-
     fn await_window(&mut self, deadline: Deadline) -> Result<()> {
         let (started, mut shown_since) = (Instant::now(), None);
         loop {
-            let read = self.find_started(deadline).and_then(|()| self.read_tree(deadline));
-            let has_frame = self.app_tree.front().is_some_and(|top| top.frame.is_some()) || !self.is_physical();
+            let read = self.read_tree(&Scope::default(), deadline);
+            let has_frame = self.front_frame().is_ok() || !self.is_physical();
             if read.as_ref().is_ok_and(|tree| has_frame && !tree.is_blank()) {
                 return Ok(());
             }
             if let Some(error) = self.running.as_mut().and_then(AppProcess::failed_to_start) {
                 return Err(error);
             }
-            let group = self.running.as_ref().map(|running| running.process.group());
-            let frames = self.display().map_or(Ok(Vec::new()), Display::frames)?;
-            if frames.iter().any(|frame| self.desktop.private || connection::group_of(frame.pid) == group)
-                || group.is_none()
-            {
+            // A splash screen is no window in this sense, and a large app may show one for long.
+            if self.frames()?.iter().any(|frame| !frame.popup && !frame.splash) || self.running.is_none() {
                 shown_since.get_or_insert_with(Instant::now);
             }
             let has_ended = self.running.as_mut().is_some_and(|running| running.process.try_wait().is_some());
@@ -218,7 +193,7 @@ impl Session {
 
     fn why_no_tree(&mut self, has_window: bool, has_ended: bool, last: Option<Error>) -> Error {
         let output = self.running.as_mut().map(AppProcess::output_suffix).unwrap_or_default();
-        match last.filter(|error| error.code != Code::AppUnavailable) {
+        match last.filter(|error| !matches!(error.code, Code::AppUnavailable | Code::ConnectionLost)) {
             Some(error) if has_window && error.code != Code::AppHung => error,
             _ if has_window => Error::new(Code::EmptySnapshot, "the app shows a window, but no accessibility tree").hint(
                 "its toolkit may have none (Tk, SDL, FLTK) or have it turned off: egui and Slint need their accessibility \
@@ -232,23 +207,15 @@ impl Session {
         }
     }
 
-    fn read_tree(&mut self, deadline: Deadline) -> Result<Snapshot> {
-        let app = self.app.as_ref().ok_or_else(not_running)?;
-        if app.round_trip(deadline.capped(HANG_TIMEOUT)).is_err_and(|error| error.code == Code::DeadlineExceeded)
-            && !deadline.passed()
-        {
-            self.check_display()?;
-            let message = format!("the app is not responding: it answered nothing for {}", show_duration(HANG_TIMEOUT));
-            return Err(Error::new(Code::AppHung, message).hint("the evidence has its last output"));
+    fn read_tree(&mut self, scope: &Scope, deadline: Deadline) -> Result<Snapshot> {
+        let is_ours = self.is_ours();
+        if self.running.is_some() {
+            self.apps.follow_new(&self.frames()?, &is_ours, deadline)?;
+        } else if self.apps.front().is_none() {
+            return Err(not_running());
         }
-        let screen = self.display().map(|display| display.screen).unwrap_or_default();
-        let frames = || own_frames(&self.input, &self.desktop, Some(app));
-        let (mut snapshot, app_tree) = self.reader.read(app, frames, screen, deadline)?;
-        if screen.is_empty() {
-            snapshot.viewport = app_tree.front().and_then(|top| app_tree.items[top.at].bounds).unwrap_or_default();
-        }
-        self.app_tree = app_tree;
-        Ok(snapshot)
+        let display = self.input.as_ref().ok().map(|input| &input.display);
+        self.apps.snapshot(display, &|frame| is_ours(frame.pid), scope, deadline)
     }
 
     /// Replaces a broken connection's error with its cause, such as a crash, where that can be found out.
@@ -260,7 +227,7 @@ impl Session {
             return lost;
         }
         let Some(running) = &mut self.running else {
-            let gone = self.app.as_ref().is_some_and(|app| connection::group_of(app.pid).is_none());
+            let gone = self.apps.all().iter().all(|followed| connection::group_of(followed.app.pid).is_none());
             return if gone {
                 Error::new(Code::AppUnavailable, "the app that was attached to has ended")
             } else {
@@ -272,6 +239,23 @@ impl Session {
             (Some(_), None) => Error::new(Code::AppUnavailable, "the app has exited").hint("launch it again to go on"),
             (None, None) => error,
         }
+    }
+
+    /// Waits until the app's events have stopped for the quiet time. False if it sends none, or they do not stop soon.
+    fn await_quiet(&mut self, deadline: Deadline) -> bool {
+        let (quiet, until) = (self.setup.quiet, deadline.capped(3 * self.setup.quiet));
+        while let Some(last) = self.apps.last_change().filter(|_| self.restless_after != Some(self.apps.last_input)) {
+            let missing = quiet.saturating_sub(last.elapsed());
+            if missing.is_zero() {
+                return true;
+            }
+            if missing > until.left() {
+                self.restless_after = Some(self.apps.last_input);
+                break;
+            }
+            std::thread::sleep(missing);
+        }
+        false
     }
 
     fn place(&self, wanted: impl FnOnce(Rect) -> Rect, deadline: Deadline) -> Result<()> {
@@ -299,6 +283,7 @@ impl Session {
             return Err(actions::needs_headed(format!("`{}`", operation.words().0)));
         }
         let (frames, front) = (self.frames()?, self.front_frame()?.id);
+        let tree = &self.apps.front().ok_or_else(not_running)?.tree;
         let input = self.input.as_mut().map_err(|error| error.clone())?;
         let is_ours = |id| frames.iter().any(|frame| frame.id == id);
         let points = match operation {
@@ -317,7 +302,7 @@ impl Session {
             return Ok(Delivery::Withheld(Obstacle::FocusLost("another window".into())));
         }
         for point in points {
-            if !input.display.frame_at(point)?.is_some_and(|top| is_ours(top.id)) {
+            if !tree.frame_at(&input.display, point)?.is_some_and(|top| is_ours(top.id)) {
                 return Ok(Delivery::Withheld(Obstacle::Missing(format!(
                     "no window of the app at {}, {}",
                     point.x, point.y
@@ -341,14 +326,19 @@ impl Session {
         sent.map(Delivery::Sent).map_err(Error::delivered)
     }
 
-    /// Runs `send`, which gets an `Input` only on the physical route, and gives `None` if its target has gone.
+    /// Runs `send` with the process that shows `target`, or else the front one. It gets an `Input` only on the physical
+    /// route, and gives `None` if its target has gone.
     fn deliver(
         &mut self,
+        target: Option<Target<'_>>,
         send: impl FnOnce(&AppConnection, &AppTree, Option<&mut Input>) -> Result<Option<Delivery>>,
     ) -> Result<Delivery> {
         let physical = self.is_physical();
-        let app = self.app.as_ref().ok_or_else(not_running)?;
-        match send(app, &self.app_tree, self.input.as_mut().ok().filter(|_| physical)) {
+        let shower = target.and_then(|target| self.apps.showing(target.node().id));
+        let Followed { app, tree, .. } = shower.or(self.apps.front()).ok_or_else(not_running)?;
+        let sent = send(app, tree, self.input.as_mut().ok().filter(|_| physical));
+        self.apps.last_input = Instant::now();
+        match sent {
             Ok(delivery) => Ok(delivery.unwrap_or(Delivery::Withheld(Obstacle::Changed))),
             Err(error) if error.delivered => Err(self.explain(error).delivered()),
             Err(error) => Err(self.explain(error)),
@@ -362,13 +352,43 @@ impl Adapter for Session {
     }
 
     fn snapshot(&mut self, deadline: Deadline) -> Result<Snapshot> {
+        self.observe(&Scope::whole(), deadline)
+    }
+
+    fn observe(&mut self, scope: &Scope, deadline: Deadline) -> Result<Snapshot> {
+        if !scope.css.is_empty() {
+            return Err(Error::unsupported("CSS locators"));
+        }
         let _watchdog = self.watchdog(deadline)?;
-        self.read_tree(deadline).map_err(|error| self.explain(error))
+        self.read_tree(scope, deadline).map_err(|error| match self.explain(error) {
+            // The command goes on, so another of its processes may yet show a window.
+            error if error.code == Code::ConnectionLost && self.running.is_some() && self.check_display().is_ok() => {
+                Error::new(Code::EmptySnapshot, "the app's command is still running, and shows no window")
+                    .hint("see its output in the evidence")
+            }
+            error => error,
+        })
+    }
+
+    fn observe_settled(&mut self, scope: &Scope, deadline: Deadline) -> Result<Observation> {
+        let mut tree = None;
+        if self.await_quiet(deadline) {
+            let last_change = self.apps.last_change();
+            tree = match self.observe(scope, deadline) {
+                Err(error) if error.code == Code::EmptySnapshot => None,
+                read => Some(read?).filter(|tree| self.apps.last_change() == last_change && tree.unread().is_none()),
+            };
+            // Being read makes some apps change, so that is tried only once after each input.
+            self.restless_after = tree.is_none().then_some(self.apps.last_input).or(self.restless_after);
+        }
+        let activity = if tree.is_some() { Activity::Known(Vec::new()) } else { self.activity(deadline)? };
+        Ok(Observation { activity, tree })
     }
 
     fn events(&mut self, wait: Duration, deadline: Deadline) -> Result<Vec<Event>> {
         let mut events = std::mem::take(&mut self.pending);
         wait_for(deadline.capped(wait), || {
+            events.extend(self.apps.take_appeared().into_iter().map(|part| Event::Appeared(part.into())));
             events.extend(self.running.iter_mut().flat_map(AppProcess::events));
             Ok(!events.is_empty())
         })?;
@@ -389,7 +409,7 @@ impl Adapter for Session {
 
     fn gesture(&mut self, target: Target<'_>, gesture: &Gesture, deadline: Deadline) -> Result<Delivery> {
         let _watchdog = self.watchdog(deadline)?;
-        self.deliver(|app, app_tree, input| {
+        self.deliver(Some(target), |app, app_tree, input| {
             let send = |aim| match input {
                 Some(input) => physical::gesture(input, aim, gesture),
                 None => actions::gesture(aim, gesture),
@@ -400,7 +420,7 @@ impl Adapter for Session {
 
     fn drag(&mut self, from: Target<'_>, to: Target<'_>, deadline: Deadline) -> Result<Delivery> {
         let _watchdog = self.watchdog(deadline)?;
-        self.deliver(|app, app_tree, input| {
+        self.deliver(Some(from), |app, app_tree, input| {
             let input = input.ok_or_else(|| actions::needs_headed("`drag`"))?;
             let aims = Aim::new(app, app_tree, from, deadline).zip(Aim::new(app, app_tree, to, deadline));
             aims.map(|(from, to)| physical::drag(input, from, to)).transpose()
@@ -409,11 +429,11 @@ impl Adapter for Session {
 
     fn scroll(&mut self, inside: Option<Target<'_>>, direction: Direction, deadline: Deadline) -> Result<Delivery> {
         let _watchdog = self.watchdog(deadline)?;
-        self.deliver(|app, app_tree, input| {
+        self.deliver(inside, |app, app_tree, input| {
             let inside = inside.map(|inside| app_tree.positions.get(&inside.node().id).copied());
             let send = |pane| match input {
-                Some(input) => physical::scroll(input, app_tree, pane, direction, deadline)
-                    .map(|done| done.map_or_else(Delivery::Withheld, |()| Delivery::Sent(Route::Pointer))),
+                Some(input) => scrolling::scroll(input, app_tree, pane, (direction, None), deadline)
+                    .map(|done| done.map_or_else(Delivery::Withheld, |_| Delivery::Sent(Route::Pointer))),
                 None => actions::scroll(app, app_tree, pane, direction, deadline),
             };
             aim::pane(app_tree, inside.flatten()).filter(|_| inside != Some(None)).map(send).transpose()
@@ -422,7 +442,7 @@ impl Adapter for Session {
 
     fn operate(&mut self, operation: &Operation, deadline: Deadline) -> Result<(Delivery, Value)> {
         use Operation::*;
-        let _watchdog = self.watchdog(deadline)?;
+        let (_watchdog, mut delivery) = (self.watchdog(deadline)?, Delivery::Sent(Route::Direct));
         match operation {
             // The earlier app has been ended, so a launch that went wrong is not to be tried again.
             Launch(start) => self.launch(start.as_deref(), deadline).map_err(Error::delivered)?,
@@ -431,7 +451,7 @@ impl Adapter for Session {
             }
             Terminate => self.stop(),
             Press(_) | Type(_) | ClickAt(_) | Swipe { .. } | FocusWindow(_) => {
-                return Ok((self.untargeted_input(operation, deadline)?, Value::Null));
+                delivery = self.untargeted_input(operation, deadline)?;
             }
             SetClipboard(text) => {
                 self.check_display()?;
@@ -442,7 +462,8 @@ impl Adapter for Session {
             Resize { width, height } => self.resize(*width, *height, deadline)?,
             _ => return Err(Error::unsupported(format!("`{}`", operation.words().0))),
         }
-        Ok((Delivery::Sent(Route::Direct), Value::Null))
+        self.apps.last_input = Instant::now();
+        Ok((delivery, Value::Null))
     }
 
     fn screenshot(&mut self, _shot: Shot, deadline: Deadline) -> Result<Picture> {
@@ -456,9 +477,9 @@ impl Adapter for Session {
     }
 
     fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {
-        let app = self.app.as_ref().ok_or_else(not_running)?;
         let stale = || Error::new(Code::StaleRef, "the element went away while it was read");
-        let object = &Aim::new(app, &self.app_tree, target, deadline).ok_or_else(stale)?.item().object;
+        let Followed { app, tree, .. } = self.apps.showing(target.node().id).ok_or_else(stale)?;
+        let object = &Aim::new(app, tree, target, deadline).ok_or_else(stale)?.item().object;
         if name == "description" {
             return Ok(app.send(object.get(ACCESSIBLE, "Description"), deadline)?.property());
         }
@@ -472,19 +493,24 @@ impl Adapter for Session {
     }
 
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
-        let app = self.snapshot(deadline)?.url;
-        let (app_tree, toolkit) = (&self.app_tree, self.app.as_ref().ok_or_else(not_running)?.toolkit);
-        let shown = app_tree.windows.iter().filter(|top| !top.frame.as_ref().is_some_and(|frame| frame.popup));
-        let windows = shown.map(|top| Window {
-            id: top
-                .frame
-                .as_ref()
-                .map_or_else(|| app_tree.items[top.at].object.path.clone(), |frame| frame.id.to_string()),
-            title: translate::name(&app_tree.items[top.at], toolkit),
-            url: app.clone(),
-            bounds: top.frame.as_ref().map(Frame::content),
-            active: app_tree.front().is_some_and(|front| front.at == top.at),
-        });
-        Ok(windows.collect())
+        self.snapshot(deadline)?;
+        let mut windows = Vec::new();
+        for Followed { app, tree, .. } in self.apps.all() {
+            let is_front = self.apps.front().is_some_and(|front| front.app.root == app.root);
+            let shown = tree.windows.iter().filter(|top| !top.frame.as_ref().is_some_and(|frame| frame.popup));
+            windows.extend(shown.map(|top| {
+                Window {
+                    id: top
+                        .frame
+                        .as_ref()
+                        .map_or_else(|| tree.items[top.at].object.path.clone(), |frame| frame.id.to_string()),
+                    title: translate::name(&tree.items[top.at], app.toolkit),
+                    url: tree.items[0].name.clone(),
+                    bounds: top.frame.as_ref().map(Frame::content),
+                    active: is_front && tree.front().is_some_and(|front| front.at == top.at),
+                }
+            }));
+        }
+        Ok(windows)
     }
 }

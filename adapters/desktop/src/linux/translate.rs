@@ -2,81 +2,31 @@
 
 use std::collections::HashMap;
 
-use uiproof_core::{Checked, Deadline, Node, NodeId, Rect, Result, Role, Snapshot};
+use uiproof_core::{Checked, Fact, Items, Node, NodeId, Rect, Role, Snapshot, Unreported, Unseen};
 
 use super::atspi::{State, Toolkit};
-use super::bus::Object;
-use super::connection::AppConnection;
-use super::details::Details;
-use super::display::Frame;
-use super::layout;
+use super::reader::Ids;
 use super::roles;
 use super::tree::AppTree;
-use super::walk::{Item, Walker};
+use super::walk::Item;
 
-/// Takes the snapshots of one session.
-#[derive(Default)]
-pub(super) struct Reader {
-    walker: Walker,
-    details: Details,
-    /// The id of each element, and (with `true`) of the table row that it begins.
-    ids: HashMap<(Object, bool), NodeId>,
-    last_id: NodeId,
-}
+/// GTK 4 makes no more rows than this for a list, and does not say how many it stands for.
+const GTK4_MAX_ROWS: usize = 200;
 
-impl Reader {
-    /// Forgets an app that has ended. Its ids are not used again.
-    pub fn restart(&mut self) {
-        *self = Reader { last_id: self.last_id, ..Reader::default() };
+/// The snapshot of a tree, which learns the item behind each node.
+pub(super) fn snapshot(app_tree: &mut AppTree, toolkit: Toolkit, ids: &Ids, screen: Rect) -> Snapshot {
+    app_tree.by_object = app_tree.items.iter().enumerate().map(|(at, item)| (item.object.clone(), at)).collect();
+    let mut builder = Builder { ids, app_tree, toolkit, nodes: Vec::new(), positions: HashMap::new() };
+    for window in &app_tree.items[0].children {
+        let inert = app_tree.window_of(*window).is_some_and(|top| app_tree.blocker(top).is_some());
+        builder.add(*window, 0, Inherited { inert, ..Inherited::default() });
     }
-
-    pub fn read(
-        &mut self,
-        app: &AppConnection,
-        frames: impl FnOnce() -> Result<Vec<Frame>>,
-        screen: Rect,
-        deadline: Deadline,
-    ) -> Result<(Snapshot, AppTree)> {
-        let mut items = self.walker.walk(app, deadline)?;
-        // The X windows are listed only now, so that one that the walk has seen open is among them.
-        let windows = layout::lay_out(app, &mut items, &frames()?, deadline)?;
-        self.details.read(app, &mut items, deadline)?;
-        // egui leaves its window unnamed.
-        for (at, frame) in
-            windows.iter().filter_map(|top| Some((top.at, top.frame.as_ref().filter(|frame| !frame.popup)?)))
-        {
-            if items[at].name.is_empty() && app.toolkit == Toolkit::AccessKit {
-                items[at].name.clone_from(&frame.title);
-            }
-        }
-        let app_tree = AppTree { items, windows, positions: HashMap::new() };
-        let by_object = app_tree.items.iter().enumerate().map(|(at, item)| (&item.object, at)).collect();
-        let mut builder = Builder {
-            reader: self,
-            app_tree: &app_tree,
-            toolkit: app.toolkit,
-            by_object,
-            nodes: Vec::new(),
-            positions: HashMap::new(),
-        };
-        for window in &app_tree.items[0].children {
-            let inert = app_tree.window_of(*window).is_some_and(|top| app_tree.blocker(top).is_some());
-            builder.add(*window, 0, Inherited { inert, ..Inherited::default() });
-        }
-        builder.link_labels();
-        let Builder { nodes, positions, .. } = builder;
-        let mut snapshot = Snapshot::new(screen, nodes);
-        snapshot.url.clone_from(&app_tree.items[0].name);
-        snapshot.title = app_tree.front().map(|top| name(&app_tree.items[top.at], app.toolkit)).unwrap_or_default();
-        Ok((snapshot, AppTree { positions, ..app_tree }))
-    }
-
-    fn id(&mut self, object: &Object, is_row: bool) -> NodeId {
-        *self.ids.entry((object.clone(), is_row)).or_insert_with(|| {
-            self.last_id += 1;
-            self.last_id
-        })
-    }
+    builder.link_labels();
+    let mut snapshot = Snapshot::new(screen, builder.nodes);
+    app_tree.positions = builder.positions;
+    snapshot.url.clone_from(&app_tree.items[0].name);
+    snapshot.title = app_tree.front().map(|top| name(&app_tree.items[top.at], toolkit)).unwrap_or_default();
+    snapshot
 }
 
 #[derive(Clone, Copy, Default)]
@@ -87,10 +37,9 @@ struct Inherited {
 }
 
 struct Builder<'a> {
-    reader: &'a mut Reader,
+    ids: &'a Ids,
     app_tree: &'a AppTree,
     toolkit: Toolkit,
-    by_object: HashMap<&'a Object, usize>,
     nodes: Vec<Node>,
     positions: HashMap<NodeId, usize>,
 }
@@ -106,30 +55,42 @@ impl Builder<'_> {
         self.nodes.push(node);
         inherited.in_combobox |= item.role == Role::Combobox;
         // GTK 3 and Qt list a table's cells flat, so the rows that tell equal cells apart are made here.
-        let (mut in_row, mut room) = (false, 0);
+        let (mut in_row, mut room, mut row) = (false, 0, None);
         for child in &item.children {
             let cell = &items[*child];
-            if item.columns == 0 || !matches!(cell.role, Role::Cell | Role::RowHeader) {
+            let begins_row = match cell.row {
+                Some(_) => std::mem::replace(&mut row, cell.row) != cell.row,
+                None => room == 0 || cell.role == Role::RowHeader,
+            };
+            if (item.columns == 0 && cell.row.is_none()) || !matches!(cell.role, Role::Cell | Role::RowHeader) {
                 (in_row, room) = (false, 0);
-            } else if room == 0 || cell.role == Role::RowHeader {
+            } else if begins_row {
                 self.add_row(*child, depth + 1, inherited);
                 (in_row, room) = (true, item.columns);
             }
-            room -= usize::from(in_row && cell.role == Role::Cell);
+            room = room.saturating_sub(usize::from(in_row && cell.role == Role::Cell));
             self.add(*child, depth + 1 + u32::from(in_row), inherited);
         }
     }
 
     fn add_row(&mut self, first: usize, depth: u32, inherited: Inherited) {
-        let cell = &self.app_tree.items[first];
-        let table = cell.parent.and_then(|table| self.app_tree.items[table].bounds);
-        let id = self.reader.id(&cell.object, true);
-        self.positions.insert(id, first);
+        let items = &self.app_tree.items;
+        let table = &items[items[first].parent.unwrap_or_default()];
+        // Its first columns may be hidden, or scrolled out of view.
+        let siblings = &table.children[table.children.partition_point(|sibling| *sibling < first)..];
+        let cells = siblings.iter().enumerate().take_while(|(place, at)| match items[first].row {
+            Some(_) => items[**at].row == items[first].row,
+            None => *place < table.columns,
+        });
+        let best = cells.map(|(_, at)| *at).min_by_key(|at| (items[*at].unseen.is_some(), items[*at].scrolled_out));
+        let (best, id) = (best.unwrap_or(first), self.ids.of(&items[first], true));
+        let cell = &items[best];
+        self.positions.insert(id, best);
         self.nodes.push(Node {
             id,
             depth,
             role: Role::Row,
-            bounds: cell.bounds.zip(table).map(|(cell, table)| Rect::new(table.x, cell.y, table.width, cell.height)),
+            bounds: cell.bounds.zip(table.bounds).map(|(cell, table)| Rect { x: table.x, width: table.width, ..cell }),
             unseen: cell.unseen.clone(),
             scrolled_out: cell.scrolled_out,
             selected: cell.states.has(State::Selected),
@@ -145,10 +106,18 @@ impl Builder<'_> {
         let is_modal = || self.app_tree.window_of(at).is_some_and(|top| self.app_tree.is_modal(top));
         match item.role {
             Role::Alert if item.depth == 1 => Role::AlertDialog,
-            Role::Window if item.depth > 1 => Role::Generic,
+            // Qt's docks, and dialogs that an app has put inside its window.
+            Role::Window | Role::Dialog
+                if item.depth > 1 && (item.role == Role::Window || self.toolkit == Toolkit::Qt) =>
+            {
+                if item.name.is_empty() { Role::Generic } else { Role::Group }
+            }
+            Role::Button if self.holds_its_button(item) => Role::Generic,
             // A file or colour chooser is only a part of its dialog.
             Role::Dialog if item.depth > 1 && item.role_number != roles::DIALOG => Role::Group,
-            Role::Window if is_modal() => Role::Dialog,
+            Role::Window | Role::Generic if item.depth == 1 && is_modal() => Role::Dialog,
+            // A plain widget of Qt, and a file chooser of GTK 4, have no role even as windows.
+            Role::Generic if item.depth == 1 && !item.in_popup => Role::Window,
             Role::MenuItem | Role::ListItem if inherited.in_combobox => Role::Option,
             Role::ListItem if parent.role == Role::Listbox => Role::Option,
             // In GTK 3 the entry that opens a menu is that menu.
@@ -160,6 +129,14 @@ impl Builder<'_> {
         }
     }
 
+    /// A menu button of GTK 4 is a button around another, which is the one that is pressed.
+    fn holds_its_button(&self, item: &Item) -> bool {
+        let first = item.children.first().map(|first| &self.app_tree.items[*first]);
+        self.toolkit == Toolkit::Gtk4
+            && item.role == Role::Button
+            && first.is_some_and(|first| first.role == Role::Button)
+    }
+
     fn text(&self, at: usize) -> String {
         let item = &self.app_tree.items[at];
         item.text.clone().filter(|text| !text.is_empty()).unwrap_or_else(|| name(item, self.toolkit))
@@ -169,12 +146,25 @@ impl Builder<'_> {
         let item = &self.app_tree.items[at];
         let (role, states) = (self.role(at, inherited), item.states);
         let mut node = Node {
-            id: self.reader.id(&item.object, false),
+            id: self.ids.of(item, false),
             role,
             name: name(item, self.toolkit),
             placeholder: item.placeholder.clone(),
             test_id: item.test_id.clone(),
-            bounds: item.bounds.filter(|_| item.unseen.is_none()),
+            bounds: item.bounds.filter(|_| matches!(item.unseen, None | Some(Unseen::Behind(_)))),
+            covered_by: item
+                .bounds
+                .and_then(|own| item.covers.iter().find(|(cover, _)| cover.contains(own.center())))
+                .map(|(_, cover)| cover.clone()),
+            items: item.items.or_else(|| {
+                let is_cut_off =
+                    self.toolkit == Toolkit::Gtk4 && roles::is_view(item.role) && item.children.len() >= GTK4_MAX_ROWS;
+                (is_cut_off && item.name != "GtkListBox").then_some(Items {
+                    present: item.children.len(),
+                    total: None,
+                    columns: false,
+                })
+            }),
             unseen: item.unseen.clone(),
             scrolled_out: item.scrolled_out,
             editable: states.has(State::Editable) && !states.has(State::ReadOnly) && role != Role::Cell,
@@ -198,14 +188,19 @@ impl Builder<'_> {
             Role::Slider | Role::ProgressBar | Role::Meter => node.value = item.amount.map(number),
             Role::Combobox => {
                 let field = inside().find(|(_, inner)| inner.role == Role::Textbox && inner.unseen.is_none());
-                let chosen = item.chosen.as_ref().and_then(|chosen| self.by_object.get(chosen));
+                let chosen = item.chosen.as_ref().and_then(|chosen| self.app_tree.by_object.get(chosen));
                 let label =
                     inside().find(|(_, inner)| inner.role == Role::Text && inner.unseen.is_none() && !inner.in_popup);
                 node.value = field
                     .and_then(|(_, field)| field.text.clone())
                     .or(chosen.copied().or(label.map(|(label, _)| label)).map(|at| self.text(at)))
                     .or((self.toolkit == Toolkit::Qt).then(|| node.name.clone()));
+                if self.toolkit != Toolkit::AccessKit && node.expanded != Some(true) {
+                    let is_open = inside().any(|(_, inner)| inner.unseen.is_none() && inner.in_popup && !item.in_popup);
+                    node.expanded = is_open.then_some(true).or(node.expanded);
+                }
             }
+            Role::Cell if item.text.is_some() => node.text = item.text.clone().unwrap_or_default(),
             // A tab list takes the name of its current tab in Qt, and would compete with it.
             Role::TabList if self.toolkit == Toolkit::Qt => node.name.clear(),
             // Qt 5 says that its current tab is focused, not selected.
@@ -226,13 +221,22 @@ impl Builder<'_> {
                 Some(inside().any(|(_, inner)| inner.unseen.is_none() && inner.role != Role::Text && inner.in_popup));
         }
         // GTK 3 and Qt call a combo box by what it holds.
-        let label = item.labelled_by.as_ref().and_then(|label| self.by_object.get(label));
+        let label = item.labelled_by.as_ref().and_then(|label| self.app_tree.by_object.get(label));
         if let Some(label) = label.filter(|_| node.name.is_empty() || node.value.as_ref() == Some(&node.name)) {
             node.name = self.text(*label);
         }
         if node.name.is_empty() {
             node.name.clone_from(&item.description);
         }
+        let parent = &self.app_tree.items[item.parent.unwrap_or_default()];
+        if self.holds_its_button(item) {
+            (node.name, node.expanded) = (String::new(), None);
+        } else if self.holds_its_button(parent) && role == Role::Button {
+            let names = [std::mem::take(&mut node.name), name(parent, self.toolkit), parent.description.clone()];
+            node.name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
+            (node.expanded, node.checked) = (Some(parent.states.has(State::Expanded)), None);
+        }
+        node.unreported = unreported(item, &node, self.toolkit).filter(|_| !inherited.disabled);
         node
     }
 
@@ -244,10 +248,9 @@ impl Builder<'_> {
     }
 
     fn link_labels(&mut self) {
-        let labelled = self
-            .positions
-            .iter()
-            .filter_map(|(id, at)| Some((*self.by_object.get(self.app_tree.items[*at].labelled_by.as_ref()?)?, *id)));
+        let labelled = self.positions.iter().filter_map(|(id, at)| {
+            Some((*self.app_tree.by_object.get(self.app_tree.items[*at].labelled_by.as_ref()?)?, *id))
+        });
         let mut controls: HashMap<usize, NodeId> = HashMap::new();
         for (label, id) in labelled {
             controls.entry(label).and_modify(|first| *first = id.min(*first)).or_insert(id);
@@ -256,6 +259,28 @@ impl Builder<'_> {
             node.label_for = controls.get(&self.positions[&node.id]).copied();
         }
     }
+}
+
+/// What a toolkit is known to leave out of an element, or to get wrong.
+fn unreported(item: &Item, node: &Node, toolkit: Toolkit) -> Option<Unreported> {
+    use Role::*;
+    let (fact, why) = match (toolkit, node.role) {
+        (Toolkit::AccessKit, Button | Link | MenuItem | Radio | Tab) => {
+            (Fact::Enabled, "AccessKit reports it as enabled even when it is not")
+        }
+        _ if item.omits_scrolled_out => (Fact::ScrolledOut, "Slint does not report what is scrolled out of view"),
+        (Toolkit::AccessKit, Textbox) if node.value.is_none() => {
+            (Fact::Value, "its toolkit does not report a field's text")
+        }
+        (Toolkit::Gtk4, Combobox) if node.value.is_none() => {
+            (Fact::Value, "GTK 4 does not report what a GtkComboBox holds")
+        }
+        (Toolkit::Gtk4, _) if matches!(item.name.as_str(), "GtkTreeView" | "GtkIconView") => {
+            (Fact::Rows, "GTK 4 does not report the cells of a GtkTreeView or GtkIconView")
+        }
+        _ => return None,
+    };
+    Some(Unreported { fact, why: why.into() })
 }
 
 fn draws_its_name(role: Role) -> bool {

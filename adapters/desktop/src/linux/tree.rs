@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
-use uiproof_core::{NodeId, Role};
+use uiproof_core::{NodeId, Point, Result, Role};
+use x11rb::protocol::xproto::Window;
 
 use super::atspi::State;
+use super::bus::Object;
+use super::display::{Display, Frame};
 use super::layout::{self, TopLevel};
 use super::walk::Item;
 
@@ -13,8 +16,24 @@ use super::walk::Item;
 pub(super) struct AppTree {
     pub items: Vec<Item>,
     pub windows: Vec<TopLevel>,
+    /// The app's X windows, from the bottom.
+    pub frames: Vec<Frame>,
+    /// Those that are tooltips, though GTK 4 calls them menus.
+    pub tooltips: Vec<Window>,
+    /// The item for each object.
+    pub by_object: HashMap<Object, usize>,
     /// The item behind each node. A row that was made up here has its first cell.
     pub positions: HashMap<NodeId, usize>,
+}
+
+/// An item and all that is inside it.
+pub(super) fn subtree(items: &[Item], at: usize) -> Vec<usize> {
+    let (mut found, mut next) = (vec![at], 0);
+    while let Some(at) = found.get(next) {
+        found.extend_from_slice(&items[*at].children);
+        next += 1;
+    }
+    found
 }
 
 impl AppTree {
@@ -30,12 +49,17 @@ impl AppTree {
 
     /// An item and all that is inside it.
     pub fn subtree(&self, at: usize) -> Vec<usize> {
-        let (mut found, mut next) = (vec![at], 0);
-        while let Some(at) = found.get(next) {
-            found.extend_from_slice(&self.items[*at].children);
-            next += 1;
-        }
-        found
+        subtree(&self.items, at)
+    }
+
+    /// The windows that could now take a click, from the bottom.
+    pub fn frames_now(&self, display: &Display) -> Result<Vec<Frame>> {
+        Ok(display.frames()?.into_iter().filter(|frame| !self.tooltips.contains(&frame.id)).collect())
+    }
+
+    /// The window that a click at `point` would now go to.
+    pub fn frame_at(&self, display: &Display, point: Point) -> Result<Option<Frame>> {
+        Ok(self.frames_now(display)?.into_iter().rfind(|frame| frame.content().contains(point)))
     }
 
     /// The window that the user is working in.

@@ -5,9 +5,9 @@ use std::time::Duration;
 use uiproof_core::{Launch, Lease};
 use uiproof_desktop::{App, Device};
 
+use super::{egui, engine, timeout};
 #[cfg(target_os = "linux")]
-use super::gtk;
-use super::{engine, timeout};
+use super::{gtk, qt};
 
 /// Runs some thirds of the cases.
 ///
@@ -21,10 +21,6 @@ fn conforms(device: fn() -> Device, app: &App, thirds: &[usize]) {
 
 fn usual_desktop() -> Device {
     Device::lease(None, timeout()).unwrap()
-}
-
-fn egui_app() -> App {
-    App::running(format!("\"{}\"", uiproof_test_support::example("reference-egui").display()))
 }
 
 #[cfg(target_os = "linux")]
@@ -57,10 +53,34 @@ macro_rules! conformance {
     };
 }
 
-conformance!(egui: usual_desktop, egui_app(), [0], [1, 2]);
+conformance!(accesskit: usual_desktop, egui(), [0], [1, 2]);
 #[cfg(target_os = "linux")]
 conformance!(gtk3_by_pointer_and_keys: usual_desktop, gtk(3, "reference"), [0, 1, 2]);
 #[cfg(target_os = "linux")]
 conformance!(gtk4_by_pointer_and_keys: usual_desktop, gtk(4, "reference"), [1], [0, 2]);
 #[cfg(target_os = "linux")]
 conformance!(gtk3_by_accessibility_actions: users_desktop, gtk(3, "reference"), [2], [0, 1]);
+#[cfg(target_os = "linux")]
+conformance!(qt6: usual_desktop, qt(6, "reference"), [0], [1, 2]);
+
+#[cfg(target_os = "linux")]
+mod thorough {
+    use super::*;
+
+    /// Slint reports no field's text, no disabled button and nothing that is scrolled out. The cases that need one of those
+    /// are inconclusive, and all the others conform.
+    #[test]
+    #[ignore = "needs a desktop and Slint; scripts/thorough runs it"]
+    fn slint_conforms_but_for_what_it_does_not_report() {
+        let packages = uiproof_test_support::repository().join("target/tools/slint/node_modules");
+        let mut app = App::running(format!("node '{}/reference/slint.cjs'", env!("CARGO_MANIFEST_DIR")));
+        app.env.insert("NODE_PATH".into(), packages.display().to_string());
+        let device = usual_desktop();
+        let report =
+            uiproof_tests_native::run(&mut || engine(&device, &app, &Launch::default(), Duration::from_secs(2)));
+        let text = report.to_string();
+        let unknowns = ["gave UNSUPPORTED", "gave PARTIAL_SNAPSHOT", "gave NO_CHECK"];
+        let inconclusive = text.lines().filter(|line| unknowns.iter().any(|unknown| line.contains(unknown))).count();
+        assert_eq!((report.departures().len(), inconclusive), (8, 8), "{report}");
+    }
+}

@@ -5,7 +5,11 @@
 mod cleanup;
 mod conformance;
 #[cfg(target_os = "linux")]
+mod jobs;
+#[cfg(target_os = "linux")]
 mod real_apps;
+#[cfg(target_os = "linux")]
+mod toolkits;
 #[cfg(target_os = "linux")]
 mod traps;
 #[cfg(target_os = "linux")]
@@ -27,6 +31,16 @@ fn timeout() -> Deadline {
 #[cfg(target_os = "linux")]
 fn gtk(version: u8, screen: &str) -> App {
     App::running(format!("/usr/bin/python3 '{}/reference/gtk.py' {version} {screen}", env!("CARGO_MANIFEST_DIR")))
+}
+
+/// A screen of `reference/qt.py`.
+#[cfg(target_os = "linux")]
+fn qt(version: u8, screen: &str) -> App {
+    App::running(format!("/usr/bin/python3 '{}/reference/qt.py' {version} {screen}", env!("CARGO_MANIFEST_DIR")))
+}
+
+fn egui() -> App {
+    App::running(format!("\"{}\"", uiproof_test_support::example("reference-egui").display()))
 }
 
 /// An engine that waits up to `wait` for each action and check.

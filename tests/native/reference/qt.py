@@ -1,0 +1,108 @@
+"""The reference screen of the conformance suite, and a screen of traps, in Qt 5 or 6.
+
+usage: qt.py 5|6 reference|traps
+"""
+
+import importlib
+import sys
+from pathlib import Path
+
+Core, Qt = (importlib.import_module(f"PyQt{sys.argv[1]}.{part}") for part in ("QtCore", "QtWidgets"))
+
+
+def box(*children: Qt.QWidget, vertical: bool = False) -> Qt.QWidget:
+    made = Qt.QWidget()
+    layout = (Qt.QVBoxLayout if vertical else Qt.QHBoxLayout)(made)
+    layout.setContentsMargins(2, 2, 2, 2)
+    for child in children:
+        layout.addWidget(child)
+    return made
+
+
+def button(words: str, pressed=None, **properties) -> Qt.QPushButton:
+    made = Qt.QPushButton(words, **properties)
+    if pressed:
+        made.clicked.connect(lambda: pressed(made))
+    return made
+
+
+def labelled(words: str, control: Qt.QWidget) -> Qt.QWidget:
+    label = Qt.QLabel(words)
+    label.setBuddy(control)
+    return box(label, control)
+
+
+def counter() -> Qt.QWidget:
+    label = Qt.QLabel("Count: 0")
+    return box(button("Count", lambda _: label.setText(f"Count: {int(label.text()[7:]) + 1}")), label)
+
+
+def open_dialog(_) -> None:
+    dialog = Qt.QDialog(WINDOW, windowTitle="Question")
+    Qt.QHBoxLayout(dialog).addWidget(button("Close dialog", lambda _: dialog.accept()))
+    dialog.exec()
+
+
+def reference() -> list[Qt.QWidget]:
+    name, greeting, notice, late = Qt.QLineEdit(), Qt.QLabel(), Qt.QLabel("Notice"), Qt.QLabel()
+    rows, far = Qt.QScrollArea(minimumHeight=300), button("Far", lambda pressed: pressed.setText("Reached"))
+    rows.setWidget(box(*(Qt.QLabel(f"Row {row}") for row in range(1, 41)), far, vertical=True))
+    return [
+        Qt.QLabel("Reference"),
+        labelled("Name", name),
+        box(button("Greet", lambda _: greeting.setText(f"Hello, {name.text()}")), greeting),
+        labelled("Secret", Qt.QLineEdit(echoMode=Qt.QLineEdit.EchoMode.Password)),
+        labelled("Code", Qt.QLineEdit(maxLength=4)),
+        Qt.QCheckBox("Subscribe"),
+        counter(),
+        box(button("Locked", enabled=False), button("Twin"), button("Twin")),
+        box(button("Dismiss", lambda _: notice.hide()), notice),
+        box(button("Later", lambda _: Core.QTimer.singleShot(300, lambda: late.setText("Arrived"))), late),
+        button("Open dialog", open_dialog),
+        rows,
+    ]
+
+
+def under(lower: Qt.QWidget, upper: Qt.QWidget) -> Qt.QWidget:
+    made = Qt.QWidget(minimumHeight=40)
+    for layer, area in ((lower, (10, 8, 150, 24)), (upper, (0, 0, 200, 40))):
+        layer.setParent(made)
+        layer.setGeometry(*area)
+    return made
+
+
+def traps() -> list[Qt.QWidget]:
+    def flash(_) -> None:
+        Core.QTimer.singleShot(300, message.show)
+        Core.QTimer.singleShot(400, lambda: (message.hide(), Path("flashed").touch()))
+
+    docks = [Qt.QDockWidget(title) for title in ("Log", "Plot")]
+    for dock, words in zip(docks, ("Clear", "Draw")):
+        dock.setWidget(button(words))
+        WINDOW.addDockWidget(Core.Qt.DockWidgetArea.RightDockWidgetArea, dock)
+    WINDOW.tabifyDockWidget(*docks)
+    mode, message = Qt.QComboBox(), Qt.QLabel("Could not save", visible=False)
+    mode.addItems(["Text", "Binary", "JSON"])
+    tree = Qt.QTreeWidget(columnCount=2)
+    tree.addTopLevelItems([Qt.QTreeWidgetItem([name, f"hidden {name}"]) for name in ("Tables", "Views")])
+    tree.hideColumn(1)
+    table = Qt.QTableWidget(500, 3)
+    for row in range(500):
+        table.setItem(row, 0, Qt.QTableWidgetItem(f"item {row + 1}"))
+    return [
+        labelled("Mode", mode),
+        under(button("Lower"), button("Upper")),
+        under(Qt.QLabel("Under paint"), Qt.QWidget(autoFillBackground=True)),
+        under(Qt.QLabel("Under glass"), Qt.QWidget()),
+        box(button("Flash", flash), button("", toolTip="<p>Redraw <b>all</b></p>"), message),
+        counter(),
+        tree,
+        table,
+    ]
+
+
+APP = Qt.QApplication([sys.argv[2]])
+WINDOW = Qt.QMainWindow(windowTitle="Screen", minimumWidth=420)
+WINDOW.setCentralWidget(box(*{"reference": reference, "traps": traps}[sys.argv[2]](), vertical=True))
+WINDOW.show()
+APP.exec()

@@ -1,0 +1,146 @@
+//! Large tables, widgets over others, brief messages, several processes, and what each toolkit is known to misreport.
+
+use std::time::Duration;
+
+use uiproof_core::{Claim, Clause, Code, Filter, Gesture, Locator, Result, Role, State};
+use uiproof_desktop::App;
+use uiproof_engine::Engine;
+use uiproof_support::Scratch;
+use uiproof_test_support::{comes_true, secs};
+use uiproof_tests_native::steps::*;
+
+use super::{egui, gtk, launched, passes, qt};
+
+fn cell(name: &str) -> Locator {
+    Locator::named(Role::Cell, name)
+}
+
+/// Demands that a step goes wrong in one way, and goes on as if it had not been taken.
+#[track_caller]
+fn refused(app: &mut Engine, (code, words): (Code, &str), step: impl FnOnce(&mut Engine) -> Result<()>) {
+    let mark = app.mark();
+    let error = step(app).expect_err(words);
+    assert!(error.code == code && error.message.contains(words), "{error:?}");
+    app.forgive(mark);
+}
+
+#[track_caller]
+fn denies(app: &mut Engine, (target, claim): (Locator, Claim), ending: (Code, &str)) {
+    refused(app, ending, |app| app.judge(Clause::Ensure, target, claim, Some(Duration::ZERO)));
+}
+
+#[test]
+#[ignore = "needs Xvfb and Qt; scripts/test runs it"]
+fn qt_shows_only_what_is_drawn_and_uncovered() {
+    for version in [5, 6] {
+        let app = &mut launched(&qt(version, "traps"), Duration::from_secs(3)).unwrap();
+        let on_screen = || Claim::Is(State::OnScreen, true);
+        app.ensure(button("Draw"), on_screen()).unwrap();
+        app.ensure(text("Under glass"), on_screen()).unwrap();
+        app.ensure(button("Redraw all"), Claim::Visible).unwrap();
+        denies(app, (button("Clear"), on_screen()), (Code::CheckFailed, "parked off screen"));
+        denies(app, (text("hidden Views"), Claim::Visible), (Code::CheckFailed, "clipped away"));
+        denies(app, (text("JSON"), Claim::Visible), (Code::CheckFailed, "but it is"));
+        denies(app, (text("Under paint"), Claim::Visible), (Code::CheckFailed, "behind a panel"));
+        refused(app, (Code::TargetHidden, "behind button \"Upper\""), |app| app.click(button("Lower")));
+
+        let number = |app: &mut Engine| app.tree().map(|tree| tree[tree.find(&cell("Views")).unwrap()[0]].id).unwrap();
+        let views = number(app);
+        app.click(Filter::Node(views).into()).unwrap();
+        assert_eq!(number(app), views);
+
+        app.gesture(named("Mode"), Gesture::Select(vec!["JSON".into()])).unwrap();
+        app.ensure(named("Mode"), value("JSON")).unwrap();
+        app.click(Filter::Role(Role::Combobox).into()).unwrap();
+        refused(app, (Code::TargetCovered, "an open menu"), |app| app.click(button("Count")));
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb and GTK; scripts/test runs it"]
+fn a_gtk_button_under_another_is_not_clicked() {
+    for version in [3, 4] {
+        let app = &mut launched(&gtk(version, "traps"), Duration::from_secs(2)).unwrap();
+        refused(app, (Code::TargetHidden, "behind button \"Upper\""), |app| app.click(button("Lower")));
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb, GTK and Qt; scripts/test runs it"]
+fn a_large_table_is_read_in_view_and_reached_anywhere() {
+    for (app, total, far) in
+        [(qt(5, "traps"), 500, "item 400"), (qt(6, "traps"), 500, "item 400"), (gtk(3, "rows"), 2000, "item 1700")]
+    {
+        passes(&app, |app| {
+            let tree = app.tree()?;
+            let items = tree.nodes().iter().find_map(|node| node.items).unwrap();
+            assert!(items.total == Some(total) && items.present < 30, "{items}");
+            denies(app, (cell("item 9000"), Claim::Absent), (Code::NotRuledOut, " rows of the table are drawn"));
+            denies(app, (cell("item 300"), Claim::Absent), (Code::CheckFailed, "still there"));
+            app.ensure(cell(far), Claim::Is(State::OnScreen, false))?;
+            for name in [far, "item 2"] {
+                app.click(cell(name))?;
+                app.ensure(cell(name), Claim::Is(State::Selected, true))?;
+            }
+            Ok(())
+        });
+    }
+}
+
+/// No snapshot is taken while the message shows, so only the app's events can tell of it.
+#[test]
+#[ignore = "needs Xvfb, GTK and Qt; scripts/test runs it"]
+fn a_message_of_100_ms_is_caught() {
+    for mut app in [gtk(3, "traps"), gtk(4, "traps"), qt(5, "traps"), qt(6, "traps")] {
+        let folder = Scratch::new().unwrap();
+        app.cwd = Some(folder.path().into());
+        let app = &mut launched(&app, Duration::from_secs(20)).unwrap();
+        let flash = |app: &mut Engine| {
+            app.click(button("Flash"))?;
+            assert!(comes_true(secs(60), || std::fs::remove_file(folder.path().join("flashed")).is_ok()));
+            Ok(())
+        };
+        let message = || text("Could not save");
+        // On a busy machine this process may get no turn in that time.
+        let is_expected = (0..10).any(|_| {
+            flash(app).and_then(|()| app.judge(Clause::Expect, message(), Claim::Visible, Some(Duration::ZERO))).is_ok()
+        });
+        assert!(is_expected);
+        app.ensure(message(), Claim::Gone).unwrap();
+        app.judge(Clause::Never, message(), Claim::Visible, None).unwrap();
+        let broken = (0..10).find_map(|_| flash(app).and_then(|()| app.ensure(button("Flash"), Claim::Visible)).err());
+        assert_eq!(broken.map(|error| error.code), Some(Code::NeverViolated));
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb and zenity; scripts/test runs it"]
+fn a_session_follows_the_processes_of_a_launcher() {
+    let script = "zenity --info --text=First --ok-label=Next && { zenity --info --text=Aside --ok-label=Hide & \
+                  exec zenity --question --text=Second; }";
+    passes(&App::running(script), |app| {
+        app.click(button("Next"))?;
+        app.ensure(text("Second"), Claim::Visible)?;
+        app.ensure(text("Aside"), Claim::Visible)?;
+        app.click(button("Hide"))?;
+        app.ensure(text("Aside"), Claim::Gone)?;
+        app.ensure(text("First"), Claim::Gone)
+    });
+}
+
+#[test]
+#[ignore = "needs Xvfb and GTK; scripts/test runs it"]
+fn what_a_toolkit_is_known_to_misreport_is_inconclusive() {
+    let app = &mut launched(&gtk(4, "rows"), Duration::ZERO).unwrap();
+    for claim in [Claim::Absent, Claim::Visible] {
+        denies(app, (text("item 1"), claim), (Code::PartialSnapshot, "GtkTreeView"));
+    }
+    denies(app, (Filter::Role(Role::Combobox).into(), value("Small")), (Code::Unsupported, "GtkComboBox"));
+    app.ensure(Locator::named(Role::Dialog, "Error"), Claim::Absent).unwrap();
+
+    let app = &mut launched(&egui(), Duration::ZERO).unwrap();
+    app.ensure(button("Locked"), Claim::Is(State::Enabled, false)).unwrap();
+    for enabled in [true, false] {
+        denies(app, (button("Count"), Claim::Is(State::Enabled, enabled)), (Code::Unsupported, "AccessKit"));
+    }
+}
