@@ -193,7 +193,8 @@ mod tests {
 
     #[test]
     fn a_sliver_is_not_the_element() {
-        let shows = |width| on_white(move |x, _| if (2..2 + width).contains(&x) { 0 } else { 255 }).shows_element(CELL);
+        let shows =
+            |width: usize| on_white(move |x, _| if (2..2 + width).contains(&x) { 0 } else { 255 }).shows_element(CELL);
         assert!(shows(16) && !shows(4));
     }
 }

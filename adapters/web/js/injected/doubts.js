@@ -83,7 +83,9 @@ function groundOf(item, box) {
   let up = item.pseudo ? item : item.parent;
   // How much of an ancestor's background shows through those inside it, and the most that does of one in doubt.
   let [through, unknown] = [1, 0];
-  for (; up; up = up.parent) {
+  for (let { scroller } = item.space; up; up = up.parent) {
+    // What is scrolled out will show in the window that it is scrolled in.
+    if (up.element === scroller?.element) [box, scroller] = [contains(up.box, box) ? box : up.box, scroller.outer];
     const spans = !up.parent || up.element === document.body || contains(inflated(up.box, 4), box);
     const { backgroundImage, backdropFilter, backgroundClip } = up.style;
     if (backgroundImage !== 'none' || (backdropFilter ?? 'none') !== 'none' || (up.fill && (!spans || backgroundClip === 'text'))) {

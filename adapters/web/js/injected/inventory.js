@@ -218,7 +218,7 @@ function isPaintedOverlay(element, side) {
 }
 
 /** @type {(style: CSSStyleDeclaration) => number} At most how far an element paints outside its box, strongly enough to hide anything. */
-function spreadOf({ boxShadow, outlineStyle, outlineWidth, filter, borderImageSource }) {
+export function spreadOf({ boxShadow, outlineStyle, outlineWidth, filter, borderImageSource }) {
   const outline = outlineStyle === 'none' || outlineStyle === 'auto' ? '' : outlineWidth;
   if (borderImageSource !== 'none' || filter.includes('url(')) return 10_000;
   if (boxShadow === 'none' && !outline && filter === 'none') return 0;

@@ -2,7 +2,7 @@
 // cannot answer, or many points are wanted, the boxes of all elements are compared.
 
 import { boxOf, forEachNode, inflated, meet } from './dom.js';
-import { inventory } from './inventory.js';
+import { inventory, spreadOf } from './inventory.js';
 import { PICTURES, pseudoBox } from './layout.js';
 import { styleVersion } from './styles.js';
 
@@ -88,7 +88,8 @@ export class Occluders {
     this.#unhittable ??= new Bands(this.#findUnhittable());
     return this.#unhittable.meeting(box).flatMap(placement => {
       if (!placement.part?.startsWith('::')) return [placement];
-      const own = this.#boxOfPart(placement.element, placement.part);
+      const { opacity, visibility } = getComputedStyle(placement.element, placement.part);
+      const own = opacity !== '0' && visibility === 'visible' && this.#boxOfPart(placement.element, placement.part);
       return own && meet(own, box) ? [{ ...placement, box: own }] : [];
     });
   }
@@ -96,7 +97,8 @@ export class Occluders {
   /** @type {(element: Element, part: string) => Box | null} */
   #boxOfPart(element, part) {
     const item = this.layout.itemOf(element);
-    return item && pseudoBox(item, getComputedStyle(element, part));
+    const style = getComputedStyle(element, part);
+    return item && inflated(pseudoBox(item, style), spreadOf(style));
   }
 
   /** @type {(element: Element, part: string, box: Box) => number} How far a pseudo-element lies outside its element's box. */

@@ -3,7 +3,7 @@
 import { CONTROLS, asDrawn, nameOf, subroleOf } from './aria.js';
 import { validationBubble } from './bubble.js';
 import { isGreyedOut, standIn } from './controls.js';
-import { contains, encloses, focused, matches, meet, overlap, parentOf, singleSpaced, union } from './dom.js';
+import { contains, encloses, focused, hasArea, matches, meet, overlap, parentOf, singleSpaced, union } from './dom.js';
 import { doubtsOf } from './doubts.js';
 import { addState, surfaceOf } from './fields.js';
 import { SPACE, hasPaint, isUnloaded } from './layout.js';
@@ -154,7 +154,7 @@ export function buildTree(screen, selection, { selectors, subroles, testId, fram
     /** @type {Record<string, any>} */
     const fields = { role: 'text' };
     /** @type {Draft} */
-    const self = { source, fields, box: item.box, onScreen: meet(item.box, item.space.view), loose: !item.role, claimed, parts: [], children: [] };
+    const self = { source, fields, box: item.box, onScreen: hasArea(overlap(item.box, item.space.view)), loose: !item.role, claimed, parts: [], children: [] };
     if (item.inline) fields.inline = true;
     if (item.disabled) fields.disabled = true;
     if (item.inert || shutOff) fields.inert = true;
@@ -285,7 +285,7 @@ export function buildTree(screen, selection, { selectors, subroles, testId, fram
     const found = claimed && !fields.unseen ? parts.map(part => doubtsOf(covers, part)) : [];
     if (found.length) fields.doubts = [...new Set(found.flatMap(({ doubts }) => doubts))];
     if (found.length && found.every(({ contrast }) => contrast)) fields.contrast = Math.min(...found.map(({ contrast }) => contrast ?? 1));
-    rows.push({ id: numberOf(source), depth, source, fields, box, parts: claimed ? parts.map(part => part.drawnBy ?? part) : [], painted, cover: found.find(({ cover }) => cover)?.cover });
+    rows.push({ id: numberOf(source), depth, source, fields, box, parts: claimed ? parts.map(drawingOf) : [], painted, cover: found.find(({ cover }) => cover)?.cover });
     for (const child of children) flatten(child, depth + 1);
   };
   /** @type {Draft[]} */
@@ -322,6 +322,9 @@ function blendsIn(text, covers) {
   if (![ground?.fill ?? 'rgb(255, 255, 255)', 'rgba(0, 0, 0, 0)'].includes(style.color) || (!ground && window !== top)) return false;
   return style.textShadow === 'none' && !parseFloat(style.webkitTextStrokeWidth) && !(text.element instanceof SVGElement) && doubtsOf(covers, text).contrast === 1;
 }
+
+/** @type {(item: Item) => Item} What to look for in a picture. The letters of a canvas or an option have no boxes. */
+const drawingOf = item => item.drawnBy ?? (!item.role && item.element.localName === 'option' ? item.parent : null) ?? item;
 
 /** @type {(item: Item) => boolean} */
 const hasSpace = item => item.text === ' ' || !item.inline || (item.children ?? []).some(hasSpace);

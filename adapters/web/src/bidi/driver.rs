@@ -167,6 +167,10 @@ impl Driver for Session {
         picture(&self.call_tab("browsingContext.captureScreenshot", params, deadline)?)
     }
 
+    fn screenshot_of_view(&mut self, part: Rect, deadline: Deadline) -> Result<Option<Vec<u8>>> {
+        self.screenshot(Some(part), deadline).map(Some)
+    }
+
     fn windows(&mut self, deadline: Deadline) -> Result<Vec<Window>> {
         let tree = self.connection.call("browsingContext.getTree", json!({ "maxDepth": 0 }), deadline)?;
         let (tabs, current) = self.with_state(|state| (state.tabs.clone(), state.current().cloned()));

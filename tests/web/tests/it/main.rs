@@ -8,5 +8,6 @@ mod engines;
 mod kit;
 mod names;
 mod scopes;
+mod visibility;
 mod widgets;
 mod wpt;
