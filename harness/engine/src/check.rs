@@ -114,6 +114,11 @@ impl Checker<'_, '_> {
                 continue;
             }
             self.draft.before.get_or_insert_with(|| tree.clone());
+            // It was false when the app had finished. A poll that is under way just now must not make that unknown.
+            if waited && settled.finished().is_err() && !too_late.passed() {
+                self.observer.wait(POLL)?;
+                continue;
+            }
             settled.finished().map_err(|error| error.expected(condition))?;
             let result = match (condition, &mut self.probe) {
                 (Condition::Looks(visual), _) => {

@@ -101,13 +101,17 @@ function openChannels() {
 export function listen(channel, own, { time = GRACE, quiet = ANSWER_GAP, unanswered = false } = {}) {
   const earlier = channel.listening && waited < channel.listening.until ? channel.listening : undefined;
   if (!isAwaited(own) && !isFollowed(own)) return;
-  if (earlier && counts(earlier.cause) && !counts(own)) return;
+  const isRepeat = own.loop?.channels[channel.id] ?? false;
+  if (own.loop) own.loop.channels[channel.id] = true;
+  if (earlier && counts(earlier.cause) && !counts(own)) {
+    // The step goes on waiting for the earlier cause, but an answer is due all the same.
+    if (unanswered && !isRepeat && own.kind === 'action') assign(earlier, { unanswered, began: now() });
+    return;
+  }
   // Messages that were flowing before any action asked for them say nothing about when its answer has ended.
   // Those of the load may only have drawn the page.
   const { lastCause, heardAt } = channel;
   const wasFlowing = now() - heardAt < ANSWER_GAP && lastCause.kind !== 'action' && !(unanswered && isAwaited(lastCause));
-  const isRepeat = own.loop?.channels[channel.id] ?? false;
-  if (own.loop) own.loop.channels[channel.id] = true;
   channel.listening = {
     cause: own, isRepeat, since: waited, began: now(), quiet: max(quiet, earlier?.quiet ?? 0),
     until: max(waited + time, earlier?.until ?? 0),

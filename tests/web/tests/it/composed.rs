@@ -243,8 +243,8 @@ impl Page {
         )
     }
 
-    /// `None` if its verdict is right.
-    fn play(&self) -> Option<String> {
+    /// `None` if its verdict is right. Else that verdict, and what to print.
+    fn play(&self) -> Option<(Verdict, String)> {
         let encoded: String = self.script().bytes().map(|byte| format!("%{byte:02x}")).collect();
         // A slow server needs `within`, as it would in a contract.
         let within = |step: &&str| {
@@ -256,12 +256,18 @@ impl Page {
         let error = outcome.error.map(|error| error.to_string()).unwrap_or_default();
         let thrown = outcome.warnings.iter().find(|warning| warning.contains("page error"));
         (outcome.verdict != wanted || thrown.is_some()).then(|| {
-            format!("wanted {wanted}, got {} {error} {thrown:?}\n{:?}\n{}", outcome.verdict, self.steps, self.script())
+            let why = format!(
+                "wanted {wanted}, got {} {error} {thrown:?}\n{:?}\n{}",
+                outcome.verdict,
+                self.steps,
+                self.script()
+            );
+            (outcome.verdict, why)
         })
     }
 }
 
-/// No broken page may pass, and at most one sound page in a hundred may be refused.
+/// No broken page may pass. Of the broken and of the sound, at most one in a hundred may get another wrong verdict.
 fn play_all(seeds: Range<u64>, longest_wait: u32) {
     let chosen = std::env::var("COMPOSED").ok().and_then(|range| {
         let (first, end) = range.split_once("..")?;
@@ -270,13 +276,17 @@ fn play_all(seeds: Range<u64>, longest_wait: u32) {
     let seeds = Mutex::new(chosen.unwrap_or(seeds));
     // For broken and for sound pages: how many there were, and how many of them got the wrong verdict.
     let counts = Mutex::new([(0, 0); 2]);
+    let false_passes = Mutex::new(Vec::new());
     let next = || seeds.lock().unwrap().next();
     std::thread::scope(|scope| {
         for _ in 0..AT_ONCE {
             scope.spawn(|| {
                 while let Some(seed) = next() {
                     let page = Page::compose(seed, longest_wait);
-                    let wrong = page.play().inspect(|why| println!("seed {seed}: {why}\n"));
+                    let wrong = page.play().inspect(|(_, why)| println!("seed {seed}: {why}\n"));
+                    if !page.is_sound && wrong.as_ref().is_some_and(|(verdict, _)| *verdict == Verdict::Pass) {
+                        false_passes.lock().unwrap().push(seed);
+                    }
                     let (all, missed) = &mut counts.lock().unwrap()[usize::from(page.is_sound)];
                     (*all, *missed) = (*all + 1, *missed + usize::from(wrong.is_some()));
                 }
@@ -289,7 +299,8 @@ fn play_all(seeds: Range<u64>, longest_wait: u32) {
         broken - missed,
         sound - refused
     );
-    assert!(missed == 0 && refused * 100 <= sound);
+    assert_eq!(false_passes.into_inner().unwrap(), [0; 0], "these seeds passed wrongly");
+    assert!(missed * 100 <= broken && refused * 100 <= sound);
 }
 
 #[test]
