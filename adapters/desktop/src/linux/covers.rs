@@ -42,7 +42,7 @@ pub(super) fn shown_area(item: &Item) -> Option<Rect> {
 pub(super) fn find(
     items: &mut [Item],
     toolkit: Toolkit,
-    photograph: &dyn Fn(&[Item], usize, Rect) -> Result<Option<Pixels>>,
+    photograph: impl Fn(&[Item], usize, Rect) -> Result<Option<Pixels>>,
 ) -> Result<()> {
     // AccessKit's order is that in which the app declares its widgets.
     if toolkit == Toolkit::AccessKit {

@@ -20,13 +20,20 @@ const MAX_IN_A_PART: usize = 40;
 /// The most levels that such a part may lie below the last snapshot's elements.
 const MAX_NEW_ANCESTORS: usize = 8;
 
-/// The number of each element of a session, and (with `true`) of the table row that it begins.
+/// The numbers of a session's elements.
 #[derive(Clone, Default)]
-pub(super) struct Ids(Arc<Mutex<(HashMap<(Object, bool), NodeId>, NodeId)>>);
+pub(super) struct Ids(Arc<Mutex<Numbers>>);
+
+#[derive(Default)]
+struct Numbers {
+    /// That of each element, and (with `true`) of the table row that it begins.
+    known: HashMap<(Object, bool), NodeId>,
+    last: NodeId,
+}
 
 impl Ids {
     pub fn of(&self, item: &Item, is_row: bool) -> NodeId {
-        let (known, last) = &mut *locked(&self.0);
+        let Numbers { known, last } = &mut *locked(&self.0);
         *known.entry((item.key().clone(), is_row)).or_insert_with(|| {
             *last += 1;
             *last
@@ -35,7 +42,7 @@ impl Ids {
 
     /// Forgets the elements of apps that have ended. Their numbers are not used again.
     pub fn forget_all(&self) {
-        locked(&self.0).0.clear();
+        locked(&self.0).known.clear();
     }
 }
 
@@ -93,7 +100,7 @@ impl Reader {
             let is_free = own.zip(top).is_some_and(|(own, top)| own.id == top.id);
             display.filter(|_| is_free).map(|display| display.pixels(area)).transpose()
         };
-        covers::find(&mut items, app.toolkit, &photograph)?;
+        covers::find(&mut items, app.toolkit, photograph)?;
         // egui leaves its window unnamed.
         for top in windows.iter().filter(|_| app.toolkit == Toolkit::AccessKit) {
             if let Some(frame) = top.frame.as_ref().filter(|frame| !frame.popup && items[top.at].name.is_empty()) {
