@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use uiproof_core::{Code, Deadline, Error, Operation, Rect, Result, Window};
+use uiproof_core::{Code, Deadline, Error, Event, Operation, Rect, Result, Window};
 
 use super::events::SessionState;
 use super::session::Session;
 use crate::actions::{Step, standard_call, steps};
 use crate::connection::{BROWSER, picture, text};
-use crate::driver::{Driver, Input, Prelude, Realm, Signal, Tab, no_tab};
+use crate::driver::{Driver, Input, Prelude, Realm, Signal, Tab, crashed, no_tab};
 use crate::network::Network;
 use crate::state::Cookie;
 
@@ -28,6 +28,28 @@ fn closed_roots(root: &Value) -> Vec<Value> {
     found
 }
 
+impl Session {
+    /// Firefox sends no event when a tab's process dies. It keeps the tab's address, and shows a page of its own there,
+    /// which runs in its main process and has no page script.
+    fn look_for_crash(&mut self) -> Result<()> {
+        let deadline = Deadline::after(Duration::from_secs(2));
+        if self.with_state(SessionState::is_due_for_a_crash_check) {
+            let probe = json!({ "expression": "document.documentURI", "awaitPromise": false });
+            let is_browsers_own = match self.request_tab("script.evaluate", probe, deadline) {
+                Ok(Some(Ok(reply))) => text(&reply["result"]["value"]).starts_with("about:tabcrashed"),
+                Ok(Some(Err(refusal))) => refusal.message.contains("parent process"),
+                _ => false,
+            };
+            if is_browsers_own && self.windows(deadline)?.iter().any(|tab| tab.active && !tab.url.starts_with("about:"))
+            {
+                self.with_state(|state| state.report(Event::Crash("the page's process ended".into())));
+                return Err(crashed());
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Driver for Session {
     fn signals(&mut self, wait: Duration) -> Result<Vec<Signal>> {
         // A request is reported once its body has come, and no check may conclude before that.
@@ -39,6 +61,7 @@ impl Driver for Session {
     }
 
     fn tab(&mut self) -> Result<Tab> {
+        self.look_for_crash()?;
         self.with_state(|state| state.describe(state.current()?)).ok_or_else(no_tab)
     }
 

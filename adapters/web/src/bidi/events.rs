@@ -22,6 +22,7 @@ pub(super) const LEAVING: &str = "leaving ";
 /// How long to wait for the browser to begin a navigation that a page asked for. For `mailto:` it never does.
 const NAVIGATION_START_TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_RECENT_REQUESTS: usize = 100;
+const CRASH_CHECK_INTERVAL: Duration = Duration::from_millis(300);
 const MAX_LOG_LINE: usize = 10_000;
 
 /// A tab, or a frame in one.
@@ -37,6 +38,8 @@ pub(super) struct Frame {
     pub dialog: Option<(Dialog, String)>,
     /// Of a tab, when its document loaded. `None` once an action has begun.
     loaded: Option<Instant>,
+    /// Of a tab without a page script, since when nothing has been done to find out why.
+    silent_since: Option<Instant>,
 }
 
 pub(super) struct Navigation {
@@ -101,6 +104,14 @@ impl SessionState {
     /// The tab that is being driven. When that closes, the one opened last takes its place.
     pub fn current(&self) -> Option<&String> {
         self.tabs.iter().find(|tab| **tab == self.chosen).or(self.tabs.last())
+    }
+
+    /// Whether the current tab has had no page script for a while, though it is not loading.
+    pub fn is_due_for_a_crash_check(&mut self) -> bool {
+        let Some(tab) = self.current().cloned().and_then(|id| self.frames.get_mut(&id)) else { return false };
+        let is_silent = tab.realm.is_none() && tab.navigation.is_none() && tab.dialog.is_none();
+        tab.silent_since = is_silent.then(|| tab.silent_since.unwrap_or_else(Instant::now));
+        tab.silent_since.take_if(|since| since.elapsed() > CRASH_CHECK_INTERVAL).is_some()
     }
 
     /// Whether a tab has closed, or is frozen by a dialog.

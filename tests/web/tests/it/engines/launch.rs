@@ -123,3 +123,41 @@ fn a_session_is_opened_ahead_only_for_equal_conditions_and_ends_with_the_run() {
         page.run("click 'label=Remember'");
     }
 }
+
+#[test]
+#[ignore = "needs Firefox; scripts/test runs it"]
+fn firefox_starts_without_a_home_folder() {
+    if is_inner() {
+        return Browser::open("firefox", "/kitchen.html").run("ensure title Kitchen");
+    }
+    run_again_with(&[("HOME", "/dev/null/home".into())]);
+}
+
+/// The ids of the processes below this one in which Firefox runs pages.
+fn own_firefox_tabs() -> Vec<String> {
+    let listed =
+        String::from_utf8(Command::new("ps").args(["-eww", "-o", "pid=,ppid=,args="]).output().unwrap().stdout);
+    let listed = listed.unwrap();
+    let rows: Vec<Vec<&str>> = listed.lines().map(|line| line.split_whitespace().collect()).collect();
+    let (mut ours, mut tabs) = (vec![std::process::id().to_string()], Vec::new());
+    while let Some(parent) = ours.pop() {
+        for child in rows.iter().filter(|row| row[1] == parent) {
+            ours.push(child[0].to_owned());
+            tabs.extend((child.contains(&"-contentproc") && child.last() == Some(&"tab")).then(|| child[0].to_owned()));
+        }
+    }
+    tabs
+}
+
+#[test]
+#[ignore = "needs Firefox; scripts/test runs it"]
+fn a_killed_firefox_tab_is_a_crash() {
+    if !is_inner() {
+        return run_again_with(&[]);
+    }
+    let mut page = Browser::open("firefox", "/kitchen.html");
+    page.run("ensure title Kitchen");
+    assert!(Command::new("kill").arg("-KILL").args(own_firefox_tabs()).status().unwrap().success());
+    let error = page.refuse("ensure title Gone --within 20s");
+    assert_eq!(error.code, Code::AppCrashed, "{error}");
+}
