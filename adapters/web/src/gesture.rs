@@ -71,7 +71,7 @@ impl Page {
     /// It gives what the document `except` must be told, which is left for the next call to that.
     pub(crate) fn begin(&mut self, guard: Option<&str>, except: Option<&str>, deadline: Deadline) -> Result<Value> {
         self.driver.begin_action();
-        let beginning = json!({ "guard": guard, "baseline": self.needs_baseline });
+        let beginning = json!({ "guard": guard, "baseline": std::mem::take(&mut self.needs_baseline) });
         for token in self.mirror.tokens(&self.driver.tab()?.id).iter().filter(|token| Some(token.as_str()) != except) {
             self.call::<Value>(token, "begin", beginning.clone(), deadline)?;
         }

@@ -89,7 +89,8 @@ impl Page {
 
     fn observed(&mut self, tab: &str) -> Snapshot {
         let tree = self.mirror.observed(tab);
-        self.needs_baseline = tree.partial;
+        // A picture for the evidence may bring a whole reading between the step's own and its input.
+        self.needs_baseline |= tree.partial;
         tree
     }
 

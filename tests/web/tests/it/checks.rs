@@ -82,15 +82,18 @@ fn a_failure_in_a_scrolling_list_suggests_scrolling() {
 
 #[test]
 fn a_modal_dialog_is_one_line_of_change() {
-    let mut page = Browser::open("/plain-div.html");
-    page.evaluate(
-        "document.body.innerHTML = `${'<a href=#>Row</a> '.repeat(40)}<button onclick=ask.showModal()>Delete</button>
-            <dialog id=ask><p>Are you sure?</p><button>Yes</button></dialog>`",
-    );
-    page.run("click label=Delete");
-    page.refuse("ensure visible text=Deleted --within 0ms");
-    let changed = page.0.finish().changed.unwrap();
-    assert!(changed.len() == 1 && changed[0].ends_with("with \"Are you sure? Yes\""), "{changed:#?}");
+    for (clicks, sign) in [("click label=Delete", '+'), ("click label=Delete\nclick label=Yes", '-')] {
+        let mut page = Browser::open("/plain-div.html");
+        page.evaluate(
+            "document.body.innerHTML = `${'<a href=#>Row</a> '.repeat(40)}<button onclick=ask.showModal()>Delete</button>
+                <dialog id=ask><p>Are you sure?</p><button onclick=ask.close()>Yes</button></dialog>`",
+        );
+        page.run(clicks);
+        page.refuse("ensure visible text=Deleted --within 0ms");
+        let changed = page.0.finish().changed.unwrap();
+        let [line] = &changed[..] else { panic!("{changed:#?}") };
+        assert!(line.starts_with(sign) && line.ends_with("with \"Are you sure? Yes\""), "{line}");
+    }
 }
 
 #[test]
