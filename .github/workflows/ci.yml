@@ -21,6 +21,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$PWD"
       - run: rustup component add clippy rustfmt
+      # Gitea comes from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   minimum-rust:

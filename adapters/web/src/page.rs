@@ -204,5 +204,7 @@ pub(crate) fn describe_scope(scope: &Scope, document: &Document) -> Value {
         "subroles": scope.subroles,
         "paint": scope.paint,
         "lists": scope.lists,
+        "properties": scope.properties,
+        "audit": scope.audit,
     })
 }

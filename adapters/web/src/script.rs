@@ -25,6 +25,7 @@ const PAGE_SCRIPT: &[&str] = &[
     include_str!("../js/injected/fields.js"),
     include_str!("../js/injected/screen.js"),
     include_str!("../js/injected/selection.js"),
+    include_str!("../js/injected/properties.js"),
     include_str!("../js/injected/tree.js"),
     include_str!("../js/injected/session.js"),
     include_str!("../js/injected/prefilter.js"),

@@ -1,7 +1,8 @@
-//! Contracts for web apps that others wrote. Run `scripts/apps install` first, or `scripts/test`.
+//! Contracts for web apps that others wrote. `scripts/test` installs the apps and runs them.
 
 mod datasette;
 mod django;
+mod gitea;
 mod jupyterlab;
 mod todomvc;
 mod widgets;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::text::quote;
-use crate::{Area, Locator, Mask, Pattern, RequestPattern, State, VisualCheck};
+use crate::{Area, Audit, Locator, Mask, Pattern, RequestPattern, State, VisualCheck};
 
 /// What is claimed of a condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +85,10 @@ pub enum Condition {
     /// The whole screen costs a model at most this many tokens, by [`view::tokens`](crate::view::tokens).
     Tokens(usize),
     Looks(VisualCheck),
+    /// The audit finds nothing.
+    Accessible(Audit),
+    /// The condition is known not to hold. [`Condition::negated`] makes it.
+    Not(Box<Condition>),
 }
 
 /// Where a tree pattern is.
@@ -112,13 +116,68 @@ pub enum Claim {
     Text(Pattern),
     Value(Pattern),
     Count(usize),
+    /// The one match has this property, and if a pattern is given, with such a value.
+    Property(Property, Option<Pattern>),
+}
+
+/// Something that an element has by a name of the platform's own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Property {
+    Attribute(String),
+    /// A computed CSS property.
+    Style(String),
+}
+
+impl Property {
+    /// Its key in [`Node::properties`](crate::Node::properties).
+    pub fn key(&self) -> String {
+        match self {
+            Property::Attribute(name) => format!("attribute:{name}"),
+            Property::Style(name) => format!("style:{name}"),
+        }
+    }
+}
+
+impl fmt::Display for Property {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Property::Attribute(name) => write!(f, "attribute {}", quote(name)),
+            Property::Style(name) => write!(f, "style {}", quote(name)),
+        }
+    }
 }
 
 impl Condition {
+    /// The opposite. Where that is a claim of its own, it has that claim's rules.
+    pub fn negated(self) -> Condition {
+        match self {
+            Condition::Not(inner) => *inner,
+            Condition::Element { target, claim: Claim::Visible } => Condition::Element { target, claim: Claim::Absent },
+            Condition::Element { target, claim: Claim::Is(state, has) } => {
+                Condition::Element { target, claim: Claim::Is(state, !has) }
+            }
+            other => Condition::Not(Box::new(other)),
+        }
+    }
+
+    /// The condition without its `Not`.
+    pub fn positive(&self) -> &Condition {
+        if let Condition::Not(inner) = self { inner.positive() } else { self }
+    }
+
+    /// The condition without its `Not`.
+    pub fn positive_mut(&mut self) -> &mut Condition {
+        if let Condition::Not(inner) = self { inner.positive_mut() } else { self }
+    }
+
     /// The layer that the condition belongs to.
     pub fn layer(&self) -> Layer {
         match self {
             Condition::Ready { .. } | Condition::MatchesTree { .. } | Condition::Tokens(_) => Layer::Structural,
+            Condition::Accessible(_) => Layer::Structural,
+            Condition::Not(inner) => inner.layer(),
             Condition::Looks(_) => Layer::Visual,
             _ => Layer::Functional,
         }
@@ -130,6 +189,8 @@ impl Condition {
             Condition::Element { target, .. } => vec![target],
             Condition::Ready { elements, .. } => elements.iter().map(|(_, locator)| locator).collect(),
             Condition::MatchesTree { root, .. } => root.iter().collect(),
+            Condition::Accessible(audit) => audit.root.iter().chain(&audit.except).collect(),
+            Condition::Not(inner) => inner.locators(),
             Condition::Looks(look) => {
                 let masks = look.masks.iter().filter_map(|mask| match mask {
                     Mask::Element(locator) => Some(locator),
@@ -145,33 +206,42 @@ impl Condition {
 /// Reads as the object of "expected".
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
+        let is_negated = matches!(self, Condition::Not(_));
+        let (to, a, the) = if is_negated { ("not to", "no", "another") } else { ("to", "a", "the") };
+        let than = if is_negated { "than " } else { "" };
+        match self.positive() {
             Condition::Element { target, claim } => match claim {
-                Claim::Visible => write!(f, "{target} to be visible"),
-                Claim::Absent => write!(f, "{target} to be absent"),
-                Claim::Gone => write!(f, "{target} to be gone"),
-                Claim::Is(state, has) => write!(f, "{target} to be {}", state.word(*has)),
-                Claim::Text(text) => write!(f, "{target} to have text {text}"),
-                Claim::Value(value) => write!(f, "{target} to have value {value}"),
+                Claim::Visible => write!(f, "{target} {to} be visible"),
+                Claim::Absent => write!(f, "{target} {to} be absent"),
+                Claim::Gone => write!(f, "{target} {to} be gone"),
+                Claim::Is(state, has) => write!(f, "{target} {to} be {}", state.word(*has)),
+                Claim::Text(text) => write!(f, "{target} {to} have text {text}"),
+                Claim::Value(value) => write!(f, "{target} {to} have value {value}"),
+                Claim::Count(count) if is_negated => write!(f, "more or fewer than {count} of {target}"),
                 Claim::Count(count) => write!(f, "{count} of {target}"),
+                Claim::Property(property, None) => write!(f, "{target} {to} have {property}"),
+                Claim::Property(property, Some(value)) => write!(f, "{target} {to} have {property} with value {value}"),
             },
-            Condition::Url(url) => write!(f, "the URL {url}"),
-            Condition::Title(title) => write!(f, "the title {title}"),
+            Condition::Url(url) => write!(f, "{the} URL {than}{url}"),
+            Condition::Title(title) => write!(f, "{the} title {than}{title}"),
             Condition::Response { method, url, status } => {
                 let status = status.map(|status| format!("{status} ")).unwrap_or_default();
                 let method = method.as_ref().map(|method| format!("{method} ")).unwrap_or_default();
-                write!(f, "a {status}response to {method}{url}")
+                write!(f, "{a} {status}response to {method}{url}")
             }
-            Condition::Request(pattern) => pattern.fmt(f),
-            Condition::Log(line) => write!(f, "a log line {line}"),
-            Condition::PageError => f.write_str("an uncaught page error"),
-            Condition::HttpError => f.write_str("a failed request"),
-            Condition::Holds(label) => write!(f, "{} to hold", quote(label)),
-            Condition::Ready { screen, .. } => write!(f, "{screen} to be ready"),
-            Condition::MatchesTree { root: Some(root), .. } => write!(f, "{root} to match its tree pattern"),
-            Condition::MatchesTree { root: None, .. } => f.write_str("the screen to match its tree pattern"),
-            Condition::Tokens(most) => write!(f, "the screen to cost at most {most} tokens"),
-            Condition::Looks(look) => write!(f, "the look {}", quote(&look.name)),
+            Condition::Request(pattern) => write!(f, "{a} {pattern}"),
+            Condition::Log(line) => write!(f, "{a} log line {line}"),
+            Condition::PageError => write!(f, "{} uncaught page error", if is_negated { "no" } else { "an" }),
+            Condition::HttpError => write!(f, "{a} failed request"),
+            Condition::Holds(label) => write!(f, "{} {to} hold", quote(label)),
+            Condition::Ready { screen, .. } => write!(f, "{screen} {to} be ready"),
+            Condition::MatchesTree { root: Some(root), .. } => write!(f, "{root} {to} match its tree pattern"),
+            Condition::MatchesTree { root: None, .. } => write!(f, "the screen {to} match its tree pattern"),
+            Condition::Tokens(most) => write!(f, "the screen {to} cost at most {most} tokens"),
+            Condition::Looks(look) => write!(f, "{the} look {than}{}", quote(&look.name)),
+            Condition::Accessible(Audit { root: Some(root), .. }) => write!(f, "{root} {to} be accessible"),
+            Condition::Accessible(_) => write!(f, "the screen {to} be accessible"),
+            Condition::Not(inner) => inner.fmt(f),
         }
     }
 }

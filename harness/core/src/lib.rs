@@ -4,6 +4,7 @@
 
 mod adapter;
 pub mod address;
+mod audit;
 mod command;
 mod condition;
 pub mod credential;
@@ -35,6 +36,7 @@ mod widget;
 mod work;
 
 pub use adapter::*;
+pub use audit::*;
 pub use command::*;
 pub use condition::*;
 pub use deadline::*;

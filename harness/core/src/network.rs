@@ -210,7 +210,7 @@ impl fmt::Display for RequestPattern {
             .chain(self.body_part.iter().map(|part| format!("{} in its body", quote(part))))
             .collect();
         let with = if demands.is_empty() { "" } else { " with " };
-        write!(f, "a {method}request to {}{with}{}", self.url, demands.join(" and "))
+        write!(f, "{method}request to {}{with}{}", self.url, demands.join(" and "))
     }
 }
 

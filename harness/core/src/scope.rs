@@ -21,6 +21,10 @@ pub struct Scope {
     pub paint: bool,
     /// Whether the lists that [lack some of their rows](crate::Node::items) are needed, with what they hold.
     pub lists: bool,
+    /// The [keys](crate::Property::key) of the attributes and styles that the candidates must come with.
+    pub properties: Vec<String>,
+    /// Whether every node needs its [contrast](crate::Node::contrast) and [access](crate::Node::access).
+    pub audit: bool,
 }
 
 /// What is read besides the candidates, from least to most.
@@ -114,6 +118,11 @@ impl Scope {
                 let without_role = target.without_role().map(|(_, words)| words);
                 Scope { lists: true, ..scope.and(&Scope::of(&without_role)) }
             }
+            Condition::Element { claim: Claim::Property(property, _), .. } => {
+                Scope { properties: vec![property.key()], ..scope }
+            }
+            Condition::Not(inner) => Scope { lists: true, ..Scope::of_condition(inner) },
+            Condition::Accessible(_) => Scope { audit: true, ..scope.with_extent(Extent::Whole) },
             Condition::MatchesTree { root: None, .. } | Condition::Tokens(_) => scope.with_extent(Extent::Whole),
             _ => scope,
         }
@@ -133,6 +142,8 @@ impl Scope {
         }
         self.css.extend(other.css.iter().cloned());
         self.subroles.extend(&other.subroles);
+        self.properties.extend(other.properties.iter().cloned());
+        self.audit |= other.audit;
         (self.paint, self.lists) = (self.paint || other.paint, self.lists || other.lists);
         self.with_extent(other.extent)
     }

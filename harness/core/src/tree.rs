@@ -1,5 +1,6 @@
 //! The tree: what a screen holds at one moment, in the same terms on every platform.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -198,6 +199,13 @@ sparse! {
         /// How it is operated. It is in no output.
         #[serde(skip_serializing)]
         pub widget: crate::Widget,
+        /// Only in a tree that was read [for an audit](crate::Scope::audit). It is in no output.
+        #[serde(skip_serializing)]
+        pub access: Option<crate::Access>,
+        /// The [properties](crate::Scope::properties) that were asked for, by their keys. `None` for one that it lacks.
+        /// They are in no output.
+        #[serde(skip_serializing)]
+        pub properties: BTreeMap<String, Option<String>>,
         /// The control that this node is the label of.
         pub label_for: Option<NodeId>,
         /// Why its content could not be read, if so.
@@ -468,6 +476,7 @@ impl Snapshot {
         let mut copy = self.clone();
         let in_nodes = copy.nodes.iter_mut().flat_map(|node| {
             node.drawn.clear();
+            node.properties.clear();
             (node.shown, node.doubts) = (None, None);
             let cover = match &mut node.unseen {
                 Some(Unseen::Behind(cause) | Unseen::Illegible(cause)) => Some(cause),

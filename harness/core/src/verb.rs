@@ -240,15 +240,7 @@ impl Call {
 
     /// The one of `choices` that an argument names, in any letter case.
     pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
-        let read = |text: &str| {
-            let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
-            found.map(|(_, choice)| *choice).ok_or_else(|| {
-                let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
-                invalid(format!("{name} cannot be {}", quote(&shorten(text, 40))))
-                    .hint(format!("use one of: {}", words.join(", ")))
-            })
-        };
-        self.get(name).map(read).transpose()
+        self.get(name).map(|text| choose(name, text, choices)).transpose()
     }
 
     /// An argument's value, or the empty text.
@@ -260,6 +252,16 @@ impl Call {
     pub(crate) fn time(&self, name: &str) -> Result<Option<Duration>> {
         self.get(name).map(parse_duration_or_millis).transpose()
     }
+}
+
+/// The one of `choices` that `text`, a value of the argument `name`, stands for.
+pub(crate) fn choose<T: Copy>(name: &str, text: &str, choices: &[(&str, T)]) -> Result<T> {
+    let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
+    found.map(|(_, choice)| *choice).ok_or_else(|| {
+        let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
+        invalid(format!("{name} cannot be {}", quote(&shorten(text, 40))))
+            .hint(format!("use one of: {}", words.join(", ")))
+    })
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {

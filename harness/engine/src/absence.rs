@@ -16,7 +16,7 @@ fn not_ruled_out(found: String, hint: impl Into<String>) -> Result<()> {
 /// Whether the look was complete, for a claim of absence or a count that has found no more matches than it wants.
 /// Where an element was seen `earlier` tells where it could be.
 pub(crate) fn is_conclusive(condition: &Condition, tree: &Snapshot, earlier: &History) -> Result<()> {
-    let (target, wanted) = match condition {
+    let (target, wanted) = match condition.positive() {
         Condition::Element { target, claim: Claim::Absent | Claim::Gone } => (target, 0),
         Condition::Element { target, claim: Claim::Count(count) } => (target, *count),
         _ => return Ok(()),

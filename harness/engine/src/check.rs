@@ -15,7 +15,7 @@ use crate::observer::{Observer, POLL};
 use crate::paint::{self, Findings};
 use crate::settle::{self, Settled};
 use crate::work::{Purpose, may_change_screen};
-use crate::{happened, judge, never, resolve, tree_pattern};
+use crate::{happened, judge, negation, never, property, resolve, tree_pattern};
 
 /// The closure of a `holds` condition. Its error gives a reason why it does not hold, or why that is not known.
 pub(crate) type Probe<'a> = &'a mut dyn FnMut() -> Result<bool>;
@@ -72,7 +72,7 @@ impl Checker<'_, '_> {
     }
 
     fn can_observe(&self, condition: &Condition) -> Result<()> {
-        let (needed, what) = match condition {
+        let (needed, what) = match condition.positive() {
             Condition::Url(_) => (Capability::Url, "reading a URL"),
             Condition::Request(_) | Condition::Response { .. } | Condition::HttpError => {
                 (Capability::Requests, "observing requests")
@@ -130,8 +130,10 @@ impl Checker<'_, '_> {
                 (Condition::Holds(_), Some(probe)) => {
                     probe().and_then(|holds| holds.then_some(()).ok_or_else(|| Error::new(Code::CheckFailed, "false")))
                 }
+                (Condition::Not(_), Some(probe)) => negation::of_answer(probe()),
                 _ if judge::is_about_events(condition) => self.has_happened(check),
-                _ => paint::judge(self.observer, condition, tree, &mut pixels),
+                _ => property::add_to_tree(&mut self.observer.device, condition, tree)
+                    .and_then(|tree| paint::judge(self.observer, condition, &tree, &mut pixels)),
             };
             let is_late = self.observer.device.sees_all() && too_late.passed() && *clause != Clause::Require;
             let first_watched = *first_watched.get_or_insert(self.observer.history.since_input.next_number());
@@ -176,7 +178,12 @@ impl Checker<'_, '_> {
         let observer = &mut *self.observer;
         observer.warn_of_unfinished(settled);
         observer.rechecks.supersede(condition, &settled.snapshot, waited);
-        let is_about_screen = !judge::is_about_events(condition) && !matches!(condition, Condition::Holds(_));
+        if let (Clause::Ensure, Condition::Not(event), true) = (clause, condition, judge::is_about_events(condition)) {
+            never::start(observer, event, self.draft.source.clone())?;
+            observer.watches.active.last_mut().into_iter().for_each(|watch| watch.ends_with_action = true);
+        }
+        let is_about_screen =
+            !judge::is_about_events(condition) && !matches!(condition.positive(), Condition::Holds(_));
         if *clause != Clause::Ensure || !is_about_screen || !settled.pending.iter().any(may_change_screen) {
             return Ok(());
         }
@@ -192,7 +199,7 @@ impl Checker<'_, '_> {
     /// Goes through the updates since the last input, of the partial ones only those from the number `trusted` on.
     /// The one that fits is kept, so the next `expect` starts there.
     fn held_since_input(&mut self, condition: &Condition, trusted: usize, pixels: &Findings) -> Result<bool> {
-        if judge::is_about_events(condition) || matches!(condition, Condition::Holds(_)) {
+        if judge::is_about_events(condition) || matches!(condition.positive(), Condition::Holds(_)) {
             return Ok(false);
         }
         if !self.observer.device.sees_all() && !judge::is_shown_by_a_part(condition) {
@@ -222,7 +229,10 @@ impl Checker<'_, '_> {
     /// `expect` asks about the time since the last action began; the other clauses about the whole session.
     fn has_happened(&self, check: &Check) -> Result<()> {
         let from = if check.clause == Clause::Expect { self.observer.action_began } else { 0 };
-        happened::since(&self.observer.events, from, &check.condition, self.evidence)
+        match &check.condition {
+            Condition::Not(inner) => negation::of_events(&self.observer.events, from, inner),
+            condition => happened::since(&self.observer.events, from, condition, self.evidence),
+        }
     }
 
     fn was_there_before(&self, condition: &Condition) -> Result<()> {

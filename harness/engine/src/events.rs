@@ -18,7 +18,7 @@ pub(crate) enum AppEvent {
 
 /// The kind of event that a condition is about.
 pub(crate) fn stream_of(condition: &Condition) -> Stream {
-    match condition {
+    match condition.positive() {
         Condition::Request(_) | Condition::Response { .. } | Condition::HttpError => Stream::Requests,
         Condition::Log(_) => Stream::Logs,
         Condition::PageError => Stream::PageErrors,

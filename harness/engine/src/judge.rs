@@ -11,7 +11,7 @@ use crate::events::{AppEvent, stream_of};
 use crate::resolve::{self, control_of, in_context};
 use crate::tree_pattern::TreePattern;
 use crate::unreported;
-use crate::{absence, choices, paint, pop_up};
+use crate::{absence, audit, choices, negation, paint, pop_up, property};
 
 fn failed(found: impl Into<String>) -> Error {
     Error::new(Code::CheckFailed, found)
@@ -32,19 +32,31 @@ pub(crate) fn is_about_events(condition: &Condition) -> bool {
 
 /// Whether the condition says that something is not there, which only a settled screen can show.
 pub(crate) fn is_absence(condition: &Condition) -> bool {
-    matches!(condition, Condition::Element { claim: Claim::Absent | Claim::Gone | Claim::Count(0), .. })
-        || matches!(condition, Condition::Tokens(_))
+    match condition {
+        Condition::Element { claim, .. } => matches!(claim, Claim::Absent | Claim::Gone | Claim::Count(0)),
+        Condition::Not(inner) => !is_absence(inner),
+        _ => matches!(condition, Condition::Tokens(_) | Condition::Accessible(_)),
+    }
 }
 
 /// Refuses a malformed pattern at once. One that is only used when something comes to be compared might never be.
 pub(crate) fn validate(condition: &Condition) -> Result<()> {
     match condition {
-        Condition::Element { claim: Claim::Text(pattern) | Claim::Value(pattern), .. }
+        Condition::Element {
+            claim: Claim::Text(pattern) | Claim::Value(pattern) | Claim::Property(_, Some(pattern)),
+            ..
+        }
         | Condition::Response { url: pattern, .. }
         | Condition::Url(pattern)
         | Condition::Title(pattern)
         | Condition::Log(pattern) => pattern.matcher().map(drop),
         Condition::Request(pattern) => pattern.validate(),
+        Condition::Not(inner) if matches!(**inner, Condition::Looks(_)) => Err(Error::new(
+            Code::InvalidArgs,
+            "`not` cannot take a picture: one that differs is unknown until it is reviewed",
+        )
+        .hint("give the other look a baseline of its own")),
+        Condition::Not(inner) => validate(inner),
         _ => Ok(()),
     }
 }
@@ -70,7 +82,7 @@ pub(crate) fn is_shown_by_a_part(condition: &Condition) -> bool {
 /// Whether a partial tree lacks what the condition needs: the words around a field that may have its value drawn there,
 /// or any element with a role that the app may never give.
 pub(crate) fn needs_whole(condition: &Condition, tree: &Snapshot) -> bool {
-    let is_value = matches!(condition, Condition::Element { claim: Claim::Value(_), .. });
+    let is_value = matches!(condition.positive(), Condition::Element { claim: Claim::Value(_), .. });
     tree.partial
         && ((is_value && tree.nodes().iter().any(choices::is_searchable)) || absence::has_twin(condition, tree))
 }
@@ -92,6 +104,8 @@ pub(crate) fn on_tree(condition: &Condition, tree: &Snapshot, root: &Path) -> Re
                 }
             })
         }
+        Condition::Accessible(wanted) => audit::judge(wanted, tree),
+        Condition::Not(inner) => negation::on_tree(inner, tree, root),
         Condition::Tokens(most) => {
             let tokens = view::tokens(&view::snapshot(tree, &view::Options::all(0)).text);
             // What could not be read may cost more.
@@ -158,6 +172,7 @@ fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
         Claim::Value(_) if node.masked => Err(Error::new(Code::Unsupported, "a masked field, whose value is not read")
             .hint("check what the app does with it; `fill` has already compared its length")),
         Claim::Value(value) => choices::has_value(tree, control_of(tree, at), value),
+        Claim::Property(wanted, value) => property::judge(node, wanted, value.as_ref()),
         Claim::Visible | Claim::Absent | Claim::Gone | Claim::Count(_) => Ok(()),
     }
 }
@@ -195,7 +210,7 @@ pub(crate) fn violation(condition: &Condition, tree: &Snapshot, root: &Path) -> 
         _ if is_about_events(condition) => Ok(None),
         Condition::Element {
             target,
-            claim: claim @ (Claim::Visible | Claim::Is(..) | Claim::Text(_) | Claim::Value(_)),
+            claim: claim @ (Claim::Visible | Claim::Is(..) | Claim::Text(_) | Claim::Value(_) | Claim::Property(..)),
         } => {
             for at in tree.find_among(target, &|node| node.unseen.is_none())? {
                 if holds(of_drawn(target, claim, tree, at))? {

@@ -105,6 +105,10 @@ impl Shown {
         let is_back = || history.before_actions().any(|earlier| self.says_now(condition, &earlier) == now);
         let lapse = match condition {
             _ if error.code.verdict() != Verdict::Fail => Lapse::Unknown,
+            // What had to lack something has left, and lacks it still.
+            Condition::Not(inner) if about_one(inner).is_some_and(|(target, _)| self.find(target, tree).is_none()) => {
+                Lapse::Left
+            }
             _ if judge::is_absence(condition) => Lapse::Present,
             Condition::Url(_) | Condition::Title(_) if is_back() => Lapse::Back,
             Condition::Url(_) | Condition::Title(_) => Lapse::Differs,
@@ -171,6 +175,7 @@ fn says(claim: &Claim, tree: &Snapshot, at: usize) -> String {
     match claim {
         Claim::Is(state, _) => format!("{:?}", state.of(control)),
         Claim::Value(_) => control.value.clone().unwrap_or_default(),
+        Claim::Property(property, _) => format!("{:?}", tree[at].properties.get(&property.key())),
         Claim::Visible => tree.label(at),
         _ => Some(tree.text(at)).filter(|text| !text.is_empty()).or_else(|| tree[at].value.clone()).unwrap_or_default(),
     }

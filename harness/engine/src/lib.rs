@@ -4,6 +4,7 @@
 
 mod absence;
 mod act;
+mod audit;
 mod before_action;
 mod camera;
 mod causes;
@@ -23,10 +24,12 @@ mod judge;
 mod lapse;
 mod look_ahead;
 mod model;
+mod negation;
 mod never;
 mod observer;
 mod paint;
 mod pop_up;
+mod property;
 mod read;
 mod read_back;
 mod recheck;

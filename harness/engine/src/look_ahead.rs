@@ -26,6 +26,7 @@ pub(crate) fn begin_action(observer: &mut Observer, action: &Action) -> Result<(
         _ => observer.horizon = HORIZON,
     }
     observer.rechecks.clear();
+    observer.watches.active.retain(|watch| !watch.ends_with_action);
     observer.watch(None)
 }
 

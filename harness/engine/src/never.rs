@@ -9,12 +9,16 @@ use crate::observer::{Observer, POLL};
 use crate::results::Results;
 use crate::settle::Settled;
 use crate::watch::Watch;
-use crate::{resolve, settle};
+use crate::{judge, resolve, settle};
 
 pub(crate) fn start(observer: &mut Observer, condition: &Condition, source: Option<Source>) -> Result<()> {
-    if matches!(condition, Condition::Holds(_) | Condition::Looks(_)) {
+    let is_no_event = matches!(condition, Condition::Not(_)) && judge::is_about_events(condition);
+    if is_no_event || matches!(condition.positive(), Condition::Holds(_) | Condition::Looks(_)) {
         return Err(Error::new(Code::InvalidArgs, format!("`never` cannot watch for {condition}"))
             .hint("only the screen, logs and requests can be watched; use `ensures` for this"));
+    }
+    if !observer.device.sees_all() && !Scope::of_condition(condition).properties.is_empty() {
+        return Err(Error::unsupported("watching an attribute"));
     }
     let mut watch = Watch::new(condition, source);
     let scope = watch.scope();

@@ -47,7 +47,7 @@ pub(crate) fn judge(
     pixels: &mut Findings,
 ) -> Result<()> {
     let next_update = observer.history.since_input.next_number();
-    *pixels = Findings { next_update, ..Findings::of_condition(&mut observer.device, tree, condition)? };
+    *pixels = Findings { next_update, ..Findings::of_condition(&mut observer.device, tree, condition.positive())? };
     if pixels.found.iter().any(|finding| finding.paint == Paint::Changed) {
         return Err(Error::new(Code::PartialSnapshot, "it changing or loading each time that its picture was taken")
             .hint("use `expect` for what is shown only for a moment"));
@@ -125,6 +125,7 @@ fn in_doubt(tree: &Snapshot, locator: &Locator, words: bool) -> Result<Vec<usize
 
 /// As [`in_doubt`], for all that a condition is about.
 fn in_doubt_for(tree: &Snapshot, condition: &Condition) -> Result<Vec<usize>> {
+    let condition = condition.positive();
     let words = matches!(condition, Condition::Element { claim: Claim::Text(_), .. });
     let mut found = Vec::new();
     if matches!(condition, Condition::Element { .. } | Condition::Ready { .. }) {

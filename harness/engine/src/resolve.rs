@@ -142,5 +142,8 @@ pub(crate) fn complete(tree: &Snapshot) -> Result<()> {
 pub(crate) fn may_change(error: &Error) -> bool {
     use Code::*;
     error.code.verdict() == Verdict::Fail
-        || matches!(error.code, AmbiguousTarget | EmptySnapshot | PartialSnapshot | DialogOpen | NotRuledOut)
+        || matches!(
+            error.code,
+            AmbiguousTarget | EmptySnapshot | PartialSnapshot | DialogOpen | NotRuledOut | CheckError
+        )
 }

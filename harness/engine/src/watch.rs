@@ -22,13 +22,24 @@ pub(crate) struct Watch {
     pub missed: Option<String>,
     /// Why it has seen only some states of the screen, on a device that usually reports them all.
     pub sampled: Option<String>,
+    /// Whether it stands for an `ensures` that an event has not happened, which the next action may rightly change.
+    pub ends_with_action: bool,
     pub pixels: RecentFindings,
 }
 
 impl Watch {
     pub fn new(condition: &Condition, source: Option<Source>) -> Watch {
         let (condition, pixels) = (condition.clone(), RecentFindings::default());
-        Watch { condition, source, since: Instant::now(), samples: 0, missed: None, sampled: None, pixels }
+        Watch {
+            condition,
+            source,
+            since: Instant::now(),
+            samples: 0,
+            missed: None,
+            sampled: None,
+            ends_with_action: false,
+            pixels,
+        }
     }
 
     pub fn is_on_screen(&self) -> bool {
@@ -38,7 +49,7 @@ impl Watch {
     /// The part of the screen that it must see of every state.
     pub fn scope(&self) -> Scope {
         // A value may be drawn anywhere near its field.
-        let is_value = matches!(self.condition, Condition::Element { claim: Claim::Value(_), .. });
+        let is_value = matches!(self.condition.positive(), Condition::Element { claim: Claim::Value(_), .. });
         Scope::of_condition(&self.condition).with_extent(if is_value { Extent::Whole } else { Extent::Candidates })
     }
 

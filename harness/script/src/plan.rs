@@ -45,7 +45,7 @@ pub(crate) fn adapt_to_platform(steps: &mut [Step], platform: Platform, problems
         }
         let needs_a_page = |condition: &Condition| {
             use Condition::*;
-            matches!(condition, Url(_) | Response { .. } | HttpError | PageError)
+            matches!(condition.positive(), Url(_) | Request(_) | Response { .. } | HttpError | PageError)
         };
         let lacking = match op.command() {
             Some(Command::Check(check)) if platform != Platform::Web && needs_a_page(&check.condition) => {

@@ -201,10 +201,10 @@ impl Op {
         use PhoneOperation::*;
         match self.command() {
             Some(Command::Act(Action::Device(Phone(AddMedia(_) | ClearKeychain) | SetPosition { .. }))) => true,
-            Some(Command::Act(Action::Device(operation))) => matches!(
-                operation,
-                Install(_) | ClearData | Terminate | SetPermission { .. } | Stub { .. } | SetClock(_) | LoadState(_)
-            ),
+            Some(Command::Act(Action::Device(operation))) => {
+                operation.prepares()
+                    || matches!(operation, Install(_) | ClearData | Terminate | SetPermission { .. } | SetClock(_))
+            }
             Some(Command::Check(check)) => check.clause == Clause::Never,
             _ => false,
         }

@@ -6,7 +6,7 @@ use uiproof_core::{self as core, TreeSource};
 
 use crate::condition::Private;
 use crate::per_platform::PerPlatform;
-use crate::{Answer, Condition, Look, Pattern, RequestPattern};
+use crate::{Accessible, Answer, Condition, Look, Pattern, RequestPattern};
 
 fn plain(condition: core::Condition) -> Condition<'static> {
     Condition::new(PerPlatform::new(condition))
@@ -93,6 +93,16 @@ pub fn matches_tree(pattern: impl Into<String>) -> Condition<'static> {
 /// [`matches_tree`], with the pattern in a file. A relative path starts beside `uiproof.toml`.
 pub fn matches_tree_file(file: impl Into<PathBuf>) -> Condition<'static> {
     plain(core::Condition::MatchesTree { root: None, pattern: TreeSource::File(file.into()) })
+}
+
+/// The screen breaks no [`Rule`](crate::Rule) of accessibility. A failure lists each finding with its element.
+///
+/// ```
+/// # use uiproof::prelude::*;
+/// let usable: Condition = accessible().except(id("map")).ignore(Rule::Contrast).into();
+/// ```
+pub fn accessible() -> Accessible {
+    Accessible(PerPlatform::new(core::Audit::default()))
 }
 
 /// The whole screen, as [`View::All`](crate::View::All) shows it to a model, costs at most this many tokens.

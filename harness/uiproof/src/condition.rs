@@ -24,6 +24,18 @@ impl Condition<'_> {
     pub fn within(self, time: Duration) -> Self {
         Condition { within: Some(time), ..self }
     }
+
+    /// The opposite, where that is known. It needs as complete a look as [`absent`](crate::Locate::absent) does, and
+    /// for a claim about one element, that element must be there. A picture has no opposite, and is refused.
+    ///
+    /// ```
+    /// # use uiproof::prelude::*;
+    /// assert_eq!(heading("Orders").text("Error").not().to_string(), r#"heading "Orders" not to have text "Error""#);
+    /// ```
+    #[allow(clippy::should_implement_trait, reason = "it must work at the end of a chain, without an import")]
+    pub fn not(self) -> Self {
+        Condition { inner: self.inner.map(core::Condition::negated), ..self }
+    }
 }
 
 impl fmt::Display for Condition<'_> {
@@ -71,6 +83,12 @@ impl Response {
     /// See [`Condition::within`].
     pub fn within(self, time: Duration) -> Condition<'static> {
         Condition::from(self).within(time)
+    }
+
+    /// See [`Condition::not`].
+    #[allow(clippy::should_implement_trait, reason = "it must work at the end of a chain, without an import")]
+    pub fn not(self) -> Condition<'static> {
+        Condition::from(self).not()
     }
 }
 

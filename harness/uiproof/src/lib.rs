@@ -75,6 +75,7 @@
 //! | `scripts`, `maestro` | `scripts!`, which makes tests of `.ad` scripts and of Maestro flows |
 //! | `postgres` | a copy of each journal in a team's database |
 
+mod accessible;
 pub mod check;
 mod condition;
 mod cost;
@@ -97,6 +98,7 @@ mod run;
 mod session;
 mod stub;
 
+pub use accessible::Accessible;
 pub use condition::{Claim, Condition, Response, millis, secs};
 pub use cost::{Cost, View};
 pub use device::{Device, Options};
@@ -113,7 +115,7 @@ pub use request::RequestPattern;
 pub use session::Session;
 pub use stub::Stub;
 #[doc(inline)]
-pub use uiproof_core::{Code, Direction, Orientation, Role, Theme, Verdict, Waiver};
+pub use uiproof_core::{Code, Direction, Orientation, Role, Rule, Theme, Verdict, Waiver};
 
 /// Turns a function into one test for each platform, device and case.
 ///
@@ -196,7 +198,7 @@ pub mod prelude {
     pub use crate::{Android, Desktop, Ios, Platform, Web, can};
     pub use crate::{Condition, Device, Enter, Locate, Locator, Options, Screen, Session, Stub};
     #[doc(no_inline)]
-    pub use crate::{Direction, Orientation, Role, Theme, Verdict, View, Waiver};
+    pub use crate::{Direction, Orientation, Role, Rule, Theme, Verdict, View, Waiver};
     pub use crate::{containing, millis, regex, secret, secs};
     pub use crate::{contract, ensures, never, requires, screen};
 }
@@ -247,5 +249,7 @@ macro_rules! __dbg {
 #[doc = include_str!("../../../docs/contracts.md")]
 #[doc = include_str!("../../../docs/debugging.md")]
 #[doc = include_str!("../../../docs/web.md")]
+#[doc = include_str!("../../../docs/recipes.md")]
+#[doc = include_str!("../../../docs/accessibility.md")]
 #[doc = include_str!("../../../docs/widgets.md")]
 struct Manual;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use uiproof_core::{self as core, Claim, Filter, State, TreeSource};
+use uiproof_core::{self as core, Claim, Filter, Property, State, TreeSource};
 
 use crate::per_platform::PerPlatform;
 use crate::{Condition, Direction, Pattern, Platform, Waiver};
@@ -227,6 +227,21 @@ pub trait Locate {
     /// The condition that the one match holds this value.
     fn value(&self, value: impl Into<Pattern>) -> Condition<'static> {
         self.locator().claim(Claim::Value(value.into().0))
+    }
+
+    /// The condition that the one match has an attribute, by the platform's own name for it, with this value.
+    fn attribute(&self, name: impl Into<String>, value: impl Into<Pattern>) -> Condition<'static> {
+        self.locator().claim(Claim::Property(Property::Attribute(name.into()), Some(value.into().0)))
+    }
+
+    /// The condition that the one match has an attribute, whatever its value.
+    fn has_attribute(&self, name: impl Into<String>) -> Condition<'static> {
+        self.locator().claim(Claim::Property(Property::Attribute(name.into()), None))
+    }
+
+    /// The condition that a CSS property of the one match computes to this value. A colour is `rgb(255, 0, 0)`.
+    fn style(&self, property: impl Into<String>, value: impl Into<Pattern>) -> Condition<'static> {
+        self.locator().claim(Claim::Property(Property::Style(property.into()), Some(value.into().0)))
     }
 
     /// The condition that there are exactly this many matches.

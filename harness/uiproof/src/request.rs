@@ -48,6 +48,12 @@ impl RequestPattern {
     pub fn within(self, time: Duration) -> Condition<'static> {
         Condition::from(self).within(time)
     }
+
+    /// See [`Condition::not`].
+    #[allow(clippy::should_implement_trait, reason = "it must work at the end of a chain, without an import")]
+    pub fn not(self) -> Condition<'static> {
+        Condition::from(self).not()
+    }
 }
 
 impl From<RequestPattern> for Condition<'_> {

@@ -69,8 +69,9 @@ function findCandidates(screen, prefilters) {
  * @param {Selection} selection
  * @param {import('./session.js').Scope} scope
  */
-export function select(screen, selection, { extent, prefilters, paint, lists, subroles }) {
+export function select(screen, selection, { extent, prefilters, paint, lists, subroles, properties, audit }) {
   for (const role of subroles ?? []) session.subroles.add(role);
+  for (const key of properties ?? []) session.properties.add(key);
   if (lists || extent !== 'candidates') screen.partialLists ??= findPartialLists();
   if (lists) for (const list of screen.partialLists?.keys() ?? []) selection.addSubtree(list);
   const readsAll = extent === 'whole' || (extent === 'viewport' && isSmall(document.documentElement, SMALL_PAGE));
@@ -81,6 +82,7 @@ export function select(screen, selection, { extent, prefilters, paint, lists, su
     for (const node of found?.subtrees ?? [document.documentElement]) claimed.addSubtree(node);
     screen.claimed = claimed.subtrees;
   }
+  if (audit) Object.assign(screen, { audit, claimed: new Set([document.documentElement]) });
   if (readsAll || !found) return selectAll(screen, selection);
   for (const scope of found.scopes) selection.addElement(scope);
   for (const node of found.subtrees) selection.addSubtree(node);
@@ -101,7 +103,7 @@ export function readTree(screen, selection) {
   const around = [...screen.popUps, ...screen.layout.unread].map(item => item.element);
   for (const element of [...around, ...inventory.frames, focused() ?? document.documentElement]) selection.addElement(element);
   for (const field of /** @type {Set<HTMLInputElement>} */ (inventory.fields)) if (field.type === 'password') reportPassword(field);
-  return buildTree(screen, selection, { selectors: session.selectors, subroles: session.subroles, testId: session.testId, frameOf });
+  return buildTree(screen, selection, { selectors: session.selectors, subroles: session.subroles, properties: session.properties, testId: session.testId, frameOf });
 }
 
 /**

@@ -20,6 +20,8 @@ export class Screen {
   claimed = null;
   /** @type {Map<Element, import('./lists.js').Items> | null} The lists that lack rows, if they were looked for. */
   partialLists = null;
+  /** Whether it is read for an accessibility audit. */
+  audit = false;
 
   constructor() {
     labelIndex.roots.clear();

@@ -11,6 +11,8 @@ import { focused } from './dom.js';
  * @property {string[]} [subroles]
  * @property {boolean} [paint] With no prefilters, it goes for every node.
  * @property {boolean} [lists]
+ * @property {string[]} [properties]
+ * @property {boolean} [audit]
  */
 
 export const session = {
@@ -23,6 +25,8 @@ export const session = {
   selectors: [],
   /** @type {Set<string>} The narrower roles that have been asked for. Their elements keep nodes of their own. */
   subroles: new Set(),
+  /** @type {Set<string>} The attributes and styles that have been asked for. Every node comes with them. */
+  properties: new Set(),
   /** @type {Scope | null | undefined} What is read again after every change. Undefined until the adapter has said. */
   watch: undefined,
   /** When the adapter last called. */

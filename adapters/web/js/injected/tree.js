@@ -7,6 +7,7 @@ import { contains, encloses, focused, hasArea, matches, meet, overlap, parentOf,
 import { doubtsOf } from './doubts.js';
 import { addState, surfaceOf } from './fields.js';
 import { SPACE, hasPaint, isUnloaded } from './layout.js';
+import { accessOf, isInTabOrder, propertiesOf } from './properties.js';
 import { shownOf } from './words.js';
 
 /** @typedef {import('./layout.js').Item} Item */
@@ -113,10 +114,10 @@ function joinText(drafts) {
  * The selected part of the document as a tree, parents first.
  * @param {import('./screen.js').Screen} screen
  * @param {import('./selection.js').Selection} selection
- * @param {{ selectors: string[], subroles: Set<string>, testId: string, frameOf: (element: Element) => Record<string, string> }} options
+ * @param {{ selectors: string[], subroles: Set<string>, properties: Set<string>, testId: string, frameOf: (element: Element) => Record<string, string> }} options
  * @returns {Row[]}
  */
-export function buildTree(screen, selection, { selectors, subroles, testId, frameOf }) {
+export function buildTree(screen, selection, { selectors, subroles, properties, testId, frameOf }) {
   const { layout, covers, nativeModal, drawnModal } = screen;
   const { root } = layout;
   if (!root) return [];
@@ -197,7 +198,7 @@ export function buildTree(screen, selection, { selectors, subroles, testId, fram
     if (subrole && (role !== 'generic' || fields.test_id || subroles.has(subrole))) fields.subrole = subrole;
 
     const matters = fields.role !== 'generic' || fields.subrole || fields.items || fields.test_id || fields.css || fields.label_for || fields.scrollable
-      || fields.unread || fields.clickable || fields.focused || (!item.muted && element.hasAttribute('aria-label'));
+      || fields.unread || fields.clickable || fields.focused || (item.muted ? screen.audit && isInTabOrder(element) : element.hasAttribute('aria-label'));
     // A wrapper around nothing but a space still parts the words beside it, and an empty block breaks the line.
     if (!matters && !children.length) return hasSpace(item) && drafts.push(GAP);
     if (!matters && (children.length < 2 || !children.some(child => child.fields.inline)) && !children[0]?.loose) {
@@ -285,6 +286,12 @@ export function buildTree(screen, selection, { selectors, subroles, testId, fram
     const found = claimed && !fields.unseen ? parts.map(part => doubtsOf(covers, part)) : [];
     if (found.length) fields.doubts = [...new Set(found.flatMap(({ doubts }) => doubts))];
     if (found.length && found.every(({ contrast }) => contrast)) fields.contrast = Math.min(...found.map(({ contrast }) => contrast ?? 1));
+    // The words of an `<input>` button are no node of the document.
+    if (screen.audit && found.length && fields.text && source instanceof HTMLInputElement) {
+      fields.contrast = doubtsOf(covers, { ...parts[0], role: '', text: fields.text, parent: parts[0], effects: null }).contrast;
+    }
+    if (properties.size && !fields.incomplete) fields.properties = propertiesOf(source, properties);
+    if (screen.audit) fields.access = accessOf(source instanceof Element ? layout.itemOf(source) : null, parts);
     rows.push({ id: numberOf(source), depth, source, fields, box, parts: claimed ? parts.map(drawingOf) : [], painted, cover: found.find(({ cover }) => cover)?.cover });
     for (const child of children) flatten(child, depth + 1);
   };

@@ -119,7 +119,7 @@ impl AccessLimits {
                 Operation::Goto(address) | Operation::NewWindow(address) => self.admit_address(address)?,
                 _ => {}
             },
-            Command::Check(check) => match &mut check.condition {
+            Command::Check(check) => match check.condition.positive_mut() {
                 Condition::MatchesTree { pattern: TreeSource::File(file), .. } => *file = self.for_reading(file)?,
                 Condition::Looks(_) if self.access == Access::Evidence => {
                     let message = "baselines lie outside the evidence folder".to_owned();

@@ -91,7 +91,7 @@ fn init_writes_the_projects_own_dev_server() {
     ] {
         let project = Project::web();
         std::fs::remove_file(project.path("uiproof.toml")).unwrap();
-        project.write("Cargo.toml", &format!("[package]\nname = \"desk\"\n{manifest}\n"));
+        project.write("Cargo.toml", format!("[package]\nname = \"desk\"\n{manifest}\n"));
         project.write(file, text);
         project.text("init --git file:///uiproof");
         let config = std::fs::read_to_string(project.path("uiproof.toml")).unwrap();

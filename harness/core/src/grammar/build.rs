@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::{
-    Action, Area, Check, Claim, Clause, Command, Condition, Direction, Entry, Filter, Gesture, Locator, Mask,
-    Operation, Orientation, Pattern, Point, Read, Rect, Result, Theme, TreeSource, VisualCheck, Waiver,
+    Action, Area, Audit, Check, Claim, Clause, Command, Condition, Direction, Entry, Filter, Gesture, Locator, Mask,
+    Operation, Orientation, Pattern, Point, Property, RULES, Read, Rect, Result, Theme, TreeSource, VisualCheck,
+    Waiver,
 };
 
 use super::selector::{STATES, refuse_ref};
 use super::{Resolve, looks_like_selector, network, parse_selector_with};
-use crate::verb::{Call, Group, invalid};
+use crate::verb::{Call, Group, choose, invalid};
 
 pub(crate) const WAIVERS: &[(&str, Waiver)] = &[
     ("visible", Waiver::Visible),
@@ -226,6 +227,19 @@ impl Builder<'_, '_> {
             }
             "tokens-at-most" => return self.need("count", call.number("count")?).map(Condition::Tokens),
             "looks-like" | "matches-design" => return self.look().map(Condition::Looks),
+            "accessible" => return self.audit().map(Condition::Accessible),
+            "not" => {
+                let call = &call.condition()?;
+                if call.verb.name == "not" {
+                    return Err(invalid("`not` is given twice").hint("leave both out"));
+                }
+                return Builder { call, resolve: self.resolve }.condition().map(Condition::negated);
+            }
+            "attribute" => {
+                let value = call.has("text").then(|| self.pattern("text")).transpose()?;
+                Claim::Property(Property::Attribute(call.text("name")), value)
+            }
+            "style" => Claim::Property(Property::Style(call.text("name")), Some(self.pattern("text")?)),
             "visible" => Claim::Visible,
             "absent" => Claim::Absent,
             "gone" => Claim::Gone,
@@ -249,6 +263,13 @@ impl Builder<'_, '_> {
             elements.push(((*name).to_owned(), parse_selector_with(selector, self.resolve)?));
         }
         Ok(Condition::Ready { screen: self.call.text("screen"), elements })
+    }
+
+    fn audit(&mut self) -> Result<Audit> {
+        let (root, call) = (self.optional("root")?, self.call);
+        let except = call.all("except").into_iter().map(|selector| parse_selector_with(selector, self.resolve));
+        let ignored = call.all("ignore").into_iter().map(|rule| choose("a rule", rule, RULES));
+        Ok(Audit { root, except: except.collect::<Result<_>>()?, ignored: ignored.collect::<Result<_>>()? })
     }
 
     fn look(&mut self) -> Result<VisualCheck> {

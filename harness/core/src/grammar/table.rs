@@ -187,6 +187,10 @@ pub const CONDITIONS: &[Verb] = verbs! {
         "editable" ALL, "It takes typed text", &[TARGET, NOT];
         "text" ALL, "It shows this text", &[TARGET, word("text"), CONTAINING, REGEX];
         "value" ALL, "It holds this value", &[TARGET, word("text"), CONTAINING, REGEX];
+        "attribute" ALL, "It has this attribute, and with a text, that value", &[
+            TARGET, word("name"), param("text", Form::Optional, ""), CONTAINING, REGEX,
+        ];
+        "style" WEB, "A computed CSS property has this value", &[TARGET, word("name"), word("text"), CONTAINING, REGEX];
         "count" ALL, "This many match", &[TARGET, word("count")];
         "url" WEB, "The page has this URL or path", &[word("text"), CONTAINING, REGEX];
         "title" ALL, "The page or window has this title", &[word("text"), CONTAINING, REGEX];
@@ -215,6 +219,12 @@ pub const CONDITIONS: &[Verb] = verbs! {
             switch("file", "the pattern is the name of a file"),
             value("root", "TARGET", "only what is inside this"),
         ];
+        "accessible" ALL, "Controls and pictures have names, targets are large enough, text has contrast", &[
+            value("root", "TARGET", "only what is inside this"),
+            param("except", Form::Values("TARGET"), "leave this out"),
+            param("ignore", Form::Values("RULE"), "leave out a rule, by the name that its findings have"),
+        ];
+        "not" ALL, "The condition is known not to hold", &[CONDITION];
         "tokens-at-most" ALL, "`snapshot --all` costs at most this many tokens", &[word("count")];
         "looks-like" ALL, "The picture matches its baseline", &[word("name"), OF, WHOLE_PAGE, MASK, TOLERANCE];
         "matches-design" ALL, "The picture matches one from a design tool", &[

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use crate::text::quote;
 use crate::{
-    Action, Area, Claim, Command, Condition, Filter, Locator, Mask, Operation, Pattern, Point, Read, RequestPattern,
-    Result, State, StubRule, TreeSource, exact_duration,
+    Action, Area, Claim, Command, Condition, Filter, Locator, Mask, Operation, Pattern, Point, Property, Read,
+    RequestPattern, Result, State, StubRule, TreeSource, exact_duration,
 };
 
 use super::build::{DIRECTIONS, ORIENTATIONS, SWIPE, WAIVERS};
@@ -246,6 +246,13 @@ impl Line {
                 Claim::Text(text) => self.word("text").target(target)?.pattern(text),
                 Claim::Value(value) => self.word("value").target(target)?.pattern(value),
                 Claim::Count(count) => self.word("count").target(target)?.word(count.to_string()),
+                Claim::Property(property, value) => {
+                    let line = match property {
+                        Property::Attribute(name) => self.word("attribute").target(target)?.word(name),
+                        Property::Style(name) => self.word("style").target(target)?.word(name),
+                    };
+                    value.iter().fold(line, Line::pattern)
+                }
             },
             Condition::Url(url) => self.word("url").pattern(url),
             Condition::Title(title) => self.word("title").pattern(title),
@@ -254,6 +261,12 @@ impl Line {
                 self.word("response").pattern(url).option("method", method.as_ref()).option("status", *status)
             }
             Condition::Request(request) => self.request(request)?,
+            Condition::Not(inner) => self.word("not").condition(inner)?,
+            Condition::Accessible(audit) => {
+                let line = self.word("accessible").scope("root", audit.root.as_ref())?;
+                let line = audit.except.iter().try_fold(line, |line, locator| line.scope("except", Some(locator)))?;
+                audit.ignored.iter().fold(line, |line, rule| line.option("ignore", Some(rule)))
+            }
             Condition::Tokens(most) => self.word("tokens-at-most").word(most.to_string()),
             Condition::PageError => self.word("page-error"),
             Condition::HttpError => self.word("http-error"),

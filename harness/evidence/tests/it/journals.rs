@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tempfile::tempdir;
 use uiproof_core::*;
-use uiproof_evidence::*;
+use uiproof_evidence::{Audit, *};
 
 use crate::fake_device::*;
 

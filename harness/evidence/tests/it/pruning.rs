@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::tempdir;
 use uiproof_core::*;
-use uiproof_evidence::*;
+use uiproof_evidence::{Audit, *};
 
 use crate::fake_device::*;
 

@@ -2,7 +2,7 @@
 
 use tempfile::tempdir;
 use uiproof_core::*;
-use uiproof_evidence::*;
+use uiproof_evidence::{Audit, *};
 
 use crate::fake_device::*;
 

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use uiproof_core::{
-    Area, Check, Claim, Condition, Entry, Error, Filter, Locator, Mask, Pattern, RequestPattern, Result, Role, State,
-    StubRule, TreeSource, VisualCheck,
+    Area, Check, Claim, Condition, Entry, Error, Filter, Locator, Mask, Pattern, Property, RequestPattern, Result,
+    Role, State, StubRule, TreeSource, VisualCheck,
 };
 
 use super::secrets;
@@ -211,6 +211,14 @@ impl Expressions {
                     Claim::Text(words) => format!("text({})", pattern(words)),
                     Claim::Value(value) => format!("value({})", pattern(value)),
                     Claim::Count(count) => format!("count({count})"),
+                    Claim::Property(Property::Attribute(name), Some(value)) => {
+                        format!("attribute({}, {})", string(name), pattern(value))
+                    }
+                    Claim::Property(Property::Attribute(name), None) => format!("has_attribute({})", string(name)),
+                    Claim::Property(Property::Style(name), Some(value)) => {
+                        format!("style({}, {})", string(name), pattern(value))
+                    }
+                    Claim::Property(Property::Style(_), None) => return Err(no_rust("a style without a value")),
                 };
                 format!("{}.{claim}", self.locator(target)?)
             }
@@ -223,6 +231,17 @@ impl Expressions {
                 format!("response({}){}{}", pattern(url), method.unwrap_or_default(), status.unwrap_or_default())
             }
             Condition::Request(wanted) => request(wanted),
+            Condition::Not(inner) => self.condition(inner)? + ".not()",
+            Condition::Accessible(audit) => {
+                let mut code = "accessible()".to_owned();
+                for (method, locator) in
+                    audit.root.iter().map(|it| ("inside", it)).chain(audit.except.iter().map(|it| ("except", it)))
+                {
+                    code += &format!(".{method}({})", self.locator(locator)?);
+                }
+                code.extend(audit.ignored.iter().map(|rule| format!(".ignore(Rule::{rule:?})")));
+                code
+            }
             Condition::Tokens(most) => format!("tokens_at_most({most})"),
             Condition::PageError => "page_error()".to_owned(),
             Condition::HttpError => "http_error()".to_owned(),

@@ -314,10 +314,13 @@ fn files(command: &mut Command) -> &mut [PathBuf] {
     match command {
         Command::Act(Action::Element { gesture: Gesture::Upload(files), .. }) => files,
         Command::Act(Action::Device(Operation::Phone(uiproof_core::PhoneOperation::AddMedia(file))))
-        | Command::Act(Action::Device(Install(file) | LoadState(file) | SaveState(file) | DownloadTo(file)))
-        | Command::Check(Check { condition: Condition::MatchesTree { pattern: TreeSource::File(file), .. }, .. }) => {
+        | Command::Act(Action::Device(Install(file) | LoadState(file) | SaveState(file) | DownloadTo(file))) => {
             std::slice::from_mut(file)
         }
+        Command::Check(check) => match check.condition.positive_mut() {
+            Condition::MatchesTree { pattern: TreeSource::File(file), .. } => std::slice::from_mut(file),
+            _ => &mut [],
+        },
         _ => &mut [],
     }
 }
@@ -327,10 +330,11 @@ fn locators(command: &mut Command) -> Vec<&mut Locator> {
         Command::Act(Action::Element { target, .. }) => vec![target],
         Command::Act(Action::Drag { from, to, .. }) => vec![from, to],
         Command::Act(Action::Scroll { inside, until, .. }) => inside.iter_mut().chain(until).collect(),
-        Command::Check(check) => match &mut check.condition {
+        Command::Check(check) => match check.condition.positive_mut() {
             Condition::Element { target, .. } => vec![target],
             Condition::Ready { elements, .. } => elements.iter_mut().map(|(_, locator)| locator).collect(),
             Condition::MatchesTree { root, .. } => root.iter_mut().collect(),
+            Condition::Accessible(audit) => audit.root.iter_mut().chain(&mut audit.except).collect(),
             Condition::Looks(look) => {
                 let masks =
                     look.masks.iter_mut().filter_map(|mask| if let Mask::Element(it) = mask { Some(it) } else { None });

@@ -1,0 +1,116 @@
+//! `accessible` on the desktop and on phones. The web's cases are in the gauntlet.
+
+use std::time::Duration;
+
+use uiproof_core::grammar::parse_line;
+use uiproof_core::{
+    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Operation, Picture,
+    Result, Shot, Snapshot, Target,
+};
+use uiproof_engine::{Engine, Settings};
+
+/// A phone that shows one screen, as its adapter has read it from a dump.
+struct Dump(Snapshot, DeviceInfo);
+
+impl Adapter for Dump {
+    fn device(&self) -> &DeviceInfo {
+        &self.1
+    }
+
+    fn snapshot(&mut self, _: Deadline) -> Result<Snapshot> {
+        Ok(self.0.clone())
+    }
+
+    fn events(&mut self, _: Duration, _: Deadline) -> Result<Vec<Event>> {
+        Ok(Vec::new())
+    }
+
+    fn activity(&mut self, _: Deadline) -> Result<Activity> {
+        Ok(Activity::Known(Vec::new()))
+    }
+
+    fn gesture(&mut self, _: Target<'_>, _: &Gesture, _: Deadline) -> Result<Delivery> {
+        Err(Error::unsupported("input"))
+    }
+
+    fn scroll(&mut self, _: Option<Target<'_>>, _: Direction, _: Deadline) -> Result<Delivery> {
+        Err(Error::unsupported("input"))
+    }
+
+    fn operate(&mut self, _: &Operation, _: Deadline) -> Result<(Delivery, serde_json::Value)> {
+        Err(Error::unsupported("input"))
+    }
+
+    fn screenshot(&mut self, _: Shot, _: Deadline) -> Result<Picture> {
+        Err(Error::unsupported("pictures"))
+    }
+}
+
+/// The rule of each finding.
+fn findings(tree: Snapshot) -> Vec<String> {
+    let mut engine = Engine::new(Box::new(Dump(tree, DeviceInfo::default())), Settings::default());
+    let Err(error) = engine.run(&parse_line("ensure accessible --within 1ms").unwrap().unwrap(), None) else {
+        return Vec::new();
+    };
+    assert_eq!(error.code, Code::CheckFailed, "{error}");
+    error.message.lines().filter_map(|line| Some(line.split_once(": ")?.0.to_owned())).collect()
+}
+
+const ALL_BUT_THE_WEBS: [&str; 5] = ["control-name", "field-label", "image-name", "target-size", "target-size"];
+
+#[test]
+fn on_android() {
+    let screen = |name: &str, gap: u32| {
+        let view = |class: &str, name: &str, top: u32, height: u32| {
+            format!(
+                r#"<node class="android.widget.{class}" package="shop" content-desc="{name}" text="" enabled="true"
+                    clickable="{}" bounds="[0,{top}][200,{}]"/>"#,
+                class != "ImageView",
+                top + height
+            )
+        };
+        let views = [("ImageButton", 100), ("EditText", 200), ("ImageView", 300)]
+            .map(|(class, top)| view(class, name, top, 60));
+        let steppers = view("Button", "More", 400, 16) + &view("Button", "Less", 416 + gap, 16);
+        let frame =
+            r#"<node class="android.widget.FrameLayout" package="shop" enabled="true" bounds="[0,0][360,720]">"#;
+        let dump = format!("<hierarchy>{frame}{}{steppers}</node></hierarchy>", views.concat());
+        uiproof_phone::android::parse_dump(dump.as_bytes()).unwrap()
+    };
+    assert_eq!(findings(screen("Tea", 40)), [""; 0]);
+    assert_eq!(findings(screen("", 0)), ALL_BUT_THE_WEBS);
+}
+
+#[test]
+fn on_ios() {
+    let screen = |name: &str, gap: u32| {
+        let view = |kind: &str, name: &str, top: u32, height: u32| {
+            format!(
+                r#"<XCUIElementType{kind} type="XCUIElementType{kind}" label="{name}" enabled="true" visible="true"
+                    accessible="true" x="0" y="{top}" width="200" height="{height}"/>"#
+            )
+        };
+        let views = [("Button", 100), ("TextField", 200), ("Image", 300)].map(|(kind, top)| view(kind, name, top, 60));
+        let steppers = view("Button", "More", 400, 16) + &view("Button", "Less", 416 + gap, 16);
+        let app = r#"type="XCUIElementTypeApplication" name="Shop" enabled="true" visible="true" x="0" y="0" width="390" height="844""#;
+        let dump =
+            format!("<XCUIElementTypeApplication {app}>{}{steppers}</XCUIElementTypeApplication>", views.concat());
+        uiproof_phone::ios::parse_dump(dump.as_bytes()).unwrap()
+    };
+    assert_eq!(findings(screen("Tea", 40)), [""; 0]);
+    assert_eq!(findings(screen("", 0)), ALL_BUT_THE_WEBS);
+}
+
+#[cfg(target_os = "linux")]
+mod desktop {
+    use uiproof::prelude::*;
+
+    /// The calculator's digits have names and room. Its display has no label.
+    #[contract(app = "calculator", deadline = "3m")]
+    #[ignore = "needs gnome-calculator; scripts/test runs it"]
+    #[requires(button("7").visible())]
+    #[ensures(accessible().inside(button("7")))]
+    #[ensures(accessible().ignore(Rule::ControlName).not())]
+    #[ensures(accessible().ignore(Rule::ControlName).except(role(Role::Textbox)))]
+    fn the_calculator(app: &mut Session<Desktop>) {}
+}
