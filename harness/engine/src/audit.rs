@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use uiproof_core::text::{quote, tidy};
-use uiproof_core::{Audit, Code, Error, Node, Point, Rect, Result, Role, Rule, Snapshot, Unseen};
+use uiproof_core::{Audit, Code, Error, Fact, Node, Point, Rect, Result, Role, Rule, Snapshot, Unseen};
 
 use crate::resolve;
 
@@ -12,6 +12,8 @@ const MIN_TARGET: f64 = 24.0;
 /// WCAG 2.2, criterion 1.4.3.
 const MIN_CONTRAST: f64 = 4.5;
 const MIN_CONTRAST_OF_LARGE_TEXT: f64 = 3.0;
+/// No Android screen is narrower, in dp.
+const NARROWEST_SCREEN: f64 = 320.0;
 /// Layout rounds to fractions of a unit.
 const ROUNDING: f64 = 0.1;
 /// The most findings of one rule that a message lists.
@@ -39,7 +41,7 @@ pub(crate) fn judge(audit: &Audit, tree: &Snapshot) -> Result<()> {
         (0..tree.nodes().len()).flat_map(|at| of_node(tree, at)).chain(small_targets(tree)).collect();
     findings.retain(|finding| is_covered[finding.at] && !audit.ignored.contains(&finding.rule));
     if findings.is_empty() {
-        return resolve::complete(tree);
+        return resolve::complete(tree).and_then(|()| is_large_at_any_density(audit, tree, &is_covered));
     }
     findings.sort_by_key(|finding| finding.rule as usize);
     let mut message = format!("{} finding{}", findings.len(), if findings.len() == 1 { "" } else { "s" });
@@ -53,6 +55,20 @@ pub(crate) fn judge(audit: &Audit, tree: &Snapshot) -> Result<()> {
     }
     Err(Error::new(Code::CheckFailed, message)
         .hint("fix each, or leave out an element with `except` or a rule with `ignore`"))
+}
+
+/// Where bounds are in pixels of an unknown density, a target is known to be large enough only if it is at the highest.
+fn is_large_at_any_density(audit: &Audit, tree: &Snapshot, is_covered: &[bool]) -> Result<()> {
+    let mut gaps = tree.nodes().iter().filter_map(|node| node.unreported.as_ref());
+    let Some(gap) = gaps.find(|gap| gap.fact == Fact::Density && !audit.ignored.contains(&Rule::TargetSize)) else {
+        return Ok(());
+    };
+    let density = (tree.viewport.width.min(tree.viewport.height) / NARROWEST_SCREEN).max(1.0);
+    let scaled = |own: Rect| Rect::new(own.x / density, own.y / density, own.width / density, own.height / density);
+    let dense = tree.with_nodes(|nodes| nodes.iter_mut().for_each(|node| node.bounds = node.bounds.map(scaled)));
+    let Some(small) = small_targets(&dense).into_iter().find(|finding| is_covered[finding.at]) else { return Ok(()) };
+    Err(Error::new(Code::NotRuledOut, format!("{} may be too small, as {}", describe(tree, small.at), gap.why))
+        .hint("measure it, and then leave it out with `except`, or the rule with `ignore`"))
 }
 
 /// An element that may have no name, by all else that helps to find it.

@@ -74,6 +74,10 @@ fn arrange(windows: Vec<Vec<Element>>, viewport: Rect, package: &str) -> Screen 
         mark_chosen_tabs(&mut window, &shape);
         screen.elements.extend(window);
     }
+    if let Some(first) = screen.elements.first_mut() {
+        let why = "Android's tree does not tell the screen's density".into();
+        first.node.unreported = Some(uiproof_core::Unreported { fact: uiproof_core::Fact::Density, why });
+    }
     screen
 }
 

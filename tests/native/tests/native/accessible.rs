@@ -52,6 +52,9 @@ fn findings(tree: Snapshot) -> Vec<String> {
     let Err(error) = engine.run(&parse_line("ensure accessible --within 1ms").unwrap().unwrap(), None) else {
         return Vec::new();
     };
+    if error.code == Code::NotRuledOut {
+        return vec!["inconclusive".into()];
+    }
     assert_eq!(error.code, Code::CheckFailed, "{error}");
     error.message.lines().filter_map(|line| Some(line.split_once(": ")?.0.to_owned())).collect()
 }
@@ -79,6 +82,8 @@ fn on_android() {
     };
     assert_eq!(findings(screen("Tea", 40)), [""; 0]);
     assert_eq!(findings(screen("", 0)), ALL_BUT_THE_WEBS);
+    // 25 pixels apart are enough only if a pixel is a dp.
+    assert_eq!(findings(screen("Tea", 9)), ["inconclusive"]);
 }
 
 #[test]
