@@ -82,7 +82,7 @@ fn none_is_in_a_closed_list(tree: &Snapshot, locator: &Locator) -> Result<()> {
     match found.into_iter().find_map(offered) {
         Some((at, list)) => not_ruled_out(
             format!("{}, offered by the closed {}", tree.describe(at), tree.describe(list)),
-            "if another list is meant, name it with `within`; to check what is chosen, use `value`",
+            "if another list is meant, look inside that one; to check what is chosen, use `value`",
         ),
         None => Ok(()),
     }
@@ -109,7 +109,7 @@ fn none_is_undrawn(tree: &Snapshot, target: &Locator, seen: &[usize], earlier: &
             let found = if seen.is_empty() { "no match".into() } else { seen.len().to_string() };
             return not_ruled_out(
                 format!("{found}, but only {items} of the {name} are drawn"),
-                "filter the list until all of it is drawn, ask the back end with `holds`, or look `within` another part",
+                "filter the list until all of it is drawn, ask the back end with `holds`, or look inside another part",
             );
         }
     }

@@ -167,31 +167,43 @@ impl Findings {
             positions.into_iter().partition(|at| !tree[*at].scrolled_out);
         left.retain(|_| may_scroll);
         left.sort_by_key(|at| !is_claimed(at));
-        let mut found: Vec<Finding> = Vec::new();
-        let like = |found: &[Finding], at: usize, is_seen: bool| {
-            let is_alike = |one: &&Finding| tree[at].doubts.as_ref() == Some(&one.doubts);
-            found
-                .iter()
-                .filter(is_alike)
-                .map(|one| &one.paint)
-                .find(|paint| matches!(paint, Paint::Seen { .. }) == is_seen)
-                .cloned()
-        };
-        for _ in 0..=MAX_BATCHES {
-            if !batch.is_empty() {
-                let nodes: Vec<&Node> = batch.iter().map(|at| &tree[*at]).collect();
-                let (adapter, deadline) = device.adapter()?;
-                let paints = adapter.inspect_paint(&nodes, may_scroll, deadline)?;
-                found.extend(nodes.into_iter().zip(paints).map(|(node, paint)| Finding::new(node, paint)));
+        let mut inspect = |batch: &[usize], may_scroll: bool| -> Result<Vec<Finding>> {
+            if batch.is_empty() {
+                return Ok(Vec::new());
             }
-            left.retain(|at| is_claimed(at) || like(&found, *at, true).is_none());
+            let nodes: Vec<&Node> = batch.iter().map(|at| &tree[*at]).collect();
+            let (adapter, deadline) = device.adapter()?;
+            let paints = adapter.inspect_paint(&nodes, may_scroll, deadline)?;
+            Ok(nodes.into_iter().zip(paints).map(|(node, paint)| Finding::new(node, paint)).collect())
+        };
+        let like = |found: &[Finding], at: usize, is_unseen: bool| {
+            let is_alike =
+                |one: &&Finding| one.is_unseen() == is_unseen && tree[at].doubts.as_ref() == Some(&one.doubts);
+            found.iter().find(is_alike).map(|one| one.paint.clone())
+        };
+        // Many nodes in view are first looked at where they are. Those that are hidden there wait for their turn.
+        let (mut found, mut hidden_here): (Vec<Finding>, Vec<Finding>) = Default::default();
+        if may_scroll && batch.len() > BATCH {
+            (hidden_here, found) = inspect(&batch, false)?.into_iter().partition(Finding::is_unseen);
+            batch.retain(|at| hidden_here.iter().any(|one| one.id == tree[*at].id));
+            left = [std::mem::take(&mut batch), left].concat();
+        }
+        let own = |at: usize| hidden_here.iter().find(|one| one.id == tree[at].id).map(|one| one.paint.clone());
+        // What is not looked at in the end counts as there, unless that could make a claim hold.
+        let errs_toward_seen = condition.is_none_or(judge::is_absence);
+        for _ in 0..=MAX_BATCHES {
+            let latest = inspect(&std::mem::take(&mut batch), may_scroll)?;
+            let is_hopeless = !errs_toward_seen && latest.len() == BATCH && latest.iter().all(Finding::is_unseen);
+            found.extend(latest);
+            left.retain(|at| is_claimed(at) || own(*at).is_some() || like(&found, *at, false).is_none());
+            if is_hopeless && left.iter().all(|at| like(&found, *at, true).is_some()) {
+                break;
+            }
             batch = left.drain(..left.len().min(BATCH)).collect();
         }
-        // What is left counts as there, unless that could make a claim hold.
-        let errs_toward_seen = condition.is_none_or(judge::is_absence);
-        let unseen = batch.into_iter().chain(left).filter(|_| !errs_toward_seen);
-        let unseen: Vec<Finding> =
-            unseen.filter_map(|at| Some(Finding::new(&tree[at], like(&found, at, false)?))).collect();
+        let rest = batch.into_iter().chain(left).filter(|_| !errs_toward_seen);
+        let unseen = |at: usize| Some(Finding::new(&tree[at], own(at).or_else(|| like(&found, at, true))?));
+        let unseen: Vec<Finding> = rest.filter_map(unseen).collect();
         Ok(Findings { found: [found, unseen].concat(), next_update: 0 })
     }
 
@@ -249,6 +261,10 @@ impl Findings {
 }
 
 impl Finding {
+    fn is_unseen(&self) -> bool {
+        matches!(self.paint, Paint::Unseen { .. })
+    }
+
     fn new(node: &Node, mut paint: Paint) -> Finding {
         let mut doubts = node.doubts.clone().unwrap_or_default();
         match &mut paint {

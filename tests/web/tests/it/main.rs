@@ -6,6 +6,7 @@ mod clock;
 mod composed;
 mod engines;
 mod kit;
+mod layouts;
 mod names;
 mod scopes;
 mod visibility;
