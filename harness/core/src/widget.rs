@@ -26,6 +26,8 @@ pub struct Widget {
     pub shows_hint: bool,
     /// How far the box that a person takes for the field reaches beyond its bounds: left, top, right and bottom.
     pub frame: Option<[f32; 4]>,
+    /// An option's words without those that a style adds to them, such as "Press to select". `None` if none are added.
+    pub own_words: Option<String>,
 }
 
 /// A field that was filled changed its own value as it lost the focus. A masked field gives one `•` a character.

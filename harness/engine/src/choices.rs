@@ -64,8 +64,35 @@ fn is_beside_list(tree: &Snapshot, at: usize) -> bool {
         && !std::iter::once(at).chain(tree.ancestors(at)).any(|up| is_list(up) || tree[up].label_for.is_some())
 }
 
+/// The list in which a drop-down keeps its choices: it lies in the drop-down's box before the field to type in, and all
+/// its options are marked.
+pub(crate) fn chip_list(tree: &Snapshot, at: usize) -> Option<usize> {
+    let outer = tree[at].bounds.filter(|_| tree[at].role == Role::Combobox)?;
+    let is_within = |inner: usize| tree[inner].bounds.is_some_and(|own| outer.contains(own.center()));
+    let field =
+        tree.descendants(at).find(|inner| tree[*inner].editable && tree[*inner].is_present() && is_within(*inner))?;
+    let is_choice = |inner: usize| !is_option(&tree[inner]) || (tree[inner].selected && tree[inner].unseen.is_none());
+    (at..field)
+        .rfind(|list| tree[*list].role == Role::Listbox && is_within(*list) && tree.descendants(*list).all(is_choice))
+}
+
+/// The chips that are the options of a drop-down's [`chip_list`].
+fn listed_chips(tree: &Snapshot, list: usize) -> Vec<Chip> {
+    let chip = |option: usize| {
+        let parts = || (option..tree.descendants(option).end).filter(|part| tree[*part].unseen.is_none());
+        let remove = parts().find(|part| tree[*part].role == Role::Button);
+        let in_button = remove.map_or(0..0, |button| button..tree.descendants(button).end);
+        let words = parts().find(|part| has_words(&tree[*part]) && !in_button.contains(part))?;
+        Some(Chip { words, remove })
+    };
+    tree.descendants(list).filter(|inner| is_option(&tree[*inner])).filter_map(chip).collect()
+}
+
 /// The words that come before a field, in its frame or in a row that leads up to it. They are in reading order.
 pub(crate) fn chips(tree: &Snapshot, at: usize) -> Vec<Chip> {
+    if let Some(list) = chip_list(tree, at) {
+        return listed_chips(tree, list);
+    }
     let (Some(field), Some(frame), Role::Combobox) = (tree[at].bounds, frame(&tree[at]), tree[at].role) else {
         return Vec::new();
     };
@@ -153,7 +180,14 @@ fn own_words(tree: &Snapshot, at: usize) -> Vec<usize> {
 pub(crate) fn shown_choices(tree: &Snapshot, at: usize, listed: &BTreeSet<String>) -> Vec<String> {
     let node = &tree[at];
     if holds_options(tree, at) && node.value.is_none() {
-        return marked_inside(tree, at).iter().map(|name| fold(name)).collect();
+        let names = marked_options(tree, at).map(|option| {
+            let (whole, own) = (fold(&tree.label(option)), tree[option].widget.own_words.as_deref().map(fold));
+            own.filter(|own| listed.contains(own) && !listed.contains(&whole)).unwrap_or(whole)
+        });
+        return names.collect();
+    }
+    if let Some(list) = chip_list(tree, at) {
+        return listed_chips(tree, list).iter().map(|chip| fold(&tree[chip.words].text)).collect();
     }
     let inner = (at..tree.descendants(at).end)
         .filter(|inner| has_words(&tree[*inner]) && (*inner == at || is_inner_text(tree, at, *inner)));
@@ -195,11 +229,8 @@ pub(crate) fn is_inner_text(tree: &Snapshot, control: usize, inner: usize) -> bo
     tree[inner].unseen.is_none() && is_within && !between.any(|up| is_option(&tree[up]))
 }
 
-fn marked_inside(tree: &Snapshot, at: usize) -> Vec<String> {
-    tree.descendants(at)
-        .filter(|inner| is_option(&tree[*inner]) && is_marked(tree, *inner))
-        .map(|inner| tree.label(inner))
-        .collect()
+fn marked_options(tree: &Snapshot, at: usize) -> impl Iterator<Item = usize> + '_ {
+    tree.descendants(at).filter(|inner| is_option(&tree[*inner]) && is_marked(tree, *inner))
 }
 
 /// Whether `words` occur in `text` as whole words.
@@ -270,7 +301,8 @@ impl Wanted {
                 .map(|words| fold(&words.text)),
         );
         let is_marked_inside = |name: &String| {
-            tree.descendants(at).any(|inner| fold(&tree.label(inner)) == *name && is_marked(tree, inner))
+            chip_list(tree, at).is_none()
+                && tree.descendants(at).any(|inner| fold(&tree.label(inner)) == *name && is_marked(tree, inner))
         };
         // A drop-down on the desktop has its choice as its name.
         let has = |name: &String| {
@@ -297,6 +329,9 @@ fn readings(tree: &Snapshot, at: usize) -> Vec<String> {
             (at..tree.descendants(at).end).filter(|inner| has_words(&tree[*inner]) && is_inner_text(tree, at, *inner));
         [" ", ", "].map(|gap| join(inner.clone().collect(), gap)).into_iter().filter(|words| !words.is_empty())
     };
+    if let Some(list) = chip_list(tree, at) {
+        return vec![join(listed_chips(tree, list).iter().map(|chip| chip.words).collect(), ", ")];
+    }
     let dates = date_readings(tree, at);
     match (node.role, node.value.clone()) {
         _ if !dates.is_empty() => dates,
@@ -306,7 +341,9 @@ fn readings(tree: &Snapshot, at: usize) -> Vec<String> {
             let over = Some(join(drawn_words(tree, at), ", ")).filter(|words| !words.is_empty());
             [join(own_words(tree, at), ", ")].into_iter().chain(over).collect()
         }
-        (Role::Listbox | Role::RadioGroup, None) => vec![marked_inside(tree, at).join(", ")],
+        (Role::Listbox | Role::RadioGroup, None) => {
+            vec![marked_options(tree, at).map(|option| tree.label(option)).collect::<Vec<_>>().join(", ")]
+        }
         (Role::Combobox, Some(value)) if !node.editable => [value].into_iter().chain(words()).collect(),
         (Role::Button, None) if node.widget.has_pop_up => words().collect(),
         (Role::Slider | Role::SpinButton, Some(value)) => {
@@ -318,7 +355,7 @@ fn readings(tree: &Snapshot, at: usize) -> Vec<String> {
 
 /// A tree in which a drawn list box, a date in segments or a drop-down with a hint has the value that a check reads.
 pub(crate) fn with_value(tree: Arc<Snapshot>, at: usize) -> Arc<Snapshot> {
-    let lacks_it = tree[at].value.is_none() || tree[at].widget.shows_hint;
+    let lacks_it = tree[at].value.is_none() || tree[at].widget.shows_hint || chip_list(&tree, at).is_some();
     let Some(value) = readings(&tree, at).into_iter().next().filter(|_| lacks_it) else { return tree };
     Arc::new(tree.with_nodes(|nodes| nodes[at].value = Some(value)))
 }

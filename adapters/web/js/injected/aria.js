@@ -210,7 +210,7 @@ export function labelledBy(element) {
   return ids.split(/\s+/).flatMap(id => root.getElementById?.(id) ?? []);
 }
 
-/** @typedef {{ start: Element, visited: Set<Element>, referenced: boolean, showHidden: boolean }} Naming */
+/** @typedef {{ start: Element, visited: Set<Element>, referenced: boolean, showHidden: boolean, skipGenerated?: boolean }} Naming */
 
 /** @type {(element: Element) => boolean} */
 const isHidden = element => closest(element, up => up.getAttribute('aria-hidden') === 'true') !== null
@@ -232,7 +232,7 @@ export function asDrawn(text, { textTransform }) {
  * @param {boolean} invisible Whether only the elements inside it count.
  */
 function contentText(element, naming, invisible = false) {
-  let text = generatedText(element, '::before');
+  let text = naming.skipGenerated ? '' : generatedText(element, '::before');
   const closed = element instanceof HTMLDetailsElement && !element.open;
   for (const child of childrenOf(element)) {
     if (child instanceof Text) {
@@ -252,7 +252,20 @@ function contentText(element, naming, invisible = false) {
       text += apart || (part && !fromContent) ? ` ${part} ` : part;
     }
   }
-  return text + generatedText(element, '::after');
+  return naming.skipGenerated ? text : text + generatedText(element, '::after');
+}
+
+/**
+ * The words in an element without those that CSS adds. Undefined if it adds none, or all of them.
+ * @param {Element} element
+ * @param {unknown} name Its accessible name.
+ */
+export function ownWords(element, name) {
+  /** @type {(skipGenerated: boolean) => string} */
+  const read = skipGenerated =>
+    squeeze(withoutIcons(contentText(element, { start: element, visited: new Set([element]), referenced: false, showHidden: false, skipGenerated })));
+  const words = read(true);
+  return words && words !== name && words !== read(false) ? words : undefined;
 }
 
 /**

@@ -1,6 +1,6 @@
 // The facts about how a control is operated, by the names of the engine's `Widget`.
 
-import { CONTROLS, labelledBy, labelsOf, roleOf } from './aria.js';
+import { CONTROLS, labelledBy, labelsOf, ownWords, roleOf } from './aria.js';
 import { boxOf, closest, encloses, focused, forEachNode, hasArea, isSmall, meet, parentOf, rectsOf } from './dom.js';
 import { hasCancelledInput, isAltered } from './typing.js';
 
@@ -126,6 +126,7 @@ export function widgetOf(element, role, state) {
   }
   widget.multiple = element.getAttribute('aria-multiselectable') === 'true' || (element instanceof HTMLSelectElement && element.multiple);
   widget.has_pop_up = (element.getAttribute('aria-haspopup') ?? 'false') !== 'false' || element.hasAttribute('popovertarget');
+  if (/^(option|menuitem.*|radio|tab|treeitem)$/.test(role) && !(element instanceof HTMLOptionElement)) widget.own_words = ownWords(element, state.name);
   if (native && state.editable) {
     const { selectionStart: start, selectionEnd: end, value } = native;
     widget.follows_keys = followsKeys(native, roleOf(native));

@@ -9,9 +9,9 @@ use uiproof_core::{Code, Direction, Entry, Error, Extent, Gesture, Result, Role,
 
 use super::input::{if_supported, key};
 use super::kind::Kind;
-use super::options::{Options, lineage};
+use super::options::{Options, is_chosen, lineage};
 use crate::act::{Actor, MAX_SCROLLS};
-use crate::choices::{Wanted, chips, holds_options, is_cross, is_inner_text, is_marked, is_option, shown_choices};
+use crate::choices::{Wanted, chip_list, chips, holds_options, is_cross, is_inner_text, is_option, shown_choices};
 use crate::read_back::Control;
 use crate::target::target_at;
 
@@ -114,7 +114,7 @@ impl<'a, 'b> List<'a, 'b> {
         let is_button = !matches!(self.control.node().role, Role::Combobox | Role::Textbox | Role::Searchbox);
         if is_unshown && !is_done && !self.is_inline() && (self.takes_several || is_button) {
             self.open()?;
-            let marked = self.options.marked(&self.tree, self.control);
+            let marked = self.options.marked(&self.tree, self.control, &self.wanted);
             is_done = self.is_open() && marked.iter().collect::<BTreeSet<_>>() == self.wanted.names.iter().collect();
         }
         self.close()?;
@@ -139,8 +139,9 @@ impl<'a, 'b> List<'a, 'b> {
     fn note_options(&mut self) {
         let tree = &self.tree;
         self.says_when_open |= self.control.find(tree).is_some_and(|at| tree[at].expanded == Some(true));
-        let options = self.options.all(tree, self.control);
-        self.wanted.listed.extend(options.iter().map(|at| fold(&tree.label(*at))));
+        let (options, names): (Vec<_>, Vec<_>) =
+            self.options.with_names(tree, self.control, &self.wanted).into_iter().unzip();
+        self.wanted.listed.extend(names);
         let says_several =
             |at: usize| tree[at].widget.multiple || matches!(tree[at].role, Role::MenuItemCheckbox | Role::Checkbox);
         self.takes_several |= self.control.node().widget.multiple
@@ -157,11 +158,10 @@ impl<'a, 'b> List<'a, 'b> {
         let Some(at) = self.control.find(&self.tree) else { return false };
         let said = self.tree[at].expanded == Some(true);
         // What a choice has brought up elsewhere is no list, even if it repeats that choice.
-        let is_listed = |at: &&usize| {
-            let name = fold(&self.tree.label(**at));
-            self.wanted.listed.contains(&name) && (is_option(&self.tree[**at]) || !self.wanted.names.contains(&name))
+        let is_listed = |(at, name): &(usize, String)| {
+            self.wanted.listed.contains(name) && (is_option(&self.tree[*at]) || !self.wanted.names.contains(name))
         };
-        let is_drawn = || self.options.all(&self.tree, self.control).iter().any(|at| is_listed(&at));
+        let is_drawn = || self.options.with_names(&self.tree, self.control, &self.wanted).iter().any(is_listed);
         self.is_inline() || said || (!self.says_when_open && is_drawn())
     }
 
@@ -170,7 +170,7 @@ impl<'a, 'b> List<'a, 'b> {
     }
 
     fn is_marked(&self, name: &str) -> bool {
-        self.find(name).is_ok_and(|found| found.iter().any(|at| is_marked(&self.tree, *at)))
+        self.find(name).is_ok_and(|found| found.iter().any(|at| is_chosen(&self.tree, self.control, *at)))
     }
 
     /// The folded choices that the control shows.
@@ -221,7 +221,8 @@ impl<'a, 'b> List<'a, 'b> {
 
     /// Sees that an option is chosen.
     fn turn_on(&mut self, name: &str, click: &Gesture) -> Result<()> {
-        if self.has_chip(name) {
+        let lists_chips = self.control.find(&self.tree).is_some_and(|at| chip_list(&self.tree, at).is_some());
+        if self.has_chip(name) || (lists_chips && self.is_chip(&fold(name))) {
             return Ok(());
         }
         let was_shown = self.shown().contains(&fold(name));
@@ -357,7 +358,11 @@ impl<'a, 'b> List<'a, 'b> {
             return Ok(());
         }
         loop {
-            let marked = if self.takes_several { self.options.marked(&self.tree, self.control) } else { Vec::new() };
+            let marked = if self.takes_several {
+                self.options.marked(&self.tree, self.control, &self.wanted)
+            } else {
+                Vec::new()
+            };
             let shown = self.shown().into_iter().filter(|name| {
                 self.has_chip(name) || self.wanted.listed.contains(name) || self.takes_several && self.is_chip(name)
             });

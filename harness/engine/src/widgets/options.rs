@@ -1,11 +1,11 @@
 //! Finding the options of a list that the app draws. They may be anywhere on the screen, and need have no role.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use uiproof_core::text::{fold, quote};
 use uiproof_core::{Code, Error, Filter, Node, NodeId, Result, Role, Snapshot};
 
-use crate::choices::{chips, drawn_words, is_inner_text, is_marked, is_option};
+use crate::choices::{Wanted, chip_list, chips, drawn_words, is_inner_text, is_marked, is_option};
 use crate::read_back::Control;
 use crate::resolve;
 
@@ -41,8 +41,10 @@ impl Options {
         let shown = at.map(shown).unwrap_or_default();
         let is_listed = |part: usize| lineage(tree, part).any(|up| is_option(&tree[up]));
         let is_new = |part: usize| !matches!(self, Options::Appeared(before) if before.contains(&tree[part].id));
+        let chosen = at.and_then(|at| chip_list(tree, at)).map_or(0..0, |list| list..tree.descendants(list).end);
         (0..tree.nodes().len())
             .filter(present)
+            .filter(|part| !chosen.contains(part))
             .filter(|part| is_new(*part) && (is_listed(*part) || !shown.contains(part)))
             .collect()
     }
@@ -79,8 +81,14 @@ impl Options {
         let ids: HashSet<NodeId> = parts.iter().map(|at| tree[*at].id).collect();
         let mut found = tree.find_among(&Filter::Name(name.into()).into(), &|node: &Node| ids.contains(&node.id))?;
         if found.is_empty() {
-            // An option's name may say more than its words, such as "Press to select".
-            found.extend(parts.iter().filter(|at| is_option(&tree[**at]) && fold(&tree.text(**at)) == fold(name)));
+            // An option's name may say more than its text, and a style may add to both.
+            let says_it = |at: usize| {
+                [Some(tree.text(at)), tree[at].widget.own_words.clone()]
+                    .iter()
+                    .flatten()
+                    .any(|text| fold(text) == fold(name))
+            };
+            found.extend(parts.iter().filter(|at| is_option(&tree[**at]) && says_it(**at)));
         }
         let rank = |at: &usize| match lineage(tree, *at).position(|up| is_option(&tree[up])) {
             Some(0) => 0,
@@ -106,11 +114,32 @@ impl Options {
         }
     }
 
-    /// The folded names of the options that are marked as chosen.
-    pub fn marked(&self, tree: &Snapshot, control: &Control<'_>) -> Vec<String> {
-        let marked = self.all(tree, control).into_iter().filter(|at| is_marked(tree, *at));
-        marked.map(|at| fold(&tree.label(at))).collect()
+    /// The options that are drawn, with their folded names. What a style adds to an option comes and goes, so it counts
+    /// only if it is asked for or tells two options apart.
+    pub fn with_names(&self, tree: &Snapshot, control: &Control<'_>, wanted: &Wanted) -> Vec<(usize, String)> {
+        let all = self.all(tree, control);
+        let own = |at: usize| tree[at].widget.own_words.as_deref().map_or_else(|| fold(&tree.label(at)), fold);
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        for at in &all {
+            *uses.entry(own(*at)).or_default() += 1;
+        }
+        let name = |at: usize| {
+            let (whole, own) = (fold(&tree.label(at)), own(at));
+            if wanted.names.contains(&whole) || uses[&own] > 1 { whole } else { own }
+        };
+        all.into_iter().map(|at| (at, name(at))).collect()
     }
+
+    /// The folded names of the options that are marked as chosen.
+    pub fn marked(&self, tree: &Snapshot, control: &Control<'_>, wanted: &Wanted) -> Vec<String> {
+        let named = self.with_names(tree, control, wanted).into_iter();
+        named.filter(|(at, _)| is_chosen(tree, control, *at)).map(|(_, name)| name).collect()
+    }
+}
+
+/// Whether an option's mark says that it is chosen. Where the choices have a list of their own, it may be a highlight.
+pub(super) fn is_chosen(tree: &Snapshot, control: &Control<'_>, option: usize) -> bool {
+    is_marked(tree, option) && control.find(tree).is_none_or(|at| chip_list(tree, at).is_none())
 }
 
 pub(super) fn lineage(tree: &Snapshot, at: usize) -> impl Iterator<Item = usize> + '_ {
