@@ -243,7 +243,8 @@ fn a_transition_is_finished_with_its_event_and_not_waited_out() {
             // Left to itself, it would end in a minute.
             button.getAnimations()[0].currentTime = -60000;
         };
-        button.ontransitionend = () => status.append('Faded'); 0",
+        // Rewinding a transition that has begun sends an end of its own, with no time elapsed.
+        button.ontransitionend = ({ elapsedTime }) => elapsedTime > 0 && status.append('Faded'); 0",
     );
     page.run("click role=button\nensure text role=status Faded");
 }
