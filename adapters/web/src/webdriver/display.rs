@@ -30,7 +30,7 @@ pub(super) fn start(folder: &Path, size: (u32, u32), client: &mut Command, deadl
     let number = number.ok_or_else(|| did_not_start(&program, &mut server, &no_address()))?;
     client.env("DISPLAY", format!(":{number}")).env("XAUTHORITY", authority).env_remove("WAYLAND_DISPLAY");
     client.envs([("GDK_BACKEND", "x11"), ("DBUS_SESSION_BUS_ADDRESS", "disabled:"), ("NO_AT_BRIDGE", "1")]);
-    // With no graphics card, drawing straight into the window is several times faster.
-    client.envs([("WEBKIT_DISABLE_COMPOSITING_MODE", "1"), ("WEBKIT_SKIA_ENABLE_CPU_RENDERING", "1")]);
+    // There is no graphics card. Turning compositing off too would be faster, but a screenshot may then never be answered.
+    client.env("WEBKIT_SKIA_ENABLE_CPU_RENDERING", "1");
     Ok(server)
 }

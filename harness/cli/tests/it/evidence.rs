@@ -15,7 +15,7 @@ fn verify_report_and_history_tell_of_the_same_runs() {
     project.refused("batch open 'ensure visible text=Welcome --within 0s' --session red", "CHECK_FAILED", 1);
     project.refused("close --session red", "CHECK_FAILED", 1);
     assert!(project.text("verify").ends_with("2 intact, 0 damaged\n"));
-    assert!(project.text("report --out out").starts_with("0 passed, 1 failed, 0 inconclusive"));
+    assert!(project.text("report --out out").starts_with("1 passed, 1 failed, 0 inconclusive"));
     assert!(project.text("history --since 1h").contains("runs 2, passed 50%"));
 
     std::fs::write(&passed, std::fs::read_to_string(&passed).unwrap().replace("heading", "banner")).unwrap();
