@@ -142,7 +142,9 @@ pub(crate) fn likely(error: &Error, observer: &Observer, evidence: &Evidence) ->
     }
     requests.sort_by_key(|request| request.status.is_some_and(|status| status < 500));
     let requests = requests.into_iter().map(|request| describe(request, observer, evidence));
-    let is_told = |line: &String| line.rsplit_once('"').is_some_and(|(element, _)| error.message.contains(element));
+    let is_told = |line: &String| {
+        line.find('"').zip(line.rfind('"')).is_some_and(|(start, end)| error.message.contains(&line[start..=end]))
+    };
     let messages = new_messages(observer, evidence).into_iter().filter(|line| !is_told(line)).take(MAX_LINES);
     [first_few(requests, "failed requests"), first_few(thrown, "page errors"), messages.collect()].concat()
 }

@@ -184,7 +184,8 @@ fn any_app_text_stays_a_string() {
         assert!(!code.contains(|c: char| (c.is_control() && c != '\n') || matches!(c, '\u{202e}' | '\u{2066}')));
         // The script says the same: read back and converted, it is the same contract.
         let script = project.load("a.ad", unformatted(&session, Format::Ad));
-        assert_eq!(convert(&script, Some("recorded_session"), &nowhere), Ok(code), "{text:?}");
+        let unmarked = code.replace("// Proposed from the screen, and not checked in the session.\n", "");
+        assert_eq!(convert(&script, Some("recorded_session"), &nowhere), Ok(unmarked), "{text:?}");
     }
 }
 
