@@ -41,12 +41,6 @@ fn shares_with_a_toast(app: &mut Session<Web>) {
     share(app);
 }
 
-#[contract(app = "nicegui")]
-#[ignore = "needs scripts/apps install; scripts/test runs it"]
-fn renames_after_a_pause(app: &mut Session<Web>) {
-    rename(app);
-}
-
 #[test]
 #[ignore = "needs scripts/apps install; scripts/test runs it"]
 fn a_message_that_the_handler_takes_back_is_red() {
@@ -59,8 +53,18 @@ fn an_error_after_the_toast_is_red() {
     goes_red("share", share, "Could not share");
 }
 
-#[test]
-#[ignore = "needs scripts/apps install; scripts/test runs it"]
-fn a_refusal_after_the_debounce_is_red() {
-    goes_red("rename", rename, "ms timer and a message from the socket");
+mod thorough {
+    use super::*;
+
+    #[contract(app = "nicegui")]
+    #[ignore = "needs scripts/apps install; scripts/thorough runs it"]
+    fn renames_after_a_pause(app: &mut Session<Web>) {
+        rename(app);
+    }
+
+    #[test]
+    #[ignore = "needs scripts/apps install; scripts/thorough runs it"]
+    fn a_refusal_after_the_debounce_is_red() {
+        goes_red("rename", rename, "ms timer and a message from the socket");
+    }
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# The contracts for Gitea under nextest, where processes share one sign-in, and in Firefox. It runs three of them, or
-# with UIPROOF_THOROUGH all.
+# The contracts for Gitea under nextest, where processes share one sign-in, and with UIPROOF_THOROUGH in Firefox.
+# Without that, it runs only three of them.
 evidence=$(mktemp -d)
 trap 'rm -rf "$evidence"' EXIT
 contracts=(--workspace --test apps)
@@ -11,4 +11,4 @@ UIPROOF_EVIDENCE=$evidence cargo nextest run "${contracts[@]}" --run-ignored all
 sign_ins=$(find "$evidence" -type d -name sign_in | wc -l)
 ((sign_ins == 1)) || { echo "error: the run signed in $sign_ins times" >&2; exit 1; }
 
-UIPROOF_WEB_DEVICE=firefox cargo test "${contracts[@]}" -- --ignored "${names[@]}"
+[[ -z ${UIPROOF_THOROUGH:-} ]] || UIPROOF_WEB_DEVICE=firefox cargo test "${contracts[@]}" -- --ignored "${names[@]}"

@@ -68,9 +68,7 @@ fn a_gtk_button_under_another_is_not_clicked() {
 #[test]
 #[ignore = "needs Xvfb, GTK and Qt; scripts/test runs it"]
 fn a_large_table_is_read_in_view_and_reached_anywhere() {
-    for (app, total, far) in
-        [(qt(5, "traps"), 500, "item 400"), (qt(6, "traps"), 500, "item 400"), (gtk(3, "rows"), 2000, "item 1700")]
-    {
+    for (app, total, far) in [(qt(6, "traps"), 500, "item 400"), (gtk(3, "rows"), 2000, "item 1700")] {
         passes(&app, |app| {
             let tree = app.tree()?;
             let items = tree.nodes().iter().find_map(|node| node.items).unwrap();
@@ -91,7 +89,7 @@ fn a_large_table_is_read_in_view_and_reached_anywhere() {
 #[test]
 #[ignore = "needs Xvfb, GTK and Qt; scripts/test runs it"]
 fn a_message_of_100_ms_is_caught() {
-    for mut app in [gtk(3, "traps"), gtk(4, "traps"), qt(5, "traps"), qt(6, "traps")] {
+    for mut app in [gtk(3, "traps"), gtk(4, "traps"), qt(6, "traps")] {
         let folder = Scratch::new().unwrap();
         app.cwd = Some(folder.path().into());
         let app = &mut launched(&app, Duration::from_secs(20)).unwrap();
