@@ -155,6 +155,13 @@ impl Condition {
         match self {
             Condition::Not(inner) => *inner,
             Condition::Element { target, claim: Claim::Visible } => Condition::Element { target, claim: Claim::Absent },
+            // A phone and a virtual list drop what is scrolled out, so this must not need the element.
+            Condition::Element { mut target, claim: Claim::Is(crate::State::OnScreen, true) }
+                if target.nth.is_none() =>
+            {
+                target.filters.push(crate::Filter::State(crate::State::OnScreen, true));
+                Condition::Element { target, claim: Claim::Absent }
+            }
             Condition::Element { target, claim: Claim::Is(state, has) } => {
                 Condition::Element { target, claim: Claim::Is(state, !has) }
             }

@@ -169,3 +169,9 @@ fn times_are_read_with_their_units() {
         assert_eq!(millis(text), None, "{text}");
     }
 }
+
+#[test]
+fn not_on_screen_claims_only_an_absence_from_the_screen() {
+    let parsed = |line| uiproof_core::grammar::parse_line(line).unwrap();
+    assert_eq!(parsed("ensure not on-screen text=End"), parsed("ensure absent 'text=End onscreen=true'"));
+}
