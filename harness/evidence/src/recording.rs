@@ -236,6 +236,7 @@ impl Recording {
         }
         record.attachments = locked(&self.journal).attach(&secrets, step.index, &step.attachments)?;
         let mut pictured = Ok(());
+        self.screens.iter_mut().for_each(|screens| screens.step_took(step.duration));
         match &step.command {
             Command::Check(check) => record.layer = Some(check.condition.layer()),
             Command::Read(_) => {}

@@ -14,7 +14,7 @@ use crate::format::{Screens, Screenshot};
 use crate::redaction::Secrets;
 use crate::screenshots::{Capture, outline};
 
-/// A picture that is not needed is taken only while all of them stay within this share of the run's time.
+/// A picture that is not needed is taken only while all of them stay within this share of the time that steps took.
 const SHARE_OF_TIME: f64 = 0.1;
 /// A process takes this many more of a browser, so that a short run of a few contracts shares none.
 const FREE_PICTURES: usize = 8;
@@ -29,7 +29,7 @@ pub(crate) struct StepScreens {
     takes_all: bool,
     /// Whether pictures are quick enough to take one of each new screen, whatever the share.
     follows_screens: bool,
-    began: Instant,
+    in_steps: Duration,
     spent: Duration,
     /// How long the last one took.
     cost: Duration,
@@ -44,7 +44,7 @@ impl StepScreens {
         StepScreens {
             takes_all,
             follows_screens: platform == Platform::Web,
-            began: Instant::now(),
+            in_steps: Duration::ZERO,
             spent: Duration::ZERO,
             cost: Duration::ZERO,
             taken: VecDeque::new(),
@@ -68,7 +68,7 @@ impl StepScreens {
         adapter: &mut dyn Adapter,
         deadline: Deadline,
     ) -> bool {
-        let is_affordable = self.spent + self.cost <= self.began.elapsed().mul_f64(SHARE_OF_TIME);
+        let is_affordable = self.spent + self.cost <= self.in_steps.mul_f64(SHARE_OF_TIME);
         let is_new = self.follows_screens && self.is_new_screen(aim);
         // An action may try several times, as when it has scrolled to its target.
         let is_repeat = self.taken.back().is_some_and(|(last, _)| *last == step);
@@ -95,6 +95,10 @@ impl StepScreens {
             self.taken.pop_front();
         }
         true
+    }
+
+    pub fn step_took(&mut self, time: Duration) {
+        self.in_steps += time;
     }
 
     pub fn action_ended(&mut self, step: usize, target: Option<NodeId>) {
