@@ -66,6 +66,9 @@ impl Details {
         match detail {
             Detail::Length => match reply.property::<i32>()? {
                 0 => item.text = Some(String::new()),
+                length @ 1..=0xffff if item.role_number == roles::PASSWORD => {
+                    item.text = Some("•".repeat(length as usize));
+                }
                 length => return Some(item.object.call(TEXT, "GetText", &(0, length))),
             },
             Detail::Text => item.text = reply.value(),
@@ -112,6 +115,8 @@ fn questions(item: &Item, toolkit: Toolkit, wants_id: bool) -> Vec<(Detail, Call
         questions.push(match toolkit {
             // GTK 4 does not take -1 for the end.
             Toolkit::Gtk4 => (Detail::Length, object.get(TEXT, "CharacterCount")),
+            // Qt gives only the length of a password.
+            Toolkit::Qt if item.role_number == roles::PASSWORD => (Detail::Length, object.get(TEXT, "CharacterCount")),
             _ => (Detail::Text, object.call(TEXT, "GetText", &(0, -1))),
         });
     }
