@@ -77,8 +77,15 @@ impl Purpose {
     /// An error if the end state cannot be judged while this work goes on.
     pub fn allows_verdict(self, all: &[Work]) -> Result<()> {
         let skips = matches!(self, Purpose::LookAhead { .. });
-        let is_unfinished =
-            |work: &Work| work.since_load.is_none() && work.is_under_way() && !(skips && work.kind == Timer);
+        // A message may need no answer. A request does, however often it has been repeated, and only a request has a key.
+        let is_stalled = |work: &Work| {
+            matches!(self, Purpose::LookAhead { patience, .. } if work.age >= patience)
+                && work.kind == Poll
+                && !work.key.is_empty()
+        };
+        let is_unfinished = |work: &Work| {
+            work.since_load.is_none() && (is_stalled(work) || (work.is_under_way() && !(skips && work.kind == Timer)))
+        };
         let keeps_absence_open = |work: &Work| {
             self.is_for_absence() && is_still_loading(work) && !(skips && work.kind == Busy && has_timers(all))
         };
