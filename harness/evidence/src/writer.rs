@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use uiproof_core::Result;
 
@@ -14,7 +14,8 @@ pub(crate) struct Writer {
     pub folder: PathBuf,
     /// The hash of the last line.
     pub head: String,
-    journal: File,
+    /// `None` after the file was replaced, until the next line.
+    journal: Option<File>,
     length: u64,
     /// In lower case, as some file systems have it.
     paths: HashSet<String>,
@@ -31,7 +32,7 @@ impl Writer {
         Ok(Writer {
             folder,
             head: String::new(),
-            journal,
+            journal: Some(journal),
             length: 0,
             paths,
             unlisted: Vec::new(),
@@ -89,11 +90,16 @@ impl Writer {
             since.files = self.unlisted.clone();
         }
         let (text, hash) = line.to_hashed_text(&self.head);
-        let written = self.journal.write_all(text.as_bytes());
-        if let Err(cause) = written.and_then(|()| if sync { self.journal.sync_data() } else { Ok(()) }) {
+        let path = self.folder.join(JOURNAL);
+        let journal = match &mut self.journal {
+            Some(journal) => journal,
+            closed => closed.insert(open_at_end(&path).map_err(|cause| not_written(&path, cause))?),
+        };
+        let written = journal.write_all(text.as_bytes());
+        if let Err(cause) = written.and_then(|()| if sync { journal.sync_data() } else { Ok(()) }) {
             // Should this fail too, a reader drops the line for its missing newline.
-            let _ = self.journal.set_len(self.length).and_then(|()| self.journal.seek(SeekFrom::Start(self.length)));
-            return Err(not_written(&self.folder.join(JOURNAL), cause));
+            let _ = journal.set_len(self.length).and_then(|()| journal.seek(SeekFrom::Start(self.length)));
+            return Err(not_written(&path, cause));
         }
         self.unlisted.clear();
         self.length += text.len() as u64;
@@ -123,15 +129,15 @@ impl Writer {
             text += &stored;
             head = hash;
         }
+        // Not every file system on Windows can replace a file that is open.
+        self.journal = None;
         self.write(JOURNAL, text.as_bytes())?;
-        let path = self.folder.join(JOURNAL);
-        let reopen = || -> io::Result<File> {
-            let mut journal = File::options().write(true).open(&path)?;
-            journal.seek(SeekFrom::End(0))?;
-            Ok(journal)
-        };
-        self.journal = reopen().map_err(|cause| not_written(&path, cause))?;
         (self.length, self.head) = (text.len() as u64, head);
         Ok(())
     }
+}
+
+fn open_at_end(path: &Path) -> io::Result<File> {
+    let mut file = File::options().write(true).open(path)?;
+    file.seek(SeekFrom::End(0)).map(|_| file)
 }
