@@ -77,8 +77,7 @@ impl App {
     /// The command that starts the app. `prepare` sets what the desktop needs, which `env` may then override.
     pub(crate) fn command(&self, start: Option<&str>, launch: &Launch, prepare: impl FnOnce(&mut Command)) -> Command {
         let line = format!("{} {}", self.run.as_deref().unwrap_or_default().trim(), start.unwrap_or_default());
-        let mut command = shell(line.trim_end());
-        command.current_dir(self.folder(launch));
+        let mut command = uiproof_support::shell(line.trim_end(), &self.folder(launch));
         prepare(&mut command);
         command.envs(launch.time_zone.iter().map(|zone| ("TZ", zone))).envs(&self.env);
         command
@@ -100,22 +99,6 @@ impl App {
                 .hint("attach by process id")),
         }
     }
-}
-
-#[cfg(unix)]
-fn shell(line: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(line);
-    command
-}
-
-#[cfg(windows)]
-fn shell(line: &str) -> Command {
-    use std::os::windows::process::CommandExt;
-    let mut command = Command::new("cmd");
-    // cmd does not follow the quoting rules that `arg` applies.
-    command.raw_arg(format!("/S /C \"{line}\""));
-    command
 }
 
 #[cfg(test)]

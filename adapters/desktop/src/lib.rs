@@ -8,6 +8,9 @@ mod linux;
 #[cfg(not(target_os = "linux"))]
 mod native;
 mod process;
+#[cfg(all(test, target_os = "linux"))]
+#[path = "native/translate.rs"]
+mod translate;
 
 pub use app::{App, RunningApp};
 #[cfg(target_os = "linux")]

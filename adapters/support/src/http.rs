@@ -179,6 +179,8 @@ fn read_request(client: &TcpStream) -> io::Result<Request> {
     let mut body = BufReader::new(client.try_clone()?);
     let (head, mut headers) = (read_head(&mut body)?, [httparse::EMPTY_HEADER; MAX_HEADERS]);
     client.set_read_timeout(None)?;
+    // On Windows, a clone has a timeout of its own.
+    body.get_ref().set_read_timeout(None)?;
     let mut request = httparse::Request::new(&mut headers);
     request.parse(&head).map_err(io::Error::other)?;
     let [method, target] = [request.method, request.path].map(|word| word.unwrap_or_default().to_owned());

@@ -66,5 +66,5 @@ pub fn runtime_folder() -> Result<PathBuf> {
 
 fn unusable(path: &std::path::Path, why: impl std::fmt::Display) -> Error {
     Error::new(Code::DeviceUnavailable, format!("cannot use {}: {why}", path.display()))
-        .hint("remove it, or set TMPDIR to another folder")
+        .hint(format!("remove it, or set {} to another folder", crate::TEMP_VARIABLE))
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use uiproof_core::{Code, Deadline, Error, Result, locked, poll};
 
-use crate::cleanup::Cleanup;
+use crate::system::Cleanup;
 
 /// Only the newest lines of a process's output are kept.
 const KEPT_LINES: usize = 5000;
@@ -30,7 +30,13 @@ pub struct Process {
 impl Process {
     /// Starts `command`, with the pipes that it asks for.
     pub fn spawn(mut command: Command) -> Result<Process> {
-        Self::start(&mut command, None)
+        Self::start(&mut command, None, Duration::ZERO)
+    }
+
+    /// Like [`Process::spawn`], for a program that closes down when its input ends. If we die, it has `grace` for that
+    /// before it is killed. Windows gives it none.
+    pub fn spawn_with_grace(mut command: Command, grace: Duration) -> Result<Process> {
+        Self::start(&mut command, None, grace)
     }
 
     /// Starts `command` with no input, and collects what it prints in [`Process::lines`].
@@ -41,13 +47,13 @@ impl Process {
         Ok(process)
     }
 
-    /// Starts `command` so that, after [`Process::release`], it lives as long as the process `owner`. Unix only.
+    /// Starts `command` so that, after [`Process::release`], it lives as long as the process `owner`.
     pub fn spawn_for(mut command: Command, owner: u32) -> Result<Process> {
-        Self::start(&mut command, Some(owner))
+        Self::start(&mut command, Some(owner), Duration::ZERO)
     }
 
-    fn start(command: &mut Command, owner: Option<u32>) -> Result<Process> {
-        let (child, cleanup) = Cleanup::spawn(command, owner).map_err(|error| {
+    fn start(command: &mut Command, owner: Option<u32>, grace: Duration) -> Result<Process> {
+        let (child, cleanup) = Cleanup::spawn(command, owner, grace).map_err(|error| {
             let program = command.get_program().to_string_lossy();
             Error::new(Code::DeviceUnavailable, format!("could not start `{program}`: {error}"))
                 .hint("check that it is installed and on the PATH")
@@ -99,9 +105,15 @@ impl Process {
         self.child.id()
     }
 
-    /// The id of its process group, which the clean-up process leads. On Windows, the child's id.
+    /// The id of its process group, which the clean-up process leads.
+    #[cfg(unix)]
     pub fn group(&self) -> u32 {
         self.cleanup.as_ref().map_or(self.id(), Cleanup::group)
+    }
+
+    /// Whether the process `pid` is the child, or was started by it however indirectly.
+    pub fn includes(&self, pid: u32) -> bool {
+        self.cleanup.as_ref().is_some_and(|cleanup| cleanup.holds(pid))
     }
 
     /// How the child ended, if it has.
@@ -123,8 +135,11 @@ impl Process {
     }
 
     /// Asks the group to end (SIGTERM), and kills what is left when the child has ended or `grace` is over.
+    /// Windows has no such request, so there it is killed at once.
+    #[cfg_attr(windows, expect(unused_variables))]
     pub fn stop(&mut self, grace: Duration) {
-        if let Some(cleanup) = self.cleanup.as_ref().filter(|_| cfg!(unix)) {
+        #[cfg(unix)]
+        if let Some(cleanup) = &self.cleanup {
             cleanup.terminate();
             self.wait(Deadline::after(grace));
         }

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 
 use uiproof_core::{Code, Error, Result};
 
-use crate::cleanup::Cleanup;
+use crate::system::Cleanup;
 
-/// A private, empty folder. It is removed on drop and, on Unix, when we are killed.
+/// The variable that names the system's temporary folder.
+pub const TEMP_VARIABLE: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+
+/// A private, empty folder. It is removed on drop, and when we are killed.
 #[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
@@ -17,6 +20,11 @@ pub struct Scratch {
 impl Scratch {
     /// Makes one in the system's temporary folder.
     pub fn new() -> Result<Scratch> {
+        #[cfg(windows)]
+        {
+            static SWEPT: std::sync::Once = std::sync::Once::new();
+            SWEPT.call_once(|| remove_abandoned(&std::env::temp_dir()));
+        }
         Self::inside(&std::env::temp_dir())
     }
 
@@ -30,19 +38,20 @@ impl Scratch {
     /// Makes one in `temp`.
     pub fn inside(temp: &Path) -> Result<Scratch> {
         let make = || {
-            let path =
-                std::path::absolute(temp)?.join(format!("uiproof-{:012x}", RandomState::new().hash_one(0) >> 16));
+            let owner = if cfg!(windows) { format!("-{}", std::process::id()) } else { String::new() };
+            let name = format!("uiproof-{:012x}{owner}", RandomState::new().hash_one(0) >> 16);
+            let path = std::path::absolute(temp)?.join(name);
             private_folder(&path)?;
             let cleanup = Cleanup::of_folder(&path, None).inspect_err(|_| drop(std::fs::remove_dir(&path)))?;
             Ok(Scratch { path, _cleanup: cleanup })
         };
         make().map_err(|error: std::io::Error| {
             Error::new(Code::DeviceUnavailable, format!("could not make a folder in {}: {error}", temp.display()))
-                .hint("free some space there, or set TMPDIR to another folder")
+                .hint(format!("free some space there, or set {TEMP_VARIABLE} to another folder"))
         })
     }
 
-    /// Makes a private folder at `path` that outlives us, and is removed when the process `owner` ends. Unix only.
+    /// Makes a private folder at `path` that outlives us, and is removed when the process `owner` ends.
     pub fn leave_to(path: &Path, owner: u32) -> std::io::Result<()> {
         private_folder(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })?;
         Cleanup::of_folder(path, Some(owner))?.release();
@@ -63,6 +72,20 @@ impl Drop for Scratch {
                 return;
             }
             std::thread::sleep(std::time::Duration::from_millis(25));
+        }
+    }
+}
+
+/// Removes the folders of processes that have ended. Ctrl-C makes Cargo end all that it started, the clean-up process too.
+#[cfg(windows)]
+fn remove_abandoned(temp: &Path) {
+    let owner = |name: &str| {
+        let (random, owner) = name.strip_prefix("uiproof-")?.split_once('-')?;
+        owner.parse().ok().filter(|_| random.len() == 12 && random.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    for entry in temp.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().to_str().and_then(owner).is_some_and(crate::system::has_ended) {
+            let _ = std::fs::remove_dir_all(entry.path());
         }
     }
 }

@@ -99,6 +99,8 @@ impl Drop for Sender {
     fn drop(&mut self) {
         // This fails only if the connection is closed already.
         drop(self.0.tcp.shutdown(Shutdown::Both));
+        #[cfg(windows)]
+        crate::system::cancel_reads(&self.0.tcp);
     }
 }
 

@@ -1,6 +1,7 @@
 //! What finding and starting any browser or driver program has in common.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,13 +9,53 @@ use uiproof_core::text::{printable, quote, shorten};
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::{Lock, Process, find_program};
 
+/// What each system's installer calls a program. Empty where it has none.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Package {
+    pub apt: &'static str,
+    pub brew: &'static str,
+    pub winget: &'static str,
+}
+
+impl Package {
+    /// How to get the program on the system `os`, which is named as in [`std::env::consts::OS`].
+    fn hint(self, os: &str, variable: &str) -> String {
+        let (installer, package) = match os {
+            "windows" => ("winget install", self.winget),
+            "macos" => ("brew install --cask", self.brew),
+            _ => ("on Debian: apt install", self.apt),
+        };
+        match package {
+            "" => format!("this system has no package for it; use another browser, or name the program in {variable}"),
+            _ => format!("install one ({installer} {package}), or name it in {variable}"),
+        }
+    }
+}
+
+/// The places where Windows may keep each of `programs`, given the environment. An MCP client passes on few variables.
+pub(crate) fn on_windows(programs: &[&str], variable: impl Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
+    let named = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"].into_iter().filter_map(&variable);
+    let usual = [r"\Program Files", r"\Program Files (x86)"].map(|folder| {
+        let mut path = variable("SystemDrive").unwrap_or("C:".into());
+        path.push(folder);
+        path
+    });
+    let folders: Vec<PathBuf> = named.chain(usual).map(PathBuf::from).collect();
+    programs.iter().flat_map(|program| folders.iter().map(move |folder| folder.join(program))).collect()
+}
+
 /// The program that `variable` names, or else the first of `names` that is installed.
-pub(crate) fn find(what: &str, variable: &str, names: &[impl AsRef<Path>], package: &str) -> Result<PathBuf> {
+pub(crate) fn find(what: &str, variable: &str, names: &[impl AsRef<Path>], package: Package) -> Result<PathBuf> {
     find_all(what, variable, names, package).map(|mut all| all.remove(0))
 }
 
 /// The program that `variable` names, or else each of `names` that is installed. Never empty.
-pub(crate) fn find_all(what: &str, variable: &str, names: &[impl AsRef<Path>], package: &str) -> Result<Vec<PathBuf>> {
+pub(crate) fn find_all(
+    what: &str,
+    variable: &str,
+    names: &[impl AsRef<Path>],
+    package: Package,
+) -> Result<Vec<PathBuf>> {
     if let Some(given) = std::env::var_os(variable).filter(|given| !given.is_empty()) {
         return find_program(&[&given]).map(|program| vec![program]).ok_or_else(|| {
             let given = quote(&given.to_string_lossy());
@@ -28,7 +69,7 @@ pub(crate) fn find_all(what: &str, variable: &str, names: &[impl AsRef<Path>], p
     let found: Vec<_> = installed.filter(|path| seen.insert(path.canonicalize().unwrap_or(path.clone()))).collect();
     if found.is_empty() {
         return Err(Error::new(Code::DeviceUnavailable, format!("no {what} was found"))
-            .hint(format!("install one (on Debian: apt install {package}), or name it in {variable}")));
+            .hint(package.hint(std::env::consts::OS, variable)));
     }
     Ok(found)
 }
@@ -90,5 +131,26 @@ pub(crate) fn did_not_start(program: &Path, process: &mut Process, cause: &Error
 }
 
 pub(crate) fn webkit_driver() -> Result<PathBuf> {
-    find("WebKitWebDriver", "UIPROOF_WEBKIT_DRIVER", &["WebKitWebDriver"], "webkit2gtk-driver")
+    let package = Package { apt: "webkit2gtk-driver", ..Package::default() };
+    find("WebKitWebDriver", "UIPROOF_WEBKIT_DRIVER", &["WebKitWebDriver"], package)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hint_names_the_installer_of_its_system() {
+        let package = Package { apt: "a", brew: "b", winget: "c" };
+        assert_eq!(package.hint("linux", "V"), "install one (on Debian: apt install a), or name it in V");
+        assert_eq!(package.hint("macos", "V"), "install one (brew install --cask b), or name it in V");
+        assert_eq!(package.hint("windows", "V"), "install one (winget install c), or name it in V");
+        assert!(!Package { apt: "a", ..Package::default() }.hint("windows", "V").contains("install"));
+    }
+
+    #[test]
+    fn program_folders_are_found_without_their_variables() {
+        let places = on_windows(&["edge.exe"], |name| (name == "SystemDrive").then(|| "D:".into()));
+        assert_eq!(places, [r"D:\Program Files", r"D:\Program Files (x86)"].map(|it| Path::new(it).join("edge.exe")));
+    }
 }

@@ -5,10 +5,10 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use uiproof_core::address::http_url;
-use uiproof_core::{Code, Error, Result};
+use uiproof_core::{Code, Deadline, Error, Result};
 
 use crate::agent::{Access, Envelope, MAX_BYTES_IN_A_REQUEST, Request, Sessions, paused_named, save, save_new};
-use crate::daemon::DaemonFolder;
+use crate::daemon::{DaemonFolder, FROZEN_AFTER};
 use crate::http::{ARTIFACT_PATH, COMMAND_PATH, unavailable};
 use crate::terminal::current_folder;
 
@@ -16,6 +16,8 @@ const MAX_BYTES_IN_A_REPLY: u64 = 256 << 20;
 /// While a reply is awaited, the server is asked this often whether it is alive, and has this long to say so.
 const PROBE_EVERY: Duration = Duration::from_secs(2);
 const PROBE_TIME: Duration = Duration::from_secs(10);
+/// Before a daemon is ended it gets this second chance, as it may have been this process or the machine that slept.
+const LAST_PROBE_TIME: Duration = Duration::from_secs(5);
 
 type Sent = Result<ureq::http::Response<ureq::Body>, ureq::Error>;
 
@@ -30,8 +32,6 @@ pub enum Transport {
 pub struct Endpoint {
     url: String,
     token: String,
-    /// Its process, if it is our daemon.
-    pid: Option<u32>,
 }
 
 impl Endpoint {
@@ -46,7 +46,7 @@ impl Endpoint {
         let token = variable("UIPROOF_TOKEN").ok_or_else(|| {
             Error::new(Code::Unauthorized, "UIPROOF_TOKEN is not set").hint("set it to the token of `uiproof serve`")
         })?;
-        Ok(Some(Endpoint { url: url.trim_end_matches('/').to_owned(), token, pid: None }))
+        Ok(Some(Endpoint { url: url.trim_end_matches('/').to_owned(), token }))
     }
 
     /// No proxy and no redirect may see the token.
@@ -59,8 +59,8 @@ impl Endpoint {
     }
 
     /// Any answer will do, so the probe needs neither a route nor the token.
-    fn is_frozen(&self) -> bool {
-        let probe = Self::agent().get(&self.url).config().timeout_global(Some(PROBE_TIME)).build();
+    fn is_silent_for(&self, time: Duration) -> bool {
+        let probe = Self::agent().get(&self.url).config().timeout_global(Some(time)).build();
         matches!(probe.call(), Err(ureq::Error::Timeout(_)))
     }
 
@@ -76,13 +76,11 @@ impl Endpoint {
         let answer = loop {
             match receiver.recv_timeout(PROBE_EVERY) {
                 Ok(answer) => break answer,
-                Err(RecvTimeoutError::Timeout) if !self.is_frozen() => {}
+                Err(RecvTimeoutError::Timeout) if !self.is_silent_for(PROBE_TIME) => {}
                 Err(_) => {
                     break receiver.try_recv().map_err(|_| {
-                        let hint = self.pid.map_or("see that the server runs, and restart it".to_owned(), |pid| {
-                            format!("end the daemon, which is process {pid} (kill -9 {pid}), and `open` again")
-                        });
-                        unavailable("get a reply", "the server has stopped answering").hint(hint).delivered()
+                        let error = unavailable("get a reply", "the server has stopped answering");
+                        error.hint("see that the server runs, and restart it").delivered()
                     })?;
                 }
             }
@@ -211,7 +209,7 @@ impl Transport {
 fn to_daemon(home: &DaemonFolder, mut request: Request) -> Result<Envelope> {
     let folder = current_folder()?;
     request.folder = Some(folder.clone());
-    let mut tries = 0;
+    let (mut deadline, mut has_ended_one) = (Deadline::after(FROZEN_AFTER), false);
     loop {
         // The daemon keeps the refs of a paused contract too.
         let joins = || paused_named(request.session.as_deref(), &folder).is_ok_and(|paused| paused.is_some());
@@ -220,14 +218,29 @@ fn to_daemon(home: &DaemonFolder, mut request: Request) -> Result<Envelope> {
             // Without a daemon there are no sessions, and this process can say so just as well.
             return Ok(Sessions::new(Access::Machine, folder).answer(&request));
         };
-        tries += 1;
-        let url = format!("http://127.0.0.1:{}", address.port);
-        match (Endpoint { url, token: address.token, pid: Some(address.pid) }).post(&request) {
-            // The daemon ended just as it was found.
-            Err(error) if error.code == Code::ConnectionLost && !error.delivered && tries < 50 => {
-                std::thread::sleep(Duration::from_millis(100));
-            }
+        let process = home.process();
+        let endpoint = Endpoint { url: format!("http://127.0.0.1:{}", address.port), token: address.token };
+        let error = match endpoint.post(&request) {
+            Err(error) if error.code == Code::ConnectionLost => error,
             result => return result,
+        };
+        if !error.delivered && !deadline.passed() {
+            // The daemon was ending just as it was found.
+            std::thread::sleep(Duration::from_millis(100));
+            continue;
         }
+        if has_ended_one || error.delivered && !endpoint.is_silent_for(LAST_PROBE_TIME) && home.process() == process {
+            return Err(error);
+        }
+        if !process.is_some_and(|pid| home.end(pid)) {
+            let pid = address.pid;
+            return Err(error.hint(format!("end `uiproof daemon`, which gave its id as {pid}, and `open` again")));
+        }
+        // Any other command needs a session that is gone now, or may have been carried out in part.
+        if error.delivered && !matches!(request.command.as_str(), "open" | "sessions") {
+            let error = unavailable("get a reply", "the daemon stopped answering, and has ended with its sessions");
+            return Err(error.hint("`open` again").delivered());
+        }
+        (deadline, has_ended_one) = (Deadline::after(FROZEN_AFTER), true);
     }
 }

@@ -2,15 +2,17 @@
 //!
 //! A daemon holds a lock for as long as it lives, and the system frees that lock even when it is killed. So there is
 //! never a second daemon, and an address left behind is never trusted: another program may have that port by now.
+//! A daemon that is frozen keeps its lock, so a client ends it. `daemon.pid` proves which process that is.
 
 use std::fs::File;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use uiproof_core::{Deadline, Result};
+use uiproof_core::{Deadline, Result, poll};
+use uiproof_support::{Detached, PidFile};
 
 use crate::agent::{Access, Sessions};
 use crate::http::{Server, fresh_token, idle_time, unavailable, write_private};
@@ -21,6 +23,8 @@ const LINGER: Duration = Duration::from_secs(3);
 /// How long it keeps serving after deleting its address file, for a client that has just read it.
 const GRACE: Duration = Duration::from_secs(1);
 const START_TIME: Duration = Duration::from_secs(30);
+/// A daemon that cannot be reached for this long is frozen.
+pub const FROZEN_AFTER: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(5);
 
 /// The content of `daemon.json`.
@@ -76,19 +80,39 @@ impl DaemonFolder {
         serde_json::from_slice(&std::fs::read(self.file("daemon.json")).ok()?).ok()
     }
 
+    /// The id of the daemon's process, as the system and not the address file gives it.
+    pub fn process(&self) -> Option<u32> {
+        PidFile::holder(&self.file("daemon.pid"))
+    }
+
+    /// Kills the frozen daemon `pid`, whose browsers and apps end with it. Says whether it is gone, by whoever's doing.
+    pub fn end(&self, pid: u32) -> bool {
+        PidFile::kill_holder(&self.file("daemon.pid"), pid);
+        // A dying process gives up its claim before its lock, and until then its address would be trusted.
+        let is_gone = || self.process().map_or_else(|| matches!(self.is_running(), Ok(false)), |now| now != pid);
+        poll(Deadline::after(FROZEN_AFTER), POLL, || is_gone().then_some(())).is_some()
+    }
+
     /// The address of the running daemon. If there is none, one is started when `start` says so.
     pub fn daemon(&self, start: bool) -> Result<Option<Address>> {
         let deadline = Deadline::after(START_TIME);
-        let mut started: Option<Child> = None;
+        let mut started: Option<Detached> = None;
+        let mut without_address = (None, Instant::now());
         while !deadline.passed() {
             if self.is_running()? {
                 if let Some(address) = self.address() {
                     return Ok(Some(address));
                 }
+                // It is starting or ending, unless it froze while doing so.
+                match (self.process(), without_address) {
+                    (now, (before, _)) if now != before => without_address = (now, Instant::now()),
+                    (Some(pid), (_, since)) if since.elapsed() > FROZEN_AFTER => _ = self.end(pid),
+                    _ => {}
+                }
             } else if !start {
                 return Ok(None);
             } else {
-                match started.as_mut().map(|child| child.try_wait().ok().flatten()) {
+                match started.as_mut().map(Detached::try_wait) {
                     Some(None) => {}
                     Some(Some(status)) if !status.success() => break,
                     _ => started = Some(self.start()?),
@@ -100,7 +124,7 @@ impl DaemonFolder {
             .hint(format!("see {}", self.file("daemon.log").display())))
     }
 
-    fn start(&self) -> Result<Child> {
+    fn start(&self) -> Result<Detached> {
         idle_time()?;
         let failed = |cause| unavailable("start the daemon", cause);
         let mut command = Command::new(std::env::current_exe().map_err(failed)?);
@@ -108,12 +132,7 @@ impl DaemonFolder {
         if let Some(evidence) = std::env::var_os("UIPROOF_EVIDENCE").filter(|folder| !folder.is_empty()) {
             command.env("UIPROOF_EVIDENCE", current_folder()?.join(evidence));
         }
-        // Its own group keeps it from the signals that end this command.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0200);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(self.append_to("daemon.log")?).spawn().map_err(failed)
+        Detached::spawn(command, self.append_to("daemon.log")?).map_err(failed)
     }
 
     /// Runs the daemon in this process until it is idle. Returns at once if another daemon is running.
@@ -127,6 +146,7 @@ impl DaemonFolder {
             }
             std::thread::sleep(POLL);
         }
+        let _claim = PidFile::claim(&self.file("daemon.pid")).map_err(|cause| self.unusable(cause))?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(|cause| unavailable("listen", cause))?;
         let port = listener.local_addr().map_err(|cause| unavailable("listen", cause))?.port();
         let (file, token) = (self.file("daemon.json"), fresh_token()?);

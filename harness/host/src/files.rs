@@ -72,10 +72,15 @@ impl Folder {
         let path = percent_decode_str(path).decode_utf8().ok()?;
         let inside = Path::new(path.trim_start_matches('/'));
         let is_public = |name: &OsStr| name == ".well-known" || !name.as_encoded_bytes().starts_with(b".");
-        inside
-            .components()
-            .all(|part| matches!(part, Component::Normal(name) if is_public(name)))
-            .then(|| self.root.join(inside))
+        // Windows also knows `.env` by a short name, such as `ENV~1`.
+        let is_public_in_full = |part: &Path| {
+            let may_be_short =
+                cfg!(windows) && part.file_name().is_some_and(|it| it.as_encoded_bytes().contains(&b'~'));
+            !may_be_short
+                || self.root.join(part).canonicalize().ok().is_none_or(|it| it.file_name().is_some_and(is_public))
+        };
+        let is_plain = inside.components().all(|part| matches!(part, Component::Normal(name) if is_public(name)));
+        (is_plain && inside.ancestors().all(is_public_in_full)).then(|| self.root.join(inside))
     }
 }
 

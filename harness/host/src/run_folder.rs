@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use uiproof_core::{Code, Error, Result};
-use uiproof_support::{Scratch, file_name, runtime_folder};
+use uiproof_support::{Scratch, TEMP_VARIABLE, file_name, runtime_folder};
 
 use crate::server::nextest_run;
 
@@ -16,7 +16,7 @@ pub(crate) struct RunFolder {
 
 fn unusable(path: &Path, cause: std::io::Error) -> Error {
     Error::new(Code::DeviceUnavailable, format!("cannot use {}: {cause}", path.display()))
-        .hint("free some space there, or set TMPDIR to another folder")
+        .hint(format!("free some space there, or set {TEMP_VARIABLE} to another folder"))
 }
 
 impl RunFolder {
@@ -36,7 +36,8 @@ impl RunFolder {
     pub fn once(&self, key: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let [file, lock, note] =
             ["json", "lock", "result"].map(|kind| self.path.join(format!("{}.{kind}", file_name(key))));
-        let turn = File::create(&lock).and_then(|file| file.lock().map(|()| file));
+        let turn = File::options().create(true).append(true).read(true).open(&lock);
+        let turn = turn.and_then(|file| file.lock().map(|()| file));
         let turn = turn.map_err(|cause| unusable(&lock, cause))?;
         let known = std::fs::read(&note).ok().and_then(|note| serde_json::from_slice::<Result<()>>(&note).ok());
         let result = known.unwrap_or_else(|| {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use uiproof_core::address::http_url;
 use uiproof_core::text::printable;
 use uiproof_core::{Code, Deadline, Error, Result, locked, show_duration};
-use uiproof_support::{Lock, Process, Scratch, file_name, free_port, http, runtime_folder};
+use uiproof_support::{Lock, Process, Scratch, file_name, free_port, http, parent_and_name, runtime_folder, shell};
 
 use crate::files;
 use crate::settings::Site;
@@ -141,7 +141,7 @@ fn launch(site: &Site, root: &Path, time: Duration, log: &Path, owner: Option<u3
             .hint("stop it, or use {port}; to test that very server, remove `run` and keep `url`"));
     }
     let written = site.run.as_deref().unwrap_or_default();
-    let mut command = shell(&with_port(written));
+    let mut command = shell(&with_port(written), root);
     // What cargo sets for a test would make a nested `cargo run` build some crates again.
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
@@ -150,7 +150,7 @@ fn launch(site: &Site, root: &Path, time: Duration, log: &Path, owner: Option<u3
     }
     let files = File::options().create(true).append(true).open(log).and_then(|file| Ok((file.try_clone()?, file)));
     let (stdout, stderr) = files.map_err(|error| unavailable(format!("cannot write {}: {error}", log.display())))?;
-    command.current_dir(root).env("PORT", &port).envs(site.env.iter().map(|(name, value)| (name, with_port(value))));
+    command.env("PORT", &port).envs(site.env.iter().map(|(name, value)| (name, with_port(value))));
     command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
     let process = match owner {
         Some(owner) => Process::spawn_for(command, owner),
@@ -175,23 +175,9 @@ fn launch(site: &Site, root: &Path, time: Duration, log: &Path, owner: Option<u3
     }
 }
 
-#[cfg(unix)]
-fn shell(line: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", line]);
-    command
-}
-
-#[cfg(windows)]
-fn shell(line: &str) -> Command {
-    let mut command = Command::new("cmd");
-    std::os::windows::process::CommandExt::raw_arg(command.args(["/D", "/S", "/C"]), format!("\"{line}\""));
-    command
-}
-
 /// The id of the nextest run that this process belongs to, and the process id of nextest.
 pub(crate) fn nextest_run() -> Option<(String, u32)> {
-    let run = std::env::var("NEXTEST_RUN_ID").ok().filter(|_| cfg!(unix))?;
+    let run = std::env::var("NEXTEST_RUN_ID").ok()?;
     let ancestors = std::iter::successors(parent_and_name(std::process::id()).map(|(parent, _)| parent), |pid| {
         parent_and_name(*pid).map(|(parent, _)| parent)
     });
@@ -199,19 +185,6 @@ pub(crate) fn nextest_run() -> Option<(String, u32)> {
     let runner =
         ancestors.take(4).find(|pid| parent_and_name(*pid).is_some_and(|(_, name)| name.contains("nextest")))?;
     Some((run, runner))
-}
-
-fn parent_and_name(pid: u32) -> Option<(u32, String)> {
-    if let Ok(stat) = std::fs::read_to_string(format!("/proc/{pid}/stat")) {
-        let (name, rest) = stat.rsplit_once(')')?;
-        return Some((rest.split_whitespace().nth(1)?.parse().ok()?, name.to_owned()));
-    }
-    let mut ps = Command::new("ps");
-    ps.args(["-o", "ppid=", "-o", "comm=", "-p", &pid.to_string()]);
-    let line =
-        String::from_utf8(uiproof_support::run(ps, Deadline::after(Duration::from_secs(10))).ok()?.stdout).ok()?;
-    let (parent, name) = line.trim().split_once(' ')?;
-    Some((parent.parse().ok()?, name.to_owned()))
 }
 
 fn unavailable(message: String) -> Error {

@@ -8,7 +8,6 @@ use serde_json::Value;
 use uiproof_support::Scratch;
 
 use crate::programs::program;
-use crate::wait::secs;
 
 /// The variables by which the test's own environment could change what a project's programs do.
 const NOT_INHERITED: [&str; 12] = [
@@ -130,7 +129,13 @@ impl Drop for Project {
         let Some(daemon) = self.daemon() else { return };
         let Ok(lock) = std::fs::File::open(self.path("home/daemon.lock")) else { return };
         if lock.try_lock_shared().is_err() {
-            _ = Command::new("sh").arg("-c").arg(format!("kill {}", daemon["pid"])).status();
+            #[cfg(windows)]
+            uiproof_support::PidFile::kill_holder(
+                &self.path("home/daemon.pid"),
+                daemon["pid"].as_u64().unwrap() as u32,
+            );
+            #[cfg(unix)]
+            let _ = Command::new("sh").arg("-c").arg(format!("kill {}", daemon["pid"])).status();
             _ = lock.lock_shared();
         }
     }
@@ -149,7 +154,11 @@ pub struct Ran {
 impl Ran {
     /// Runs `command` to its end. The timeout leaves time for a build.
     pub fn of(command: Command) -> Ran {
-        let output = uiproof_support::run(command, secs(900)).unwrap();
+        #[cfg(unix)]
+        let output = uiproof_support::run(command, crate::wait::secs(900)).unwrap();
+        // A Job object would end a daemon with the command that started it.
+        #[cfg(windows)]
+        let output = { command }.output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ran { exit: output.status.code().unwrap_or(-1), out, err }
     }

@@ -1,7 +1,7 @@
 //! Input on Windows and macOS: accessibility actions, or when headed the real pointer and keys.
 
 use uiproof_core::{
-    Button, Chord, Code, Delivery, Direction, Error, Gesture, Key, Modifier, Node, Obstacle, Point, Result, Route,
+    Button, Chord, Code, Delivery, Direction, Error, Gesture, Key, Modifier, Node, Obstacle, Point, Result, Role, Route,
 };
 use xa11y::{AppExt, ClickOptions, ClickTarget, Element, InputSim, MouseButton, ScrollDelta};
 
@@ -95,23 +95,33 @@ pub(super) fn press(devices: &InputSim, chord: &Chord) -> xa11y::Result<()> {
 
 pub(super) fn scroll(devices: &InputSim, at: Point, direction: Direction) -> Result<Delivery> {
     const NOTCHES: i32 = 3;
+    // xa11y passes these on as they are. Positive is up on both systems, and right on Windows but left on macOS.
+    const RIGHT: i32 = if cfg!(windows) { NOTCHES } else { -NOTCHES };
     let (dx, dy) = match direction {
-        Direction::Up => (0, -NOTCHES),
-        Direction::Down => (0, NOTCHES),
-        Direction::Left => (-NOTCHES, 0),
-        Direction::Right => (NOTCHES, 0),
+        Direction::Up => (0, NOTCHES),
+        Direction::Down => (0, -NOTCHES),
+        Direction::Left => (-RIGHT, 0),
+        Direction::Right => (RIGHT, 0),
     };
     sent(devices.mouse().scroll(point(at), ScrollDelta::new(dx, dy)), Route::Pointer)
+}
+
+/// On macOS, xa11y's own method does nothing and reports success.
+fn scroll_into_view(element: &Element) -> xa11y::Result<()> {
+    if cfg!(windows) { element.scroll_into_view() } else { element.perform_action("scroll_to_visible") }
 }
 
 pub(super) fn assisted(element: &Element, node: &Node, gesture: &Gesture) -> Result<Delivery> {
     let done = match gesture {
         Gesture::Click { button: Button::Left, count: 1, modifiers } if modifiers.is_empty() => element.press(),
         Gesture::Click { button: Button::Right, count: 1, modifiers } if modifiers.is_empty() => element.show_menu(),
+        // On Windows a radio button is selected, and cannot be toggled.
+        Gesture::Check(_) if node.role == Role::Radio => element.press(),
         Gesture::Check(_) => element.toggle(),
         Gesture::Expand(true) => element.expand(),
         Gesture::Expand(false) => element.collapse(),
-        Gesture::ScrollIntoView => element.scroll_into_view(),
+        Gesture::ScrollIntoView if node.scrolled_out => scroll_into_view(element),
+        Gesture::ScrollIntoView => Ok(()),
         Gesture::Fill { text, .. } if node.editable => element.set_value(text.expose()),
         Gesture::Fill { text, .. } => element.set_numeric_value(
             text.expose()
@@ -128,7 +138,7 @@ pub(super) fn assisted(element: &Element, node: &Node, gesture: &Gesture) -> Res
 
 pub(super) fn physical(devices: &InputSim, element: &Element, node: &Node, gesture: &Gesture) -> Result<Delivery> {
     if node.scrolled_out {
-        element.scroll_into_view().map_err(translate)?;
+        scroll_into_view(element).map_err(translate)?;
         return Ok(Delivery::Withheld(Obstacle::Changed));
     }
     let mouse = devices.mouse();

@@ -1,11 +1,14 @@
 //! Windows (UI Automation) and macOS (AX), through xa11y. There is only the user's own desktop.
 //!
-//! This is type-checked for both systems, and has not been run on either.
+//! This is type-checked for both systems, and has not been run on either. Only `translate` has tests.
 
 mod device;
 mod input;
+#[cfg(windows)]
+mod passwords;
 mod session;
 mod system;
+mod translate;
 mod tree;
 
 pub use device::Device;

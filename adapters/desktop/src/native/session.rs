@@ -1,6 +1,5 @@
 //! One app on Windows or macOS.
 
-use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -27,23 +26,6 @@ pub(super) struct Session {
     running: Option<AppProcess>,
     worker: Worker<Tree>,
     _lease: Option<Lock>,
-}
-
-/// Whether a process was started, however indirectly, by the command whose group is `group`.
-fn belongs_to(pid: u32, group: u32, deadline: Deadline) -> Result<bool> {
-    let mut command = Command::new(if cfg!(windows) { "powershell" } else { "ps" });
-    if cfg!(windows) {
-        let parent = "$p = (Get-CimInstance Win32_Process -Filter ('ProcessId=' + $p)).ParentProcessId";
-        command.args([
-            "-NoProfile",
-            "-Command",
-            &format!("$p = {pid}; 1..16 | ForEach-Object {{ if ($p) {{ $p; {parent} }} }}"),
-        ]);
-    } else {
-        command.args(["-o", "pgid=", "-p", &pid.to_string()]);
-    }
-    let printed = uiproof_support::run(command, deadline)?.stdout;
-    Ok(String::from_utf8_lossy(&printed).split_whitespace().any(|word| word == group.to_string()))
 }
 
 /// The target, followed by the elements that tell it apart from similar ones.
@@ -98,7 +80,7 @@ impl Session {
             }
             for app in apps {
                 if let (None, Some(running), false) = (pid, &self.running, others.contains(&app)) {
-                    pid = belongs_to(app.pid, running.process.group(), deadline)?.then_some(app.pid);
+                    pid = running.process.includes(app.pid).then_some(app.pid);
                     others.push(app);
                 }
             }

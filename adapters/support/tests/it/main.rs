@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use uiproof_core::{Code, Deadline};
-use uiproof_support::{Lock, Process, Scratch, find_program, free_port, run};
+use uiproof_support::{Lock, PidFile, Process, Scratch, find_program, free_port, run};
 
 fn sh(script: &str) -> Command {
     let mut command = Command::new("sh");
@@ -43,6 +43,7 @@ fn with_grandchild() -> (Process, String) {
 fn drop_ends_the_whole_group() {
     let (process, grandchild) = with_grandchild();
     assert!(alive(&grandchild));
+    assert!(process.includes(grandchild.parse().unwrap()) && !process.includes(std::process::id()));
     drop(process);
     until(|| (!alive(&grandchild)).then_some(()));
 }
@@ -55,15 +56,53 @@ fn nothing_is_left_after_sigkill() {
         process.wait(soon());
         return;
     }
-    let mut again = Command::new(std::env::current_exe().unwrap());
-    again.args(["nothing_is_left_after_sigkill", "--nocapture"]).env("AS_VICTIM", "1");
-    let mut victim = Process::spawn_collecting(again).unwrap();
-    let line =
-        until(|| victim.lines().since(&mut 0).iter().find_map(|line| Some(line.split_once("own ")?.1.to_owned())));
+    let home = Scratch::new().unwrap();
+    let (mut victim, line) = victim("nothing_is_left_after_sigkill", &home);
     let (grandchild, folder) = line.split_once(' ').unwrap();
     assert!(alive(grandchild) && std::fs::exists(folder).unwrap());
     victim.child().kill().unwrap();
     until(|| (!alive(grandchild) && !std::fs::exists(folder).unwrap()).then_some(()));
+}
+
+/// Runs the test `name` again as a victim, and gives that process with what it printed after `own `.
+fn victim(name: &str, folder: &Scratch) -> (Process, String) {
+    let mut again = Command::new(std::env::current_exe().unwrap());
+    again.args([name, "--nocapture"]).env("AS_VICTIM", "1").current_dir(folder.path());
+    let mut victim = Process::spawn_collecting(again).unwrap();
+    let said = victim.wait_for_line(soon(), |line| Some(line.split_once("own ")?.1.to_owned())).unwrap();
+    (victim, said)
+}
+
+#[test]
+fn with_grace_a_child_can_close_down_before_it_is_killed() {
+    if std::env::var_os("AS_VICTIM").is_some() {
+        let mut command = sh("cat; sleep 0.1; echo >closed; exec sleep 600");
+        command.stdin(std::process::Stdio::piped());
+        let mut process = Process::spawn_with_grace(command, Duration::from_secs(2)).unwrap();
+        eprintln!("own {}", process.id());
+        process.wait(soon());
+        return;
+    }
+    let folder = Scratch::new().unwrap();
+    let (mut victim, child) = victim("with_grace_a_child", &folder);
+    victim.child().kill().unwrap();
+    until(|| (!alive(&child)).then_some(()));
+    assert!(folder.path().join("closed").exists());
+}
+
+#[test]
+fn only_the_holder_of_a_pid_file_is_killed_through_it() {
+    if std::env::var_os("AS_VICTIM").is_some() {
+        let _claim = PidFile::claim("pid".as_ref()).unwrap();
+        eprintln!("own pid");
+        return std::thread::sleep(soon().left());
+    }
+    let (folder, mut bystander) = (Scratch::new().unwrap(), Process::spawn(sh("exec sleep 600")).unwrap());
+    let ((mut holder, _), file) = (victim("only_the_holder", &folder), folder.path().join("pid"));
+    assert_eq!(PidFile::holder(&file), Some(holder.id()));
+    assert!(!PidFile::kill_holder(&file, bystander.id()));
+    assert!(PidFile::kill_holder(&file, holder.id()) && holder.wait(soon()).is_some());
+    assert!(PidFile::holder(&file).is_none() && bystander.try_wait().is_none());
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uiproof_core::address::{Url, is_url};
 use uiproof_core::{Code, Deadline, Error, Result};
-use uiproof_support::{Process, Scratch, http};
+use uiproof_support::{Process, Scratch, TEMP_VARIABLE, http};
 
 use super::context::{Conditions, Context, auto_attach};
 use super::launch::{Browser, Owned, is_root, product};
@@ -61,7 +61,7 @@ pub(crate) fn open_shell(words: &[String], screen: Screen, wanted: &Wanted<'_>) 
     command.args(arguments).arg("--remote-debugging-port=0");
     command.arg(format!("--user-data-dir={}", profile.path().display())).args(is_root().then_some("--no-sandbox"));
     // An editor's terminal may have set this, and it turns Electron into plain Node.
-    command.env_remove("ELECTRON_RUN_AS_NODE").env("TMPDIR", profile.path());
+    command.env_remove("ELECTRON_RUN_AS_NODE").env(TEMP_VARIABLE, profile.path());
     if wanted.launch.root.is_dir() {
         command.current_dir(&wanted.launch.root);
     }

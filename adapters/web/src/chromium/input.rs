@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use uiproof_core::{Button, Chord, Key, Modifier, Point};
 
+use super::mac_keys::editor_command;
 use crate::driver::Input;
 use crate::gesture::PRESSURE;
 
@@ -106,7 +107,7 @@ fn key_of(c: char) -> (String, u32, bool) {
     }
 }
 
-fn keystroke(Chord { modifiers, key }: &Chord) -> Vec<(&'static str, Value)> {
+fn keystroke(chord @ Chord { modifiers, key }: &Chord) -> Vec<(&'static str, Value)> {
     let mut held = bits(modifiers);
     let (name, code, number, text) = match *key {
         Key::Named(name) => {
@@ -133,12 +134,8 @@ fn keystroke(Chord { modifiers, key }: &Chord) -> Vec<(&'static str, Value)> {
     if types {
         down["text"] = text.into();
     }
-    // On macOS the system, not the page, turns these shortcuts into edits.
-    let edits = [("a", "selectAll"), ("c", "copy"), ("v", "paste"), ("x", "cut"), ("z", "undo")];
-    if let Some((_, edit)) =
-        edits.iter().find(|(key, _)| cfg!(target_os = "macos") && *key == name && *modifiers == [Modifier::Meta])
-    {
-        down["commands"] = json!([edit]);
+    if let Some(command) = cfg!(target_os = "macos").then(|| editor_command(chord)).flatten() {
+        down["commands"] = json!([command]);
     }
     let modifier = |kind: &str, at: usize, count: usize| {
         let name = format!("{:?}", modifiers[at]);

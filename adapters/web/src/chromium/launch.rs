@@ -8,15 +8,17 @@ use std::time::Duration;
 
 use serde_json::json;
 use uiproof_core::{Code, Deadline, Error, Result, locked};
-use uiproof_support::{Lock, Process, Scratch};
+use uiproof_support::{Lock, Process, Scratch, TEMP_VARIABLE};
 
 use super::context::auto_attach;
 use super::events::Contexts;
 use crate::connection::Connection;
-use crate::program::{announced_url, did_not_start, find_all, need_display};
+use crate::program::{Package, announced_url, did_not_start, find_all, need_display, on_windows};
 
 /// A browser that takes longer to report its version is frozen, and is replaced.
 const FROZEN_AFTER: Duration = Duration::from_secs(20);
+/// The browser closes when our pipe does. On macOS it gets this long for that, as it has files outside its profile to remove.
+const CLOSING_TIME: Duration = Duration::from_secs(if cfg!(target_os = "macos") { 2 } else { 0 });
 const HEADLESS_SHELLS: &[&str] = &["chromium-headless-shell", "chrome-headless-shell"];
 const BROWSERS: &[&str] = &[
     "chromium",
@@ -29,9 +31,9 @@ const BROWSERS: &[&str] = &[
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
 ];
-/// Where Windows keeps them, under the folder that one of [`WINDOWS_FOLDERS`] names.
+/// Where Windows keeps them, under one of its folders for programs.
 const WINDOWS_BROWSERS: &[&str] = &[r"Google\Chrome\Application\chrome.exe", r"Microsoft\Edge\Application\msedge.exe"];
-const WINDOWS_FOLDERS: &[&str] = &["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"];
+const PACKAGE: Package = Package { apt: "chromium-headless-shell", brew: "google-chrome", winget: "Google.Chrome" };
 
 const NO_SANDBOX: &str = "this system does not let that browser create its sandbox (Ubuntu's AppArmor rules do this): \
     install Google Chrome, which they allow, or name another browser in UIPROOF_BROWSER";
@@ -51,6 +53,9 @@ const FLAGS: &[&str] = &[
     "--password-store=basic",
     "--use-mock-keychain",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // On Windows it would otherwise start itself anew and exit: for an administrator, or Edge in a compatibility mode.
+    "--do-not-de-elevate",
+    "--edge-skip-compat-layer-relaunch",
     // Every tab runs as if it were in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
@@ -61,8 +66,9 @@ const FLAGS: &[&str] = &[
     "--allow-pre-commit-input",
     "--disable-back-forward-cache",
     // The last holds a page's tasks back from each input until the next frame, which settling would have to wait for.
-    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,Prerender2,\
-     HttpsUpgrades,DeferRendererTasksAfterInput",
+    // With the first, Chrome on macOS makes a copy of itself at each start, which stays if it is killed.
+    "--disable-features=MacAppCodeSignClone,Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,\
+     PaintHolding,Prerender2,HttpsUpgrades,DeferRendererTasksAfterInput",
     // A headless browser reports no mouse, so `(hover: hover)` would be false. Touch emulation overrides this.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     // Pictures are the same from run to run.
@@ -78,15 +84,9 @@ const FLAGS: &[&str] = &[
 
 /// The browsers to try, best first: the one in `UIPROOF_BROWSER`, or else all that are installed. Never empty.
 pub(crate) fn find_programs(headed: bool) -> Result<Vec<PathBuf>> {
-    let folders = WINDOWS_FOLDERS.iter().filter_map(std::env::var_os).map(PathBuf::from);
-    let on_windows = folders.flat_map(|folder| WINDOWS_BROWSERS.iter().map(move |browser| folder.join(browser)));
     let names = HEADLESS_SHELLS.iter().filter(|_| !headed).chain(BROWSERS).map(PathBuf::from);
-    find_all(
-        "Chrome, Edge or Chromium",
-        "UIPROOF_BROWSER",
-        &names.chain(on_windows).collect::<Vec<_>>(),
-        "chromium-headless-shell",
-    )
+    let names: Vec<_> = names.chain(on_windows(WINDOWS_BROWSERS, |name| std::env::var_os(name))).collect();
+    find_all("Chrome, Edge or Chromium", "UIPROOF_BROWSER", &names, PACKAGE)
 }
 
 /// In the order of dropping: the browser's process if we started it, its folder, and our lock on an attached browser.
@@ -155,8 +155,8 @@ impl Browser {
         command.args(FLAGS).arg(format!("--user-data-dir={}", profile.path().display()));
         command.args((!headed).then_some(["--headless", "--disable-gpu"]).into_iter().flatten());
         command.args(is_root().then_some("--no-sandbox"));
-        command.env("TMPDIR", profile.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut process = Process::spawn(command)?;
+        command.env(TEMP_VARIABLE, profile.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = Process::spawn_with_grace(command, CLOSING_TIME)?;
         let pipes = process.child().stdin.take().zip(process.child().stdout.take());
         process.collect();
         let connection = match pipes.filter(|_| cfg!(unix)) {

@@ -10,6 +10,7 @@ mod events;
 mod input;
 mod interception;
 mod launch;
+mod mac_keys;
 mod open;
 mod operations;
 mod session;

@@ -8,22 +8,24 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 use uiproof_core::{Code, Deadline, Error, Result, Theme, locked};
-use uiproof_support::{Process, Scratch};
+use uiproof_support::{Process, Scratch, TEMP_VARIABLE};
 
 use crate::bidi::{Connection, Session};
 use crate::opening::{BIDI_OBSERVES, Opened, Wanted};
-use crate::program::{announced_url, did_not_start, find, need_display};
+use crate::program::{Package, announced_url, did_not_start, find, need_display, on_windows};
 
-const PROGRAMS: &[&str] = &[
-    "firefox",
-    "firefox-esr",
-    "/Applications/Firefox.app/Contents/MacOS/firefox",
-    r"C:\Program Files\Mozilla Firefox\firefox.exe",
-];
+const PROGRAMS: &[&str] = &["firefox", "firefox-esr", "/Applications/Firefox.app/Contents/MacOS/firefox"];
 
 /// The browser to start: `UIPROOF_FIREFOX`, or the first that is installed.
 pub(crate) fn find_program() -> Result<PathBuf> {
-    find("Firefox", "UIPROOF_FIREFOX", PROGRAMS, "firefox-esr")
+    let installed = on_windows(&[r"Mozilla Firefox\firefox.exe"], |name| std::env::var_os(name));
+    let names: Vec<_> = PROGRAMS.iter().map(PathBuf::from).chain(installed).collect();
+    find(
+        "Firefox",
+        "UIPROOF_FIREFOX",
+        &names,
+        Package { apt: "firefox-esr", brew: "firefox", winget: "Mozilla.Firefox" },
+    )
 }
 
 struct Browser {
@@ -67,7 +69,7 @@ fn has_usable_home() -> bool {
 
 fn unwritable(cause: std::io::Error) -> Error {
     Error::new(Code::DeviceUnavailable, format!("cannot write Firefox's profile: {cause}"))
-        .hint("free some space, or set TMPDIR to another folder")
+        .hint(format!("free some space, or set {TEMP_VARIABLE} to another folder"))
 }
 
 fn start(kind @ (headed, theme, reduced_motion): (bool, Theme, bool), deadline: Deadline) -> Result<Browser> {
@@ -83,10 +85,14 @@ fn start(kind @ (headed, theme, reduced_motion): (bool, Theme, bool), deadline: 
     std::fs::write(profile.path().join("user.js"), [include_str!("prefs.txt"), &own].concat()).map_err(unwritable)?;
     let mut command = Command::new(&program);
     command.args(["--no-remote", "--remote-debugging-port=0", "--profile"]).arg(profile.path());
+    if cfg!(windows) {
+        // Otherwise the program only starts the browser and exits, and for an administrator starts it outside our reach.
+        command.args(["--wait-for-browser", "--no-deelevate"]);
+    }
     command.args((!headed).then_some("--headless")).arg("about:blank");
     // Without the last, a release build ignores the address that it is given for remote settings.
     command.envs(["MOZ_CRASHREPORTER_DISABLE", "MOZ_REMOTE_SETTINGS_DEVTOOLS"].map(|name| (name, "1")));
-    command.env("TMPDIR", profile.path());
+    command.env(TEMP_VARIABLE, profile.path());
     #[cfg(target_os = "linux")]
     if !has_usable_home() {
         command.env("HOME", profile.path());

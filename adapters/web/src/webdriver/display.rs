@@ -7,11 +7,11 @@ use std::process::Command;
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::Process;
 
-use crate::program::{did_not_start, find, no_address};
+use crate::program::{Package, did_not_start, find, no_address};
 
 /// Starts a server that only those who can read `folder` may use, and points `client` at it.
 pub(super) fn start(folder: &Path, size: (u32, u32), client: &mut Command, deadline: Deadline) -> Result<Process> {
-    let program = find("Xvfb", "UIPROOF_XVFB", &["Xvfb"], "xvfb")?;
+    let program = find("Xvfb", "UIPROOF_XVFB", &["Xvfb"], Package { apt: "xvfb", ..Package::default() })?;
     let authority = folder.join("Xauthority");
     let mut cookie = [0; 16];
     let written = std::fs::File::open("/dev/urandom").and_then(|mut random| random.read_exact(&mut cookie));

@@ -13,7 +13,7 @@ use super::injecting_proxy;
 use super::session::{Session, capabilities, product};
 use super::traffic::Traffic;
 use crate::opening::{CLASSIC_OBSERVES, Opened, WEBKIT_OBSERVES, Wanted};
-use crate::program::{did_not_start, find, own_program, webkit_driver};
+use crate::program::{Package, did_not_start, find, own_program, webkit_driver};
 
 /// Opens WebKit's own small browser.
 pub(crate) fn open_webkit(wanted: &Wanted<'_>) -> Result<Opened> {
@@ -37,7 +37,7 @@ pub(crate) fn open_tauri(words: &[String], wanted: &Wanted<'_>) -> Result<Opened
 
 /// Opens Safari, which allows one session at a time.
 pub(crate) fn open_safari(wanted: &Wanted<'_>) -> Result<Opened> {
-    let program = find("safaridriver", "UIPROOF_SAFARI_DRIVER", &["safaridriver"], "")
+    let program = find("safaridriver", "UIPROOF_SAFARI_DRIVER", &["safaridriver"], Package::default())
         .map_err(|error| error.hint("Safari runs only on macOS; there, run `safaridriver --enable` once"))?;
     let turn = crate::program::lock_browser("safari", wanted.deadline)?;
     let (session, server) =

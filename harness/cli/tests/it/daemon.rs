@@ -4,6 +4,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
+use serde_json::Value;
+use uiproof_support::Process;
 use uiproof_test_support::{Project, wait_until};
 
 use crate::kit::{CliProject, exchange, ref_of, said};
@@ -67,21 +69,54 @@ fn after_it_is_killed_its_address_and_refs_are_not_trusted() {
     project.refused(&format!("click {}", ref_of(&before, "Sign in")), "STALE_REF", 3);
 }
 
-#[test]
-fn a_frozen_daemon_is_given_up_on_and_a_slow_command_is_not() {
+/// A project whose daemon has a session, and is stopped.
+fn with_frozen_daemon() -> (Project, Value) {
     let project = Project::web();
     project.ok("open");
-    project.refused("expect visible text=Never --within 3s", "CHECK_FAILED", 1);
-    let pid = project.daemon().unwrap()["pid"].to_string();
-    let signal = |name| project.program("sh").arg("-c").arg(format!("kill -{name} {pid}")).status().unwrap();
-    signal("STOP");
-    let (exit, reply) = project.reply("snapshot");
-    signal("CONT");
-    assert_eq!(
-        (exit, &reply["error"]["code"], &reply["error"]["retry"]),
-        (3, &"CONNECTION_LOST".into(), &"unsafe".into())
-    );
-    assert!(reply["error"]["hint"].as_str().unwrap().contains(&pid), "{reply}");
+    let daemon = project.daemon().unwrap();
+    assert!(project.program("sh").arg("-c").arg(format!("kill -STOP {}", daemon["pid"])).status().unwrap().success());
+    (project, daemon)
+}
+
+/// Each case mostly waits, so they run at once.
+#[test]
+fn a_frozen_daemon_is_replaced_and_nothing_else_is_ended() {
+    let open_replaces_it = || {
+        let (project, frozen) = with_frozen_daemon();
+        project.ok("open");
+        assert_ne!(project.daemon().unwrap()["pid"], frozen["pid"]);
+    };
+    let also_without_its_address = || {
+        let (project, frozen) = with_frozen_daemon();
+        std::fs::remove_file(project.path("home/daemon.json")).unwrap();
+        project.ok("open");
+        assert_ne!(project.daemon().unwrap()["pid"], frozen["pid"]);
+    };
+    let an_action_is_not_sent_again_and_a_wrong_id_is_not_believed = || {
+        let (project, mut frozen) = with_frozen_daemon();
+        let mut sleep = project.program("sleep");
+        sleep.arg("600");
+        let mut bystander = Process::spawn(sleep).unwrap();
+        frozen["pid"] = bystander.id().into();
+        project.write("home/daemon.json", frozen.to_string());
+        let error = project.refused("click role=button", "CONNECTION_LOST", 3);
+        assert_eq!((&error["retry"], &error["hint"]), (&"unsafe".into(), &"`open` again".into()));
+        wait_until("the daemon is dead", || has_ended(&project));
+        project.refused("snapshot", "NO_SESSION", 3);
+        assert!(bystander.try_wait().is_none());
+    };
+    let a_slow_command_is_waited_for = || {
+        let project = Project::web();
+        project.ok("open");
+        project.refused("expect visible text=Never --within 3s", "CHECK_FAILED", 1);
+        project.ok("snapshot");
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(open_replaces_it);
+        scope.spawn(also_without_its_address);
+        scope.spawn(an_action_is_not_sent_again_and_a_wrong_id_is_not_believed);
+        scope.spawn(a_slow_command_is_waited_for);
+    });
 }
 
 #[test]

@@ -50,7 +50,8 @@ fn a_remote_caller_drives_the_app_and_reaches_nothing_else() {
             "{path}"
         );
     }
-    for body in [r#"{"command":"open","folder":"site"}"#, &format!(r#"{{"command":"snapshot --from {private}"}}"#)] {
+    let from_file = serde_json::json!({ "command": format!("snapshot --from {private}") }).to_string();
+    for body in [r#"{"command":"open","folder":"site"}"#, &from_file] {
         assert!(exchange(port, &format!("POST /v1/command {headers}"), body).contains("POLICY_DENIED"), "{body}");
     }
     assert!(exchange(port, &format!("POST /v1/command {headers}"), "{").starts_with("HTTP/1.1 400"));

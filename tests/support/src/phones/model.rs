@@ -112,6 +112,7 @@ pub struct Model {
     /// When an app's data was last cleared.
     cleared: Option<Instant>,
     /// The schemes that a simulator opens without asking, each with its app.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "the stand-in for xcrun is for Unix"))]
     pub(crate) approved_schemes: BTreeMap<String, String>,
     pub(crate) clipboard: String,
     /// The long-running programs that are on: `screenrecord`, `instrumentation`.

@@ -166,8 +166,6 @@ fn run_with_fault(number: usize) -> Result<Ending, String> {
     if status.success() {
         return Err(wrong("it passed".into()));
     }
-    // Nothing can end a frozen daemon but a person, whom the message tells how.
-    targets.iter().filter(|_| fault == Fault::Freeze(Target::Daemon)).for_each(|daemon| daemon.signal("KILL"));
     if !comes_true(secs(30), || project.processes().is_empty() && project.leftover_folders().is_empty()) {
         return Err(wrong(format!("it left {:?} and {:?}", project.processes(), project.leftover_folders())));
     }
