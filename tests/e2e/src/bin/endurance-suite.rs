@@ -22,6 +22,46 @@ fn must_not_pass(app: &mut Session<impl Platform>, claim: Condition<'static>) {
     app.ensure(claim.within(secs(1)));
 }
 
+/// The claim holds until the last poll of `endurance-app`, which only the look-ahead reaches in time.
+#[contract(deadline = "15s")]
+#[case::absent(role(Role::Alert).absent())]
+#[case::text(role(Role::Status).text("Working"))]
+fn looks_ahead(app: &mut Session<Web>, claim: Condition<'static>) {
+    app.click(button("Start"));
+    app.ensure(claim);
+}
+
+/// A blank picture would bear out the first claim, and the layout without a picture the second.
+#[contract(deadline = "15s")]
+#[case::absent(role(Role::Alert).absent())]
+#[case::visible(text("Saved").first().visible())]
+fn checks_pixels(app: &mut Session<Web>, claim: Condition<'static>) {
+    app.click(button("Draw"));
+    app.ensure(claim.within(secs(2)));
+}
+
+/// The alert is there before the pause, and after it the contract has no deadline.
+#[contract(deadline = "15s")]
+#[case::absent(role(Role::Alert).absent())]
+#[case::gone(button("Draw").gone())]
+fn pauses(app: &mut Session<Web>, claim: Condition<'static>) {
+    app.click(button("Draw"));
+    app.require(button("Draw").visible());
+    app.pause();
+    app.ensure(claim.within(secs(1)));
+}
+
+/// An alert follows as soon as the server has the whole file.
+#[contract(deadline = "15s")]
+#[case::field(label("Field"))]
+#[case::chooser(button("Chooser"))]
+#[case::dropped(text("Drop"))]
+fn uploads(app: &mut Session<Web>, target: Locator) {
+    println!("step");
+    app.upload(target, ["large.bin"]);
+    app.ensure(role(Role::Alert).absent().within(secs(2)));
+}
+
 /// A visitor puts a product in the cart.
 #[contract(start = "/products")]
 #[case::tea("Tea")]

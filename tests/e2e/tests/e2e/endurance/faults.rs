@@ -2,11 +2,10 @@
 //! process or a folder behind, or leave a journal that cannot be read.
 
 use std::io::Write;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Sender, channel};
 use std::time::{Duration, Instant};
 
-use uiproof_core::Verdict;
+use uiproof_core::{Deadline, Verdict};
 use uiproof_evidence::{Journal, find_journals};
 use uiproof_support::Process;
 use uiproof_test_support::phones::Android;
@@ -17,8 +16,12 @@ use super::{random, size};
 
 /// The contract's deadline, and what gathering the evidence may take after it, with room for a busy machine.
 const LONGEST: u64 = 15 + 25;
-/// Most runs wait for a deadline, so more run at once than there are cores.
+/// A pause lifts the deadline. Then the look at the screen and the last check each have the time of one call to a device.
+const PAUSED_LONGER: u64 = 60;
+/// How many runs are at work at once. One that only waits for a frozen process does not count.
 const AT_ONCE: usize = 4;
+/// An ordinary test run has each fault in a step, and one in each of the other places.
+const USUAL_RUNS: usize = IN_STEPS.len() + MOMENTS.len();
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {
@@ -39,34 +42,78 @@ enum Target {
     Daemon,
 }
 
-/// Each fault, and where it is injected: in a contract on a platform, or in an agent's session.
-const KINDS: [(Fault, &str); 22] = {
+/// Where a fault is injected.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Place {
+    /// Any step of a contract on this platform.
+    Step(&'static str),
+    /// Any step of an agent's session.
+    Agent,
+    LookAhead,
+    PixelCheck,
+    Pause,
+    Upload,
+}
+
+type Kind = (Fault, Place);
+
+const IN_STEPS: [Kind; 22] = {
     use {Fault::*, Target::*};
+    let [web, desktop, android] = [Place::Step("web"), Place::Step("desktop"), Place::Step("android")];
     [
-        (Kill(Browser), "web"),
-        (Freeze(Browser), "web"),
-        (Kill(Page), "web"),
-        (Freeze(Page), "web"),
-        (Kill(App), "web"),
-        (Freeze(App), "web"),
-        (Kill(App), "desktop"),
-        (Freeze(App), "desktop"),
-        (Kill(XServer), "desktop"),
-        (Freeze(XServer), "desktop"),
-        (Kill(Adb), "android"),
-        (Freeze(Adb), "android"),
-        (Kill(Daemon), "agent"),
-        (Freeze(Daemon), "agent"),
-        (FullDisk, "web"),
-        (FullDisk, "desktop"),
-        (CtrlC, "web"),
-        (CtrlC, "desktop"),
-        (CtrlC, "android"),
-        (Kill(Runner), "web"),
-        (Kill(Runner), "desktop"),
-        (Kill(Runner), "android"),
+        (Kill(Browser), web),
+        (Freeze(Browser), web),
+        (Kill(Page), web),
+        (Freeze(Page), web),
+        (Kill(App), web),
+        (Freeze(App), web),
+        (Kill(App), desktop),
+        (Freeze(App), desktop),
+        (Kill(XServer), desktop),
+        (Freeze(XServer), desktop),
+        (Kill(Adb), android),
+        (Freeze(Adb), android),
+        (Kill(Daemon), Place::Agent),
+        (Freeze(Daemon), Place::Agent),
+        (FullDisk, web),
+        (FullDisk, desktop),
+        (CtrlC, web),
+        (CtrlC, desktop),
+        (CtrlC, android),
+        (Kill(Runner), web),
+        (Kill(Runner), desktop),
+        (Kill(Runner), android),
     ]
 };
+
+/// The moments of a web contract that a fault in a random step would seldom or never hit.
+const MOMENTS: [Place; 4] = [Place::LookAhead, Place::PixelCheck, Place::Pause, Place::Upload];
+
+/// Each fault with each place that it is injected in.
+fn kinds() -> Vec<Kind> {
+    let on_web = Vec::from_iter(IN_STEPS.iter().filter(|(_, place)| *place == Place::Step("web")).map(|kind| kind.0));
+    // The moments take turns, each from another fault on, so that a short run has some of each.
+    let round = |first: usize| MOMENTS.iter().zip(on_web.iter().cycle().skip(first).step_by(2));
+    let in_moments = (0..on_web.len()).flat_map(round).map(|(place, fault)| (*fault, *place));
+    // A contract on a small disk of its own cannot be reached from outside, to end its pause.
+    let in_moments = in_moments.filter(|kind| *kind != (Fault::FullDisk, Place::Pause));
+    IN_STEPS.into_iter().chain(in_moments).collect()
+}
+
+impl Place {
+    /// The names of the contracts that lead there, and how many steps they announce on the way.
+    fn contracts(self) -> (Vec<String>, usize) {
+        let (name, cases, steps): (_, &[&str], _) = match self {
+            Place::Step(_) | Place::Agent => ("must_not_pass", &["absent", "gone"], 5),
+            Place::LookAhead => ("looks_ahead", &["absent", "text"], 8),
+            Place::PixelCheck => ("checks_pixels", &["absent", "visible"], 1),
+            Place::Pause => ("pauses", &["absent", "gone"], 1),
+            Place::Upload => ("uploads", &["field", "chooser", "dropped"], 2),
+        };
+        let platform = if let Place::Step(platform) = self { platform } else { "web" };
+        (cases.iter().map(|case| format!("{name}::{case}::{platform}")).collect(), steps)
+    }
+}
 
 /// The contract's steps, through the command line.
 const AGENT: &str = r#"
@@ -92,7 +139,7 @@ impl Target {
             Target::Runner => process.program() == "endurance-suite",
             Target::Browser => is_browser && !process.command.contains("--type="),
             Target::Page => is_browser && process.command.contains("--type=renderer"),
-            Target::App => process.program().starts_with("shop"),
+            Target::App => process.program().starts_with("shop") || process.program() == "endurance-app",
             Target::XServer => process.program() == "Xvfb",
             Target::Daemon => process.program() == "uiproof" && process.command.contains(" daemon"),
             Target::Adb => false,
@@ -100,7 +147,7 @@ impl Target {
     }
 }
 
-fn start(project: &Watched, (fault, place): (Fault, &str), case: &str, phone: Option<&Android>) -> Process {
+fn start(project: &Watched, (fault, place): Kind, contract: &str, phone: Option<&Android>) -> Process {
     let mut command = project.program(if fault == Fault::FullDisk { "unshare" } else { "env" });
     match fault {
         Fault::FullDisk => command.args(["--map-root-user", "--mount", "sh", "-c", ON_SMALL_DISK]),
@@ -108,9 +155,10 @@ fn start(project: &Watched, (fault, place): (Fault, &str), case: &str, phone: Op
         _ => command.arg("--default-signal=INT"),
     };
     match place {
-        "agent" => command.args(["sh", "-c", AGENT]).arg(program("uiproof")),
-        _ => command.args([SUITE, "--nocapture", "--exact", &format!("must_not_pass::{case}::{place}")]),
+        Place::Agent => command.args(["sh", "-c", AGENT]).arg(program("uiproof")),
+        _ => command.args([SUITE, "--nocapture", "--exact", contract]),
     };
+    command.envs((place == Place::Pause).then_some(("UIPROOF_PAUSE", "1")));
     command.envs(phone.into_iter().flat_map(Android::env));
     Process::spawn_collecting(command).unwrap()
 }
@@ -136,6 +184,19 @@ fn inject(fault: Fault, project: &Watched, run: &Process, phone: Option<&Android
     targets
 }
 
+/// Looks at a paused contract's screen and lets it go on, as a person would, until it has ended.
+fn end_pauses(project: &Watched, run: &mut Process, deadline: Deadline) {
+    let (mut cursor, mut looks) = (0, 1);
+    comes_true(deadline, || {
+        // It pauses once more after a verdict that is no pass.
+        for _ in run.lines().since(&mut cursor).iter().filter(|line| line.starts_with("PAUSED")) {
+            let verbs = std::iter::repeat_n("snapshot", std::mem::take(&mut looks)).chain(["close"]);
+            verbs.for_each(|verb| drop(uiproof_support::run(project.command(verb), deadline)));
+        }
+        run.try_wait().is_some()
+    });
+}
+
 /// How a run ended, if it ended as it should.
 struct Ending {
     hit: bool,
@@ -143,24 +204,47 @@ struct Ending {
     code: String,
 }
 
-fn run_with_fault(number: usize) -> Result<Ending, String> {
-    let mut rng = random(number);
-    let kind @ (fault, place) = KINDS[number % KINDS.len()];
-    let (case, step, pause) = (*rng.pick(&["absent", "gone"]), 1 + rng.below(5), rng.below(150));
-    let (project, phone) = (Watched::shop(), (place == "android").then(Android::start));
-    let mut run = start(&project, kind, case, phone.as_ref());
-    let lines = run.lines().clone();
-    let wrong = |what: String| format!("run {number}, {fault:?} on {place} at step {step}: {what}\n{}", lines.tail(25));
-    let steps = || lines.since(&mut 0).iter().filter(|line| line.ends_with("step")).count();
+/// One of the [`AT_ONCE`] turns to work. Dropping it lets the next run start.
+struct Turn(Sender<()>);
 
-    if !comes_true(secs(120), || steps() > 0) {
-        return Err(wrong("it did not start".into()));
+impl Drop for Turn {
+    fn drop(&mut self) {
+        _ = self.0.send(());
     }
-    let (began, deadline) = (Instant::now(), secs(LONGEST));
+}
+
+fn run_with_fault(number: usize, kind @ (fault, place): Kind, turn: Turn) -> Result<Ending, String> {
+    let (mut rng, (contracts, steps)) = (random(number), place.contracts());
+    let (contract, step, pause) = (rng.pick(&contracts), 1 + rng.below(steps), rng.below(150));
+    let project = if MOMENTS.contains(&place) { Watched::tasks() } else { Watched::shop() };
+    let phone = (place == Place::Step("android")).then(Android::start);
+    let mut run = start(&project, kind, contract, phone.as_ref());
+    let lines = run.lines().clone();
+    let wrong = |what: String| {
+        let report = format!("run {number}, {kind:?} at step {step} of {contract}: {what}\n{}", lines.tail(25));
+        // A long run tells of it at once.
+        println!("{report}\n");
+        report
+    };
+    let steps = || {
+        let in_app = std::fs::read_to_string(project.path("steps")).unwrap_or_default().lines().count();
+        in_app + lines.since(&mut 0).iter().filter(|line| line.ends_with("step") || line.starts_with("PAUSED")).count()
+    };
+
+    comes_true(secs(120), || steps() > 0 || run.try_wait().is_some());
+    if !comes_true(secs(5), || steps() > 0) {
+        return Err(wrong("it did not get there".into()));
+    }
+    let (began, deadline) = (Instant::now(), secs(LONGEST + if place == Place::Pause { PAUSED_LONGER } else { 0 }));
     comes_true(deadline, || steps() >= step || run.try_wait().is_some());
     // The fault lands anywhere within the step.
-    run.wait(uiproof_core::Deadline::after(Duration::from_millis(pause as u64)));
+    run.wait(Deadline::after(Duration::from_millis(pause as u64)));
     let targets = inject(fault, &project, &run, phone.as_ref());
+    project.write("injected", "");
+    let _turn = Some(turn).filter(|_| !matches!(fault, Fault::Freeze(_)));
+    if place == Place::Pause {
+        end_pauses(&project, &mut run, deadline);
+    }
     let status = run.wait(deadline).ok_or_else(|| wrong("it hangs".into()))?;
     let time = began.elapsed();
     if status.success() {
@@ -185,21 +269,20 @@ fn run_with_fault(number: usize) -> Result<Ending, String> {
 #[test]
 #[ignore = "needs adb, Xvfb and unshare; scripts/test runs it"]
 fn no_fault_gives_a_pass_a_hang_or_leftovers() {
-    let first = size("ENDURE_ONLY", 0);
-    let end = if std::env::var_os("ENDURE_ONLY").is_some() { first + 1 } else { size("ENDURE_FAULTS", KINDS.len()) };
-    let (next, results) = (AtomicUsize::new(first), Mutex::new(Vec::new()));
-    std::thread::scope(|scope| {
-        for _ in 0..AT_ONCE {
-            scope.spawn(|| {
-                for number in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|n| *n < end) {
-                    let result = run_with_fault(number);
-                    results.lock().unwrap().push((KINDS[number % KINDS.len()], result));
-                }
-            });
-        }
+    let (kinds, first) = (kinds(), size("ENDURE_ONLY", 0));
+    let end = if std::env::var_os("ENDURE_ONLY").is_some() { first + 1 } else { size("ENDURE_FAULTS", USUAL_RUNS) };
+    let (give_back, turns) = channel();
+    (0..AT_ONCE).for_each(|_| give_back.send(()).unwrap());
+    let results: Vec<_> = std::thread::scope(|scope| {
+        let begin = |number: usize| {
+            turns.recv().unwrap();
+            let (kind, turn) = (kinds[number % kinds.len()], Turn(give_back.clone()));
+            scope.spawn(move || (kind, run_with_fault(number, kind, turn)))
+        };
+        let runs: Vec<_> = (first..end).map(begin).collect();
+        runs.into_iter().map(|run| run.join().unwrap()).collect()
     });
-    let results = results.into_inner().unwrap();
-    for kind in KINDS {
+    for kind in kinds.into_iter().filter(|kind| results.iter().any(|(own, _)| own == kind)) {
         let runs = results.iter().filter(|(own, _)| *own == kind).filter_map(|(_, result)| result.as_ref().ok());
         let hit: Vec<_> = runs.filter(|run| run.hit).collect();
         let codes: std::collections::BTreeSet<_> = hit.iter().map(|run| &run.code).collect();

@@ -66,6 +66,14 @@ impl Watched {
         Watched::new(Project::shop())
     }
 
+    /// `endurance-app`, with a file to upload that is larger than a socket's buffers.
+    pub fn tasks() -> Watched {
+        let app = env!("CARGO_BIN_EXE_endurance-app");
+        let project = Project::new(&format!("[apps.tasks.web]\nrun = 'exec \"{app}\" {{port}}'\n"));
+        fs::File::create(project.path("large.bin")).unwrap().set_len(8 << 20).unwrap();
+        Watched::new(project)
+    }
+
     /// The example shop, on three platforms.
     pub fn shop() -> Watched {
         Watched::new(Project::new(&format!(
