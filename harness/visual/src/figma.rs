@@ -9,13 +9,13 @@ use crate::codec::{parse_json, unusable};
 
 /// A frame. Every place is measured from its top left.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Frame {
-    pub width: f64,
-    pub height: f64,
+pub struct Frame {
+    pub(crate) width: f64,
+    pub(crate) height: f64,
     /// What an export of it covers, with shadows and content that reaches past it.
-    pub rendered: Rect,
+    pub(crate) rendered: Rect,
     /// What can be seen in it, parents first.
-    pub layers: Vec<Layer>,
+    pub(crate) layers: Vec<Layer>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -34,6 +34,7 @@ mod threads;
 
 pub use comparator::Baselines;
 pub use differences::{Difference, summary};
+pub use figma::Frame;
 pub use files::{Options, compare_files};
 pub use record::State;
 pub use review::{Candidate, Review};

@@ -1,54 +1,13 @@
 //! `accessible` on the desktop and on phones. The web's cases are in the gauntlet.
 
-use std::time::Duration;
-
 use uiproof_core::grammar::parse_line;
-use uiproof_core::{
-    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Operation, Picture,
-    Result, Shot, Snapshot, Target,
-};
+use uiproof_core::{Code, Snapshot};
 use uiproof_engine::{Engine, Settings};
-
-/// A phone that shows one screen, as its adapter has read it from a dump.
-struct Dump(Snapshot, DeviceInfo);
-
-impl Adapter for Dump {
-    fn device(&self) -> &DeviceInfo {
-        &self.1
-    }
-
-    fn snapshot(&mut self, _: Deadline) -> Result<Snapshot> {
-        Ok(self.0.clone())
-    }
-
-    fn events(&mut self, _: Duration, _: Deadline) -> Result<Vec<Event>> {
-        Ok(Vec::new())
-    }
-
-    fn activity(&mut self, _: Deadline) -> Result<Activity> {
-        Ok(Activity::Known(Vec::new()))
-    }
-
-    fn gesture(&mut self, _: Target<'_>, _: &Gesture, _: Deadline) -> Result<Delivery> {
-        Err(Error::unsupported("input"))
-    }
-
-    fn scroll(&mut self, _: Option<Target<'_>>, _: Direction, _: Deadline) -> Result<Delivery> {
-        Err(Error::unsupported("input"))
-    }
-
-    fn operate(&mut self, _: &Operation, _: Deadline) -> Result<(Delivery, serde_json::Value)> {
-        Err(Error::unsupported("input"))
-    }
-
-    fn screenshot(&mut self, _: Shot, _: Deadline) -> Result<Picture> {
-        Err(Error::unsupported("pictures"))
-    }
-}
+use uiproof_test_support::StillScreen;
 
 /// The rule of each finding.
 fn findings(tree: Snapshot) -> Vec<String> {
-    let mut engine = Engine::new(Box::new(Dump(tree, DeviceInfo::default())), Settings::default());
+    let mut engine = Engine::new(Box::new(StillScreen::new(tree)), Settings::default());
     let Err(error) = engine.run(&parse_line("ensure accessible --within 1ms").unwrap().unwrap(), None) else {
         return Vec::new();
     };

@@ -5,7 +5,6 @@ mod export;
 mod javascript;
 mod kit;
 mod looks;
-mod parsers;
 mod reading;
 mod replay;
 mod secrets;
