@@ -27,7 +27,13 @@ for part in 1 2; do
     cargo nextest run "${contracts[@]}" --run-ignored all --partition "count:$part/2" "${names[@]}"
 done
 
-"${CARGO_TARGET_DIR:-target}/debug/uiproof" report "$work/1" "$work/2" --out "$work/report"
+cargo nextest list "${contracts[@]}" --run-ignored all --message-format json "${names[@]}" >"$work/tests.json"
+report() { "${CARGO_TARGET_DIR:-target}/debug/uiproof" report "$@" --expect "$work/tests.json" --out "$work/report"; }
+# One partition alone is inconclusive.
+status=0
+report "$work/1" || status=$?
+((status == 3))
+report "$work/1" "$work/2"
 cargo test --quiet "${contracts[@]}" -- --list "${names[@]}" | sed -n 's/: test$//p' | sort >"$work/listed"
 # A run that did not pass has more inside its element.
 sed -n 's|.*<testcase name="\([^"]*\)".*/>$|\1|p' "$work/report/junit.xml" | sort >"$work/reported"

@@ -51,16 +51,22 @@ pub struct Response {
     pub body: Vec<u8>,
 }
 
-/// Sends a request, through the environment's proxy unless it is for this machine. A body over `max_bytes` is an error.
-pub fn send(request: &Outgoing<'_>, max_bytes: u64, deadline: Deadline) -> io::Result<Response> {
-    let mut config = client().timeout_global(Some(deadline.left().max(Duration::from_millis(1))));
-    if request.url.host_str().is_some_and(is_loopback) {
+/// The settings for the server at `url`, which is reached through the environment's proxy unless it is on this machine.
+pub fn client_for(url: &Url) -> io::Result<ConfigBuilder<AgentScope>> {
+    let mut config = client();
+    if url.host_str().is_some_and(is_loopback) {
         config = config.proxy(None);
     }
     #[cfg(feature = "tls")]
-    if request.url.scheme() == "https" {
+    if url.scheme() == "https" {
         config = config.tls_config(crate::tls::for_https()?);
     }
+    Ok(config)
+}
+
+/// Sends a request with the settings of [`client_for`]. A body over `max_bytes` is an error.
+pub fn send(request: &Outgoing<'_>, max_bytes: u64, deadline: Deadline) -> io::Result<Response> {
+    let config = client_for(request.url)?.timeout_global(Some(deadline.left().max(Duration::from_millis(1))));
     let head = ureq::http::Request::builder().method(request.method).uri(request.url.as_str());
     let head = request.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
     let agent = config.build().new_agent();

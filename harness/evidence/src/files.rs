@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use uiproof_core::{Code, Error, Result};
 
 /// The largest journal or artifact that is read.
-const MAX_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_BYTES: u64 = 1 << 30;
 /// How many folders deep journals are looked for.
 const MAX_DEPTH: usize = 24;
 

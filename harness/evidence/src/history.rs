@@ -115,12 +115,11 @@ pub(crate) fn read_day(day: &Path) -> Vec<Option<Note>> {
 
 impl Note {
     pub(crate) fn of_run(run: &Header, end: Option<&EndRecord>) -> Self {
-        let what = What::Run {
-            commit: run.commit.clone(),
-            verdict: end.map(|end| end.verdict),
-            millis: end.map_or(0, |end| end.millis),
-            sealed: None,
-        };
+        Note::of_verdict(run, end.map(|end| end.verdict), end.map_or(0, |end| end.millis))
+    }
+
+    pub(crate) fn of_verdict(run: &Header, verdict: Option<Verdict>, millis: u64) -> Self {
+        let what = What::Run { commit: run.commit.clone(), verdict, millis, sealed: None };
         let Header { id, at, suite, name, .. } = run.clone();
         Note { version: VERSION, id, at, suite, name, what }
     }

@@ -17,8 +17,6 @@ mod labels;
 mod latest;
 mod paint;
 mod policy;
-#[cfg(feature = "postgres")]
-pub mod postgres;
 mod prune;
 mod reader;
 mod recording;
@@ -31,6 +29,8 @@ mod shared;
 mod statistics;
 mod step_screens;
 mod store;
+#[cfg(feature = "postgres")]
+pub mod team;
 mod text_files;
 mod tree_update;
 mod tree_writer;
@@ -48,7 +48,7 @@ pub use policy::Policy;
 pub use reader::{Journal, find_journals};
 pub use recording::{Recording, redact, unstarted};
 pub use redaction::{REDACTED, Secrets};
-pub use report::{Counts, Report, latest_journals, report_batch, report_folder};
+pub use report::{Counts, Expected, Report, journals_at_commit, latest_journals, report_batch, report_folder};
 pub use run::Run;
 pub use statistics::{ContractHistory, History};
 pub use store::{current_batch, folder};

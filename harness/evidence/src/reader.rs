@@ -172,6 +172,12 @@ impl Journal {
         Journal { folder, header, steps: Vec::new(), end, has_ended: false, head: String::new(), flaws }
     }
 
+    /// Stands in for a run that left no journal, or whose journal is not here. It is inconclusive.
+    pub(crate) fn absent(header: Header, folder: PathBuf, error: Error) -> Journal {
+        let end = EndRecord { at: header.at.clone(), ..EndRecord::new(&Outcome::unstarted(error), 0) };
+        Journal { folder, header, steps: Vec::new(), end, has_ended: false, head: String::new(), flaws: Vec::new() }
+    }
+
     /// The first flaw that a kill or a full disk does not explain.
     pub fn damage(&self) -> Option<&str> {
         self.flaws.iter().map(String::as_str).find(|flaw| self.has_ended || ![NO_VERDICT, CUT_LINE].contains(flaw))

@@ -355,7 +355,7 @@ impl Recording {
             let noted = history::note_end(&self.batch.evidence, &self.header, &end, &self.folder, head);
             outcome.warnings.extend(noted.err().map(|error| error.message.clone()));
             #[cfg(feature = "postgres")]
-            if let Err(error) = crate::postgres::push_ended(&self.folder) {
+            if let Err(error) = crate::team::push_ended(&self.folder) {
                 outcome.warnings.push(format!("{error}; {}", error.hint));
             }
         }

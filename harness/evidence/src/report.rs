@@ -3,18 +3,21 @@
 mod contracts;
 mod counts;
 mod excerpt;
+mod expected;
 mod junit;
 mod page;
+#[cfg(feature = "postgres")]
+mod standalone;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use uiproof_core::{Layer, Result, Verdict};
+use uiproof_core::{Code, Error, Layer, Result, Verdict};
 
 use crate::attribution::file_under_actions;
-use crate::files::not_written;
+use crate::files::{not_written, read_file};
 use crate::format::{EndRecord, Header, StepRecord, VERSION, safe_json};
 use crate::latest::{Latest, Subject};
 use crate::reader::{Journal, find_journals};
@@ -22,6 +25,9 @@ use crate::store::portable;
 use crate::{clock, text_files};
 use contracts::Contract;
 pub use counts::Counts;
+pub use expected::Expected;
+#[cfg(feature = "postgres")]
+pub(crate) use standalone::standalone_page;
 
 /// Holds each run's trees as text, and copies of the files of runs that lie outside the report's folder.
 const COPIES: &str = "report-files";
@@ -37,6 +43,8 @@ pub struct Report {
     runs: Vec<Journal>,
     contracts: Vec<Contract>,
     has_trees_of_passes: bool,
+    /// Whether the runs were fetched into a folder that will not last.
+    is_fetched: bool,
 }
 
 #[derive(Serialize)]
@@ -47,6 +55,9 @@ struct Stored<'a> {
     layers: BTreeMap<Layer, Counts>,
     contracts: &'a [Contract],
     runs: Vec<StoredRun<'a>>,
+    /// In a page that has no folder: its pictures as `data:` addresses, by their paths.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    embedded: Option<BTreeMap<&'a str, String>>,
 }
 
 #[derive(Serialize)]
@@ -86,14 +97,30 @@ impl Report {
     /// One that cannot be read counts as inconclusive, and a run that is there twice counts once, at its worst.
     pub fn new(journals: &[PathBuf], read: fn(&Path) -> Result<Journal>) -> Report {
         let read = |path: &PathBuf| read(path).unwrap_or_else(|error| Journal::unreadable(path, error));
-        let mut runs: Vec<Journal> = journals.iter().map(read).collect();
+        Report::of(journals.iter().map(read).collect())
+    }
+
+    #[cfg(feature = "s3")]
+    pub(crate) fn of_fetched(runs: Vec<Journal>) -> Report {
+        Report { is_fetched: true, ..Report::of(runs) }
+    }
+
+    fn of(mut runs: Vec<Journal>) -> Report {
         runs.sort_by_cached_key(|run| {
             let Header { suite, name, at, .. } = &run.header;
             (std::cmp::Reverse(run.end.verdict), suite.clone(), name.clone(), at.clone())
         });
         let mut seen = std::collections::HashSet::new();
         runs.retain(|run| run.header.id.is_empty() || seen.insert(run.header.id.clone()));
-        Report { contracts: contracts::of(&runs), runs, has_trees_of_passes: true }
+        Report { contracts: contracts::of(&runs), runs, has_trees_of_passes: true, is_fetched: false }
+    }
+
+    /// Adds an inconclusive contract for each expected test that has no run, and gives their names too.
+    pub fn expecting(mut self, expected: &Expected) -> (Report, Vec<String>) {
+        let missing = expected.missing_from(&self.contracts);
+        let names = missing.iter().map(|run| format!("{} {}", run.header.suite, run.header.name)).collect();
+        self.runs.extend(missing);
+        (Report { is_fetched: self.is_fetched, ..Report::of(self.runs) }, names)
     }
 
     /// How many contracts have each verdict. A contract has the worst of its latest runs on each device.
@@ -107,14 +134,8 @@ impl Report {
         let made = fs::create_dir_all(out).and_then(|()| out.canonicalize());
         let whole_out = made.map_err(|cause| not_written(out, cause))?;
         let _ = fs::remove_dir_all(out.join(COPIES));
-        let mut layers = BTreeMap::<Layer, Counts>::new();
-        for (layer, verdict) in self.contracts.iter().flat_map(|contract| &contract.layers) {
-            layers.entry(*layer).or_default().add(*verdict);
-        }
         let runs = self.runs.iter().enumerate().map(|(number, run)| store(run, number, &whole_out));
-        let (runs, contracts) = (runs.collect::<Result<_>>()?, &self.contracts[..]);
-        let mut stored =
-            Stored { version: VERSION, created: clock::now(), verdicts: self.counts(), layers, contracts, runs };
+        let mut stored = self.stored(clock::now(), runs.collect::<Result<_>>()?);
         let json = safe_json(&stored);
         let mut room = MAX_BYTES_OF_TREES;
         for (number, (shown, run)) in stored.runs.iter_mut().zip(&self.runs).enumerate() {
@@ -126,13 +147,26 @@ impl Report {
             };
             shown.for_page = Some(ForPage { left_out, trees });
         }
-        let (page, junit) = (page::render(&safe_json(&stored)), junit::render(contracts, &self.runs));
+        let evidence = |at: usize| match self.is_fetched {
+            true => out.join(&stored.runs[at].folder),
+            false => self.runs[at].folder.clone(),
+        };
+        let (page, junit) = (page::render(&safe_json(&stored)), junit::render(&self.contracts, &self.runs, &evidence));
         for (name, text) in [("report.html", page), ("junit.xml", junit), ("report.json", json)] {
             let (file, part) = (out.join(name), out.join(format!(".{}.part", uuid::Uuid::new_v4())));
             let written = fs::write(&part, text).and_then(|()| fs::rename(&part, &file));
             written.inspect_err(|_| drop(fs::remove_file(&part))).map_err(|cause| not_written(&file, cause))?;
         }
         Ok(out.join("report.html"))
+    }
+
+    fn stored<'a>(&'a self, created: String, runs: Vec<StoredRun<'a>>) -> Stored<'a> {
+        let mut layers = BTreeMap::<Layer, Counts>::new();
+        for (layer, verdict) in self.contracts.iter().flat_map(|contract| &contract.layers) {
+            layers.entry(*layer).or_default().add(*verdict);
+        }
+        let (verdicts, contracts) = (self.counts(), &self.contracts[..]);
+        Stored { version: VERSION, created, verdicts, layers, contracts, runs, embedded: None }
     }
 }
 
@@ -166,12 +200,18 @@ fn store<'a>(run: &'a Journal, number: usize, out: &Path) -> Result<StoredRun<'a
             folder
         }
     };
-    let tree = files.iter().find(|(path, _)| *path == "tree.txt").and_then(|(_, file)| fs::read_to_string(file).ok());
-    let (mut steps, mut end) = (run.steps.clone(), run.end.clone());
-    steps.iter_mut().map(|step| &mut step.since).chain([&mut end.since]).for_each(|since| since.files.clear());
-    let (files, tree) = (files.into_iter().map(|(path, _)| path).collect(), tree.as_deref().map(first_lines));
-    let (start, head, flaws) = (&run.header, &run.head, &run.flaws);
-    Ok(StoredRun { start, steps, end, head, flaws, folder, files, tree, for_page: None })
+    Ok(StoredRun::new(run, folder, files.into_iter().map(|(path, _)| path).collect()))
+}
+
+impl<'a> StoredRun<'a> {
+    fn new(run: &'a Journal, folder: String, files: Vec<&'a str>) -> Self {
+        let tree = run.artifacts().find(|file| file.path == "tree.txt").and_then(|file| run.file(&file.path));
+        let tree = tree.and_then(|file| read_file(&file).ok()).map(|tree| first_lines(&String::from_utf8_lossy(&tree)));
+        let (mut steps, mut end) = (run.steps.clone(), run.end.clone());
+        steps.iter_mut().map(|step| &mut step.since).chain([&mut end.since]).for_each(|since| since.files.clear());
+        let (start, head, flaws) = (&run.header, &run.head, &run.flaws);
+        StoredRun { start, steps, end, head, flaws, folder, files, tree, for_page: None }
+    }
 }
 
 /// Writes the tree of each of a run's last steps as text. `room` is how many more bytes of them the page may hold.
@@ -222,5 +262,18 @@ pub fn latest_journals(evidence: &Path) -> Result<Vec<PathBuf>> {
         Some(header) => latest.admits(&Subject::of(header), batch_of(path)),
         None => batch_of(path) == newest,
     });
+    Ok(journals)
+}
+
+/// The journals under `paths` of the runs at a commit, which is given by any start of its hash. A journal that cannot
+/// be read may be one of them.
+pub fn journals_at_commit(paths: &[PathBuf], commit: &str) -> Result<Vec<PathBuf>> {
+    let mut journals = find_journals(paths)?;
+    journals
+        .retain(|path| Journal::header(path).is_none_or(|run| run.commit.is_some_and(|own| own.starts_with(commit))));
+    if journals.is_empty() {
+        return Err(Error::new(Code::InvalidArgs, format!("the evidence has no run at the commit {commit}"))
+            .hint("run the contracts first; `git rev-parse HEAD` gives the commit that a run notes"));
+    }
     Ok(journals)
 }

@@ -24,6 +24,9 @@ pub struct History {
     pub contracts: Vec<ContractHistory>,
     /// How many lines or journals could not be read.
     pub unreadable: usize,
+    /// Whether its source has people's decisions, which the database does not.
+    #[serde(skip)]
+    pub(crate) has_decisions: bool,
 }
 
 /// How one contract fared.
@@ -78,7 +81,12 @@ impl History {
                 Err(_) => unreadable += 1,
             }
         }
-        let mut notes: Vec<Note> = notes.into_values().filter(|note| note.at >= since).collect();
+        Ok(History { unreadable, ..History::of(notes.into_values().collect(), since) })
+    }
+
+    /// Adds up those of `notes` that are no older than `since`.
+    pub(crate) fn of(mut notes: Vec<Note>, since: String) -> History {
+        notes.retain(|note| note.at >= since);
         notes.sort_by(|a, b| a.at.cmp(&b.at));
         let mut by_contract: BTreeMap<(&str, &str), Vec<&What>> = BTreeMap::new();
         for note in &notes {
@@ -86,7 +94,7 @@ impl History {
         }
         let mut contracts: Vec<_> = by_contract.into_iter().map(|(key, notes)| add_up(key, &notes)).collect();
         contracts.sort_by_key(|contract| (contract.passed * 1000).checked_div(contract.runs));
-        Ok(History { since, contracts, unreadable })
+        History { since, contracts, unreadable: 0, has_decisions: true }
     }
 }
 
@@ -129,7 +137,8 @@ impl fmt::Display for History {
         let share = |part: usize, whole: usize| (part * 100).checked_div(whole).map_or("-".into(), |n| format!("{n}%"));
         let time = |millis| show_duration(Duration::from_millis(millis));
         let head = ["runs", "passed", "failed", "inconclusive", "flaky", "median", "longest", "approved", "rejected"];
-        writeln!(f, "{}  contract", head.map(|title| format!("{title:>6}")).join("  "))?;
+        let head = &head[..if self.has_decisions { head.len() } else { head.len() - 2 }];
+        writeln!(f, "{}  contract", Vec::from_iter(head.iter().map(|title| format!("{title:>6}"))).join("  "))?;
         for of in &self.contracts {
             let cells = [
                 of.runs.to_string(),

@@ -74,6 +74,7 @@
 //! | `tls` | WebDriver and Appium servers at `https://` addresses |
 //! | `scripts`, `maestro` | `scripts!`, which makes tests of `.ad` scripts and of Maestro flows |
 //! | `postgres` | a copy of each journal in a team's database |
+//! | `s3` | that, and a copy of each run's files in a team's bucket |
 
 mod accessible;
 pub mod check;

@@ -10,7 +10,7 @@ use uiproof_support::Scratch;
 use crate::programs::program;
 
 /// The variables by which the test's own environment could change what a project's programs do.
-const NOT_INHERITED: [&str; 12] = [
+const NOT_INHERITED: [&str; 16] = [
     "CLICOLOR_FORCE",
     "NEXTEST_RUN_ID",
     "UIPROOF_CONFIG",
@@ -20,6 +20,10 @@ const NOT_INHERITED: [&str; 12] = [
     "UIPROOF_POSTGRES_URL",
     "UIPROOF_REMOTE",
     "UIPROOF_REPEAT",
+    "UIPROOF_S3_BUCKET",
+    "UIPROOF_S3_ENDPOINT",
+    "UIPROOF_S3_REGION",
+    "UIPROOF_S3_SESSION_TOKEN",
     "UIPROOF_SESSION",
     "UIPROOF_SLOW",
     "UIPROOF_TOKEN",

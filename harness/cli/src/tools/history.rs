@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use uiproof_core::{Result, parse_duration};
-use uiproof_evidence::History;
+use uiproof_evidence::{History, team};
 
 use crate::terminal::reply;
 
@@ -13,6 +13,9 @@ use crate::terminal::reply;
 pub struct Args {
     /// Folders of evidence [default: the evidence folder]
     folders: Vec<PathBuf>,
+    /// Cover all machines, from the database at UIPROOF_POSTGRES_URL
+    #[arg(long, conflicts_with = "folders")]
+    database: bool,
     /// How far back to look
     #[arg(long, value_name = "TIME", default_value = "14d")]
     since: String,
@@ -24,7 +27,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     reply("history", args.json, |reply| {
         let period = parse_duration(&args.since)?;
-        let history = History::read(&super::evidence_folders::or_evidence(args.folders)?, period)?;
+        let history = match args.database {
+            true => team::history(&team::Database::from_environment()?, period)?,
+            false => History::read(&super::evidence_folders::or_evidence(args.folders)?, period)?,
+        };
         reply.say(history.to_string());
         reply.put("since", history.since);
         reply.put("contracts", history.contracts);

@@ -2,99 +2,11 @@
 #![cfg(target_os = "linux")]
 
 use std::net::TcpListener;
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::Command;
-use std::time::Duration;
 
-use uiproof_support::Process;
-use uiproof_test_support::{Project, wait_until};
+use uiproof_test_support::Project;
 
 use crate::kit::{CliProject, journal_of, said};
-
-const URL: &str = "UIPROOF_POSTGRES_URL";
-const PASSWORD: &str = "db-zq-password";
-/// Postgres refuses to run as root.
-const NOBODY: u32 = 65534;
-
-/// The user `team` may connect without TLS, and `hosted` only with it.
-const SET_UP: &str = r#"
-set -e
-"$0/initdb" --no-sync --auth=trust --username=admin --encoding=UTF8 --no-locale data
-key='-nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1'
-openssl req -x509 $key -subj /CN=authority -keyout authority.key -out authority.crt
-openssl req -x509 $key -subj /CN=stranger -keyout stranger.key -out stranger.crt
-openssl req -x509 $key -subj /CN=localhost -CA authority.crt -CAkey authority.key -keyout data/server.key \
-    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -out data/server.crt
-printf '%s\n' 'local all admin trust' 'host all team 127.0.0.1/32 scram-sha-256' \
-    'hostssl all hosted 127.0.0.1/32 scram-sha-256' >data/pg_hba.conf
-"#;
-
-struct Database {
-    server: Process,
-    port: u16,
-    folder: tempfile::TempDir,
-}
-
-fn programs() -> PathBuf {
-    let versions = std::fs::read_dir("/usr/lib/postgresql").expect("scripts/setup.d/evidence.sh installs Postgres");
-    versions.map(|version| version.unwrap().path().join("bin")).filter(|bin| bin.join("initdb").exists()).max().unwrap()
-}
-
-impl Database {
-    fn start() -> Database {
-        let folder = tempfile::tempdir().unwrap();
-        let is_root = folder.path().metadata().unwrap().uid() == 0;
-        let as_owner = |program: PathBuf| {
-            let mut command = Command::new(program);
-            if is_root {
-                std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY)).unwrap();
-                command.uid(NOBODY).gid(NOBODY);
-            }
-            command.current_dir(&folder);
-            command
-        };
-        let made = as_owner("sh".into()).args(["-c", SET_UP]).arg(programs()).output().unwrap();
-        assert!(made.status.success(), "{}", said(&made));
-        let (server, port) = loop {
-            let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-            let mut postgres = as_owner(programs().join("postgres"));
-            postgres.args(["-D", "data", "-F", "-l", "-h", "127.0.0.1", "-p", &port.to_string(), "-k"]);
-            postgres.arg(folder.path());
-            let server = Process::spawn_collecting(postgres).unwrap();
-            let says = |words| server.lines().tail(50).contains(words);
-            wait_until("Postgres is ready", || says("ready to accept") || says("FATAL"));
-            if !says("FATAL") {
-                break (server, port);
-            }
-            // Another program may take the port first.
-            assert!(says("could not bind"), "{}", server.lines().tail(50));
-        };
-        let database = Database { server, port, folder };
-        let user = |name| format!("CREATE USER {name} PASSWORD '{PASSWORD}'; GRANT CREATE ON SCHEMA public TO {name};");
-        database.ask(&(user("team") + &user("hosted")));
-        database
-    }
-
-    fn url(&self, user: &str) -> String {
-        format!("postgres://{user}:{PASSWORD}@127.0.0.1:{}/postgres", self.port)
-    }
-
-    fn ask(&self, sql: &str) -> String {
-        let mut psql = Command::new(programs().join("psql"));
-        psql.args(["-XAt", "-U", "admin", "-d", "postgres", "-p", &self.port.to_string(), "-c", sql, "-h"]);
-        let output = psql.arg(self.folder.path()).output().unwrap();
-        assert!(output.status.success(), "{}", said(&output));
-        said(&output).trim().to_owned()
-    }
-}
-
-impl Drop for Database {
-    fn drop(&mut self) {
-        self.server.stop(Duration::from_secs(10));
-    }
-}
+use crate::servers::{Database, PASSWORD, URL};
 
 /// The exit code of `journal push`, and what it printed.
 fn push(project: &Project, url: &str) -> (i32, String) {
@@ -119,7 +31,7 @@ fn a_run_arrives_as_it_ends_and_only_once() {
     let columns = "SELECT string_agg(column_name, ' ' ORDER BY ordinal_position) FROM information_schema.columns";
     assert_eq!(
         database.ask(&format!("{columns} WHERE table_name = 'agent_ui_events'")),
-        "id run_id step_index surface action status artifact_path log_excerpt created_at"
+        "id run_id step_index surface action status artifact_path log_excerpt created_at artifact_object run"
     );
     let rows = "SELECT count(*), min(run_id::text), min(surface) FROM agent_ui_events";
     let expected = format!("{}|{}|web", run.steps.len() + 1, run.header.id);
@@ -204,4 +116,69 @@ fn a_role_that_is_granted_every_new_table_reaches_no_row() {
     assert_eq!(push(&project, &database.url("team")).0, 0);
     assert_eq!(database.ask("SELECT count(*) FROM agent_ui_events WHERE step_index = -1"), "2");
     assert_eq!(as_anon("SELECT count(*) FROM agent_ui_events"), "0");
+}
+
+/// The statement with which uiproof 0.1.0 made the table, and the rows of a run that it pushed.
+const FIRST_RELEASE: &str = include_str!("../formats/agent_ui_events-0.1.0.sql");
+
+#[test]
+#[ignore = "needs Postgres; scripts/test runs it"]
+fn the_table_of_the_first_release_is_migrated_with_its_rows() {
+    let (database, mut project) = (Database::start(), Project::web());
+    database.ask(&format!("SET ROLE team; {FIRST_RELEASE}"));
+    let old_columns = "SELECT id, run_id, step_index, surface, action, status, artifact_path, log_excerpt, created_at";
+    let old_rows = || database.ask(&format!("{old_columns} FROM agent_ui_events WHERE id <= 2 ORDER BY id"));
+    let (before, new_rows) = (old_rows(), "SELECT count(*) FROM agent_ui_events WHERE id > 2");
+    let run = uiproof_evidence::Journal::read(&journal_of(&project.pass())).unwrap();
+    project.set(URL, database.url("team"));
+    assert!(project.text("history --database").contains("runs 1, passed 0%"), "reading needs no migration");
+
+    // A writer that does not own the table is told what to do, and its run waits.
+    database.ask("GRANT SELECT, INSERT ON agent_ui_events TO hosted");
+    let writer = format!("{}?sslrootcert={}", database.url("hosted"), database.file("authority.crt"));
+    let (exit, printed) = push(&project, &writer);
+    assert!(exit == 3 && printed.contains("push once as the table's owner"), "{printed}");
+    assert_eq!(database.ask(new_rows), "0");
+
+    // The first release had pushed this run's verdict too. Its row is completed, and not added again.
+    let old_insert = "INSERT INTO agent_ui_events (run_id, step_index, surface, action, status) VALUES";
+    database.ask(&format!("{old_insert} ('{}', -1, 'web', 'verdict default', 'pass')", run.header.id));
+    assert_eq!(push(&project, &database.url("team")).0, 0);
+    assert_eq!(old_rows(), before);
+    let completed = "SELECT count(*), count(artifact_object), min(run ->> 'name') FROM agent_ui_events WHERE id > 2";
+    assert_eq!(database.ask(completed), format!("{0}|{0}|{1}", run.steps.len() + 1, run.header.name));
+
+    // The first release's writer and the role that only adds rows both go on working.
+    database
+        .ask(&format!("SET ROLE hosted; {old_insert} (gen_random_uuid(), -1, 'web', 'verdict signs_in::web', 'pass')"));
+    assert_eq!(Project::web().with(URL, writer).pass()["data"]["warnings"], serde_json::json!([]));
+    let history = project.ok("history --database");
+    let old = &history["data"]["contracts"][0];
+    assert_eq!([&old["runs"], &old["passed"], &old["failed"], &old["flips"]], [2, 1, 1, 0], "{history}");
+    assert_eq!(history["data"]["contracts"][1]["passed"], 2, "{history}");
+}
+
+#[test]
+#[ignore = "needs Postgres and pgbouncer; scripts/test runs it"]
+fn a_pooler_in_transaction_mode_loses_no_statement() {
+    let (database, mut project) = (Database::start(), Project::web());
+    let (_pooler, pooled) = database.pooler();
+    (0..3).for_each(|_| drop(project.pass()));
+
+    // The address as Supabase shows it: its certificate is from an authority of its own.
+    let (exit, printed) = push(&project, &format!("{pooled}?sslmode=require"));
+    assert!(exit == 3 && printed.contains("sslrootcert=FILE"), "{printed}");
+    let (exit, printed) = push(&project, &pooled.replace(PASSWORD, "[YOUR-PASSWORD]"));
+    assert!(exit == 3 && printed.contains("placeholder"), "{printed}");
+
+    // Shards that start together also race to create the table.
+    let url = format!("{pooled}?pgbouncer=true&sslrootcert={}", database.file("authority.crt"));
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| assert!(matches!(push(&project, &url), (0, _)), "{}", push(&project, &url).1));
+        }
+    });
+    assert_eq!(database.ask("SELECT count(*) FROM agent_ui_events WHERE status = 'pass'"), "3");
+    project.set(URL, url);
+    assert!(project.text("history --database").contains("runs 3, passed 100%"));
 }

@@ -26,7 +26,7 @@
  * @typedef {{verdict: Verdict, latest: boolean, sessions: number[], deciding: number}} Run
  * @typedef {{suite: string, name: string, verdict: Verdict, layers: Record<string, Verdict>, runs: Run[]}} Contract
  * @typedef {{created: string, verdicts: Counts, layers: Record<string, Counts>, contracts: Contract[],
- *   runs: Session[]}} Results
+ *   runs: Session[], embedded?: Record<string, string>}} Results
  * @typedef {Node | string | false | 0 | null | undefined} Child
  */
 

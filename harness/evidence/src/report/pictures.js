@@ -9,7 +9,7 @@
  * @param {string} name
  */
 function marked(session, { path, area, outline }, name) {
-  const image = el("img", { src: address(session.folder, path), alt: name });
+  const image = el("img", { src: results.embedded?.[path] ?? address(session.folder, path), alt: name });
   if (!area || !outline) return [image];
   const box = el("span", { class: "outline", role: "img", "aria-label": "Target" });
   box.style.left = `${(100 * (outline.x - area.x)) / area.width}%`;
@@ -45,7 +45,7 @@ function picture(session, shot, name, remark) {
   const caption = el("figcaption", "", el("b", "", name), remark && `: ${remark}`);
   if (!session.files.includes(shot.path)) return el("figure", "", caption, el("p", "warnings", "The picture is missing."));
   const frame = el("button", { class: "frame", "aria-label": `Enlarge ${name}` }, marked(session, shot, name));
-  const file = () => el("a", { href: address(session.folder, shot.path), target: "_blank" }, "Open the file");
+  const file = () => !results.embedded && el("a", { href: address(session.folder, shot.path), target: "_blank" }, "Open the file");
   frame.addEventListener("click", () => enlarge(name, [el("div", "frame", marked(session, shot, name)), file()]));
   return el("figure", "", caption, frame);
 }

@@ -39,7 +39,7 @@ function lastScreen(session) {
 
 /** @param {Session} session */
 function deviceAndFiles({ start, end, head, files, folder }) {
-  const links = files.filter((path) => !path.startsWith("shots/"));
+  const links = files.filter((path) => !results.embedded && !path.startsWith("shots/"));
   return facts([
     ["Suite", start.suite],
     ["App", start.app],

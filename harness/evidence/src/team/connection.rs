@@ -31,9 +31,13 @@ impl Server {
         if !is_url(base) || !matches!(scheme(base).as_deref(), Some("postgres" | "postgresql")) {
             return Err(unusable("is not a Postgres URL"));
         }
-        // The client library knows neither `sslrootcert` nor the modes that check certificates.
-        let (ours, others): (Vec<_>, Vec<_>) =
-            query.split('&').partition(|pair| pair.starts_with("sslmode=") || pair.starts_with("sslrootcert="));
+        if base.contains(":[YOUR-PASSWORD]@") {
+            return Err(unusable("still has the placeholder [YOUR-PASSWORD]"));
+        }
+        // The client library knows neither `sslrootcert` nor the modes that check certificates. `pgbouncer=true` asks
+        // other clients for no named statements, and we never use any.
+        let is_ours = |pair: &&str| ["sslmode=", "sslrootcert=", "pgbouncer="].iter().any(|key| pair.starts_with(key));
+        let (ours, others): (Vec<_>, Vec<_>) = query.split('&').partition(is_ours);
         let option = |name: &str| ours.iter().rev().find_map(|pair| pair.strip_prefix(name));
         let config = format!("{base}?{}", others.join("&")).parse::<Config>();
         let mut config = config.map_err(|_| unusable("cannot be read, or has an unknown option"))?;
