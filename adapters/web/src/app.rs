@@ -17,6 +17,8 @@ pub struct App {
     pub electron: Option<Vec<String>>,
     /// The program and arguments of a Tauri app, which takes the browser's place.
     pub tauri: Option<Vec<String>>,
+    /// Whether the app is already running, with its own pages and a debugging port at `UIPROOF_ATTACH`.
+    pub attached: bool,
     /// Whether the browser accepts a certificate that is self-signed, expired or for another host.
     pub accept_invalid_certs: bool,
     /// The answer to a request for HTTP authentication.
@@ -69,6 +71,7 @@ impl Default for App {
             test_id_attribute: "data-testid".into(),
             electron: None,
             tauri: None,
+            attached: false,
             accept_invalid_certs: false,
             basic_auth: None,
             headers: BTreeMap::new(),

@@ -107,18 +107,21 @@ impl Device {
         DeviceInfo { platform: Platform::Web, name, id: String::new(), os, driver, theme: Some(theme), capabilities }
     }
 
-    /// The device for an app: an Electron or Tauri app brings its own browser, which replaces the default one.
+    /// The device for an app: an Electron, Tauri or attached app brings its own browser, which replaces the default one.
     fn for_app(self, app: &App) -> Result<Device> {
-        let own = match (&app.electron, &app.tauri) {
-            (None, None) => return Ok(self),
-            (Some(_), None) => desktop(Kind::Electron, "electron"),
-            (None, Some(_)) => desktop(Kind::Tauri, "tauri"),
-            _ => {
-                return Err(Error::new(Code::InvalidConfig, "the app has both `electron` and `tauri`").hint("keep one"));
-            }
-        };
+        let kinds = [
+            (app.electron.is_some(), desktop(Kind::Electron, "electron")),
+            (app.tauri.is_some(), desktop(Kind::Tauri, "tauri")),
+            (app.attached, desktop(Kind::Attached, "attached")),
+        ];
+        let mut named = kinds.into_iter().filter_map(|(is_named, device)| is_named.then_some(device));
+        let Some(own) = named.next() else { return Ok(self) };
+        if let Some(other) = named.next() {
+            let message = format!("the app has both `{}` and `{}`", own.screen.name, other.screen.name);
+            return Err(Error::new(Code::InvalidConfig, message).hint("keep one"));
+        }
         match self.screen.name {
-            "chromium" => Ok(own),
+            name if name == "chromium" || name == own.screen.name => Ok(own),
             name => Err(Error::new(
                 Code::DeviceUnavailable,
                 format!("an app with `{}` cannot run on {name}", own.screen.name),

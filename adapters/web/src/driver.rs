@@ -123,6 +123,18 @@ pub(crate) fn not_loaded(url: &str, cause: &str) -> Error {
         .hint("check the address, and that the app is running")
 }
 
+/// The way to the files of a browser on another machine.
+pub(crate) trait RemoteFiles: Send {
+    /// Copies files to that machine, and gives their paths there.
+    fn send(&self, files: &[PathBuf], deadline: Deadline) -> Result<Vec<PathBuf>>;
+
+    /// Refuses if downloads cannot be fetched.
+    fn require_downloads(&self) -> Result<()>;
+
+    /// Copies a finished download, given by its path or name there, to a file that lasts as long as the session.
+    fn fetch(&mut self, path: &str, deadline: Deadline) -> Result<PathBuf>;
+}
+
 pub(crate) fn no_download(found: impl Into<String>) -> Error {
     Error::new(Code::CheckFailed, found).expected("a download")
 }

@@ -173,7 +173,9 @@ impl<'a> Reader<'a> {
         let site_keys = if platform == Platform::Web { Site::KEYS } else { &[] };
         let site: DeTable = site_keys.iter().filter_map(|key| table.remove_entry(*key)).collect();
         // A desktop shell brings its own pages.
-        let is_shell = site.is_empty() && ["electron", "tauri"].iter().any(|key| table.contains_key(*key));
+        let is_attached = table.get("attached").is_some_and(|value| value.get_ref().as_bool() == Some(true));
+        let is_shell =
+            site.is_empty() && (is_attached || ["electron", "tauri"].iter().any(|key| table.contains_key(*key)));
         let whole = |table| Spanned::new(span.clone(), DeValue::Table(table));
         let adapter = AdapterApp::read(platform, whole(table).into_deserializer())
             .map_err(|error| self.explain(&error, span.clone(), &[site_keys, &["starts"]].concat()))?;

@@ -13,6 +13,17 @@ use crate::server::{folder, server};
 /// The manual's table is the only list of the runs that may differ in other browsers.
 const BROWSERS_MANUAL: &str = include_str!("../../../docs/browsers.md");
 
+/// The cases that depend most on the browser's protocol. In other browsers, the rest are for `scripts/thorough`.
+pub const SAMPLE: [&str; 7] = [
+    "confirm",
+    "error-page",
+    "expect-the-old-state",
+    "other-origin-frame",
+    "page-error",
+    "request-fails",
+    "rollback-lazy-script",
+];
+
 /// One run of a case.
 #[derive(Clone, Debug)]
 pub struct Run {

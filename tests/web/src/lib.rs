@@ -4,5 +4,5 @@ mod gauntlet;
 mod live;
 mod server;
 
-pub use gauntlet::{Run, play, runs};
+pub use gauntlet::{Run, SAMPLE, play, runs};
 pub use server::{folder, serve_folder, server};

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use libtest_mimic::{Arguments, Trial};
-use uiproof_tests_web::{Run, runs};
+use uiproof_tests_web::{Run, SAMPLE, runs};
 
 /// The device to lease, if not the default; the browser's name in docs/browsers.md; and whether each step reads the
 /// whole page, as the reference that scoped observation must agree with.
@@ -18,17 +18,6 @@ const SETUPS: [Setup; 4] = [
 
 /// A page that changes faster than it can be read whole, which leaves no reference to compare with.
 const TOO_BUSY: &str = "alert-on-a-busy-page";
-
-/// The cases that depend most on the browser's protocol. In all but the first setup, the rest are for `scripts/thorough`.
-const SAMPLE: [&str; 7] = [
-    "confirm",
-    "error-page",
-    "expect-the-old-state",
-    "other-origin-frame",
-    "page-error",
-    "request-fails",
-    "rollback-lazy-script",
-];
 
 /// A run in Chromium waits for nine tenths of its time, so this many keep less than one core busy.
 const THREADS: usize = 8;

@@ -140,15 +140,16 @@ impl Driver for Session {
     }
 
     fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool> {
-        self.need_files("uploading")?;
         let field = self.in_realm(realm, "script.evaluate", json!({ "expression": expression }), deadline)?;
         let frame = self.realms().into_iter().find(|(_, own)| own == realm).filter(|_| field["sharedId"].is_string());
         let Some((frame, _)) = frame else { return Ok(false) };
+        let files = self.hand_over(files, deadline)?;
         let params = json!({ "context": frame, "element": { "sharedId": field["sharedId"] }, "files": files });
         self.connection.call("input.setFiles", params, deadline).map(|_| true)
     }
 
     fn choose_files(&mut self, files: Option<Vec<PathBuf>>, deadline: Deadline) -> Result<()> {
+        let files = files.map(|files| self.hand_over(&files, deadline)).transpose()?;
         if files.is_some() {
             self.subscribe(&["input.fileDialogOpened"], deadline)?;
         }

@@ -8,4 +8,4 @@ mod interception;
 mod operations;
 mod session;
 
-pub(crate) use session::{Connection, Session};
+pub(crate) use session::{Connection, Files, Session};

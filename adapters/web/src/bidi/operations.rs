@@ -5,7 +5,7 @@ use uiproof_core::text::quote;
 use uiproof_core::{Code, Deadline, Error, Operation, Result};
 
 use super::events::SessionState;
-use super::session::Session;
+use super::session::{Files, Session};
 use crate::connection::{Reply, no_answer, text};
 use crate::driver::{DOWNLOAD_START_TIMEOUT, Prelude, no_download, not_loaded};
 use crate::state::Cookie;
@@ -15,7 +15,7 @@ impl Session {
         use Operation::*;
         match operation {
             Evaluate(script) => return self.run(script, deadline),
-            Download => return self.need_files("downloading").and_then(|()| self.await_download(deadline)),
+            Download => return self.await_download(deadline),
             Goto(url) => self.goto(url, deadline)?,
             Reload => {
                 let reply = self.navigate("browsingContext.reload", json!({ "wait": "none" }), deadline)?;
@@ -28,12 +28,7 @@ impl Session {
                 self.with_state(|state| state.chosen.clone_from(id));
                 self.call_tab("browsingContext.activate", json!({}), deadline)?;
             }
-            CloseWindow => {
-                let id = self.current()?;
-                self.connection.call("browsingContext.close", json!({ "context": id }), deadline)?;
-                self.wait(deadline, |state| (!state.tabs.contains(&id)).then_some(()))?
-                    .ok_or_else(|| no_answer("closing a tab"))?;
-            }
+            CloseWindow => self.close_tab(&self.current()?, deadline)?,
             Answer { accept, text } => self.answer(*accept, text.as_ref(), deadline)?,
             Resize { width, height } => self.resize((*width, *height), deadline)?,
             SetPermission { name, granted } => {
@@ -95,12 +90,18 @@ impl Session {
         self.wait(deadline, closed)?.ok_or_else(|| no_answer("closing a dialog"))
     }
 
-    fn await_download(&self, deadline: Deadline) -> Result<Value> {
+    fn await_download(&mut self, deadline: Deadline) -> Result<Value> {
+        if let Files::Remote(remote) = &self.files {
+            remote.require_downloads()?;
+        }
         let begun = |state: &mut SessionState| (state.downloading.len() + state.downloaded.len() > 0).then_some(());
         self.wait(deadline.capped(DOWNLOAD_START_TIMEOUT), begun)?.ok_or_else(|| no_download("none after 5s"))?;
         let ended = self.wait(deadline, |state| state.downloaded.pop_front())?;
         match ended.ok_or_else(|| no_answer("the download is still running"))? {
-            (name, Some(path)) => Ok(json!({ "name": name, "path": path })),
+            (name, Some(path)) => match &mut self.files {
+                Files::Local(_) => Ok(json!({ "name": name, "path": path })),
+                Files::Remote(remote) => Ok(json!({ "name": name, "path": remote.fetch(&path, deadline)? })),
+            },
             (name, None) => Err(no_download(format!("{} broken off", quote(&name)))),
         }
     }

@@ -1,17 +1,17 @@
 //! One session over BiDi: a fresh user context in a browser that it has to itself, and the ways to send commands.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use uiproof_core::{Deadline, Error, MAX_BODY_BYTES, Result};
+use uiproof_core::{Deadline, MAX_BODY_BYTES, Result};
 
 use super::events::{Frame, LEAVING, SessionState};
 use crate::actions::standard_call;
 use crate::connection::{BROWSER, Reply, no_answer, text};
-use crate::driver::{Realm, no_tab, protocol_error, script_threw};
+use crate::driver::{Realm, RemoteFiles, no_tab, protocol_error, script_threw};
 use crate::opening::Wanted;
 use crate::script::Scripts;
 
@@ -20,12 +20,19 @@ pub(crate) type Connection = crate::connection::Connection<SessionState>;
 /// The name of the isolated world.
 const SANDBOX: &str = "uiproof";
 
+/// Where the browser's files are.
+pub(crate) enum Files {
+    /// On this machine, with downloads in this folder.
+    Local(PathBuf),
+    #[cfg_attr(not(feature = "webdriver"), allow(dead_code, reason = "only a remote browser has it"))]
+    Remote(Box<dyn RemoteFiles>),
+}
+
 pub(crate) struct Session {
     pub(super) connection: Arc<Connection>,
     pub(super) user: String,
     pub(super) scripts: Scripts,
-    /// Whether the browser runs on this machine, and so can read and write our files.
-    local: bool,
+    pub(super) files: Files,
     /// The commands that leave the browser as it was.
     undo: Vec<(&'static str, Value)>,
     /// The phases in which requests are paused.
@@ -37,25 +44,31 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// Opens a user context with one blank tab. A browser on this machine has a folder for `downloads`.
+    /// Opens a user context with one blank tab.
     pub fn open(
         connection: Arc<Connection>,
         release: impl FnOnce(bool) + Send + 'static,
         wanted: &Wanted<'_>,
-        downloads: Option<&Path>,
+        files: Files,
     ) -> Result<Session> {
         let Wanted { app, scripts, launch, size, deadline } = *wanted;
-        let options = if app.accept_invalid_certs { json!({ "acceptInsecureCerts": true }) } else { json!({}) };
-        let created = connection.call("browser.createUserContext", options, deadline)?;
-        let user = text(&created["userContext"]).to_owned();
+        // A grid collects the downloads of the default user context only. Its browser is new, so that one is clean too.
+        let (user, undo, first_tabs) = if matches!(&files, Files::Remote(remote) if remote.require_downloads().is_ok())
+        {
+            let tree = connection.call("browsingContext.getTree", json!({ "maxDepth": 0 }), deadline)?;
+            ("default".to_owned(), Vec::new(), tree["contexts"].as_array().cloned().unwrap_or_default())
+        } else {
+            let options = if app.accept_invalid_certs { json!({ "acceptInsecureCerts": true }) } else { json!({}) };
+            let created = connection.call("browser.createUserContext", options, deadline)?;
+            (text(&created["userContext"]).to_owned(), vec![("browser.removeUserContext", created)], Vec::new())
+        };
         connection.with(|state| *state = SessionState::new(&user, scripts, launch.domains.clone()));
-        let undo = vec![("browser.removeUserContext", json!({ "userContext": user }))];
-        let (scripts, local) = (scripts.clone(), downloads.is_some());
+        let scripts = scripts.clone();
         let mut session = Session {
             connection,
             user,
             scripts,
-            local,
+            files,
             undo,
             intercepted: Vec::new(),
             preludes: Vec::new(),
@@ -70,7 +83,7 @@ impl Session {
         if launch.domains.is_some() {
             session.pause_requests("beforeRequestSent", deadline)?;
         }
-        if local {
+        if session.is_local() {
             // Firefox would ask a person for the password, and never load the page.
             session.pause_requests("authRequired", deadline)?;
         }
@@ -81,13 +94,20 @@ impl Session {
         if let Some(zone) = &launch.time_zone {
             session.call_user("emulation.setTimezoneOverride", json!({ "timezone": zone }), deadline)?;
         }
-        if let Some(folder) = downloads {
+        if let Files::Local(folder) = &session.files {
             let saving = json!({ "downloadBehavior": { "type": "allowed", "destinationFolder": folder } });
             // An older browser saves where its profile says.
             drop(session.call_user("browser.setDownloadBehavior", saving, deadline));
         }
         session.open_tab(deadline)?;
+        first_tabs.iter().try_for_each(|tab| session.close_tab(text(&tab["context"]), deadline))?;
         Ok(session)
+    }
+
+    pub(super) fn close_tab(&self, id: &str, deadline: Deadline) -> Result<()> {
+        self.connection.call("browsingContext.close", json!({ "context": id }), deadline)?;
+        self.wait(deadline, |state| state.tabs.iter().all(|tab| tab != id).then_some(()))?
+            .ok_or_else(|| no_answer("closing a tab"))
     }
 
     pub(super) fn subscribe(&mut self, events: &[&str], deadline: Deadline) -> Result<()> {
@@ -247,8 +267,16 @@ impl Session {
         })
     }
 
-    pub(super) fn need_files(&self, what: &str) -> Result<()> {
-        if self.local { Ok(()) } else { Err(Error::unsupported(format!("{what} in a remote browser"))) }
+    fn is_local(&self) -> bool {
+        matches!(self.files, Files::Local(_))
+    }
+
+    /// The paths at which the browser can read these files.
+    pub(super) fn hand_over(&self, files: &[PathBuf], deadline: Deadline) -> Result<Vec<PathBuf>> {
+        match &self.files {
+            Files::Local(_) => Ok(files.to_vec()),
+            Files::Remote(remote) => remote.send(files, deadline),
+        }
     }
 }
 
@@ -265,7 +293,7 @@ fn to_json(remote: &Value) -> Value {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let deadline = Deadline::after(Duration::from_secs(if self.local { 10 } else { 0 }));
+        let deadline = Deadline::after(Duration::from_secs(if self.is_local() { 10 } else { 0 }));
         let clean = self.undo.drain(..).all(|(method, params)| self.connection.call(method, params, deadline).is_ok());
         self.with_state(std::mem::take);
         self.release.take().into_iter().for_each(|release| release(clean));

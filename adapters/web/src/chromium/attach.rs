@@ -108,9 +108,14 @@ fn take_over(url: &str, owned: Owned, screen: Screen, wanted: &Wanted<'_>) -> Re
         std::thread::sleep(POLL_INTERVAL);
     };
     let [id, tab] = ["browserContextId", "targetId"].map(|key| window[key].as_str().unwrap_or_default().to_owned());
+    let is_older = super::older::is_older(&connection, deadline)?;
+    let context = Context { is_older, ..Context::new(wanted.scripts, Conditions::new(screen, wanted)) };
     let browser = Arc::new(Browser { connection, product: product.clone(), borrowed: true, owned });
-    let mut session = Session::new(browser, id, Context::new(wanted.scripts, Conditions::new(screen, wanted)), None);
+    let mut session = Session::new(browser, id, context, None);
     session.browser.connection.call("Target.setAutoAttach", auto_attach(), deadline)?;
+    if is_older {
+        session.start_scripts(deadline)?;
+    }
     session.await_tab(&tab, deadline)?;
     session.prepare(deadline)?;
     Ok(Opened::new(session, product, SHELL_OBSERVES))

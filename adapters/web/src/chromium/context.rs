@@ -92,6 +92,8 @@ impl Conditions {
 pub(super) struct Context {
     pub scripts: Scripts,
     pub conditions: Conditions,
+    /// Whether the browser lacks some of what the scripts need.
+    pub is_older: bool,
     pub attached: HashMap<String, Attached>,
     /// In the order of opening.
     pub tabs: Vec<TabState>,
@@ -124,6 +126,7 @@ impl Context {
         Context {
             scripts: scripts.clone(),
             conditions,
+            is_older: false,
             attached: HashMap::new(),
             tabs: Vec::new(),
             chosen: String::new(),
@@ -248,6 +251,11 @@ impl Context {
         ("Network.emulateNetworkConditions", params)
     }
 
+    pub fn page_script(&self) -> String {
+        let first = if self.is_older { super::older::fill_gaps() } else { String::new() };
+        first + &self.scripts.page_script(&format!("message => {POST}(message)"))
+    }
+
     /// Prepares a target that has just been attached and has not run yet.
     pub fn set_up(&mut self, outbox: &mut Outbox, session: &str, kind: &str) {
         let mut commands = vec![
@@ -259,7 +267,7 @@ impl Context {
         ];
         if matches!(kind, "page" | "iframe") {
             let script = |source: &str| json!({ "source": source, "runImmediately": true });
-            let mut page_script = script(&self.scripts.page_script(&format!("message => {POST}(message)")));
+            let mut page_script = script(&self.page_script());
             page_script["worldName"] = WORLD.into();
             commands.extend([
                 ("Page.enable", json!({})),

@@ -11,6 +11,7 @@ mod input;
 mod interception;
 mod launch;
 mod mac_keys;
+mod older;
 mod open;
 mod operations;
 mod session;

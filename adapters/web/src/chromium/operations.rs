@@ -91,6 +91,13 @@ impl Session {
     }
 
     fn goto(&self, url: &str, deadline: Deadline) -> Result<()> {
+        // An app may have put its own page there directly, and refuse to load it by its address.
+        if self.browser.borrowed && !url.starts_with("http") {
+            let shown = json!({ "targetId": self.current_tab()?.id });
+            if self.browser.connection.call("Target.getTargetInfo", shown, deadline)?["targetInfo"]["url"] == url {
+                return self.navigate("Page.reload", json!({}), deadline).map(drop);
+            }
+        }
         let reply = self.navigate("Page.navigate", json!({ "url": url }), deadline)?;
         // A download, or an error status with no page, is an answer all the same.
         let cause = reply["errorText"].as_str();

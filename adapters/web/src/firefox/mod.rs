@@ -10,7 +10,7 @@ use serde_json::json;
 use uiproof_core::{Code, Deadline, Error, Result, Theme, locked};
 use uiproof_support::{Process, Scratch, TEMP_VARIABLE};
 
-use crate::bidi::{Connection, Session};
+use crate::bidi::{Connection, Files, Session};
 use crate::opening::{BIDI_OBSERVES, Opened, Wanted};
 use crate::program::{Package, announced_url, did_not_start, find, need_display, on_windows};
 
@@ -55,7 +55,7 @@ pub(crate) fn open(wanted: &Wanted<'_>) -> Result<Opened> {
     drop(std::fs::remove_dir_all(&downloads));
     std::fs::create_dir(&downloads).map_err(unwritable)?;
     let release = move |clean: bool| locked(&IDLE).extend(clean.then_some(browser));
-    Ok(Opened::new(Session::open(connection, release, wanted, Some(&downloads))?, product, BIDI_OBSERVES))
+    Ok(Opened::new(Session::open(connection, release, wanted, Files::Local(downloads))?, product, BIDI_OBSERVES))
 }
 
 /// Firefox writes to the home folder even when it is given a profile. If it cannot, it waits on a dialog that nobody sees,

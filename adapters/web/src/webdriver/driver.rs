@@ -9,7 +9,7 @@ use uiproof_support::webdriver::{Fault, element_id};
 
 use super::session::{MIN_TIMEOUT, POLL_INTERVAL, Session, State};
 use crate::actions::{Step, standard_call, steps};
-use crate::driver::{Driver, Input, Realm, Signal, Tab};
+use crate::driver::{Driver, Input, Realm, RemoteFiles, Signal, Tab};
 
 /// WebKitGTK takes a press within this time of the last, and at its place, for more of the same click.
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(550);
@@ -121,13 +121,11 @@ impl Driver for Session {
     }
 
     fn set_files(&mut self, realm: &Realm, expression: &str, files: &[PathBuf], deadline: Deadline) -> Result<bool> {
-        if !self.local {
-            return Err(Error::unsupported("uploading in a remote browser"));
-        }
         let Some(path) = self.path_of(realm) else { return Ok(false) };
         self.enter(&path, deadline)?;
         let field = self.remote.execute(&format!("return {expression}"), json!([]), deadline)?;
         let Some(field) = element_id(&field) else { return Ok(false) };
+        let files = self.grid.as_ref().map_or(Ok(files.to_vec()), |grid| grid.send(files, deadline))?;
         let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
         let sent = self.post(&format!("/element/{field}/value"), json!({ "text": files.join("\n") }), deadline);
         sent.map(|_| true).map_err(Fault::of_input)

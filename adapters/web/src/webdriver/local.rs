@@ -53,7 +53,7 @@ fn finish(
 ) -> Result<Opened> {
     let product = product(&session);
     let observes = if traffic.is_some() { WEBKIT_OBSERVES } else { CLASSIC_OBSERVES };
-    let mut session = Session::open(session, owned, true, wanted)?;
+    let mut session = Session::open(session.into(), owned, None, wanted)?;
     session.traffic = traffic.unwrap_or_default();
     Ok(Opened::new(session, product, observes))
 }

@@ -3,6 +3,7 @@
 mod display;
 mod driver;
 mod embedding;
+mod grid_files;
 mod injecting_proxy;
 mod local;
 mod operations;

@@ -12,6 +12,9 @@ use crate::driver::not_loaded;
 impl Session {
     pub(super) fn carry_out(&mut self, operation: &Operation, deadline: Deadline) -> Result<Value> {
         use Operation::*;
+        if let (Download, Some(grid)) = (operation, &mut self.grid) {
+            return grid.await_download(deadline);
+        }
         match operation {
             Evaluate(script) => return self.run(script, deadline),
             Goto(url) => self.goto(url, deadline)?,

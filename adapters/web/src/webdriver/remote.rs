@@ -1,11 +1,14 @@
 //! A browser on a grid or in a cloud. Its address and credentials come only from the environment.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use uiproof_core::address::Url;
 use uiproof_core::{Code, Deadline, Error, Result};
 use uiproof_support::webdriver::{self, Client, Fault};
 
+use super::grid_files::GridFiles;
 use super::session::{Session, capabilities, product};
 use crate::bidi;
 use crate::opening::{BIDI_OBSERVES, CLASSIC_OBSERVES, Opened, REMOTE_URL, Wanted};
@@ -22,21 +25,35 @@ pub(crate) fn open_remote(wanted: &Wanted<'_>) -> Result<Opened> {
         Error::new(Code::DeviceUnavailable, format!("{REMOTE_URL} is not set"))
             .hint("set it to the address of a WebDriver server, such as http://127.0.0.1:4444")
     })?;
-    let asked = read_capabilities(&std::env::var(CAPABILITIES).unwrap_or_default())?;
-    let session = queue(Client::new(&url)?, capabilities(asked), wanted.deadline)?;
+    let mut asked = read_capabilities(&std::env::var(CAPABILITIES).unwrap_or_default())?;
+    if wanted.app.accept_invalid_certs {
+        asked["acceptInsecureCerts"] = true.into();
+    }
+    let session = Arc::new(queue(Client::new(&url)?, capabilities(asked), wanted.deadline)?);
+    let files = GridFiles::new(session.clone());
     let product = product(&session);
     // A server may name a socket that cannot be reached from here, or a `wss://` one in a build without TLS.
-    let socket = session.capabilities()[SOCKET].as_str();
-    let reach = wanted.deadline.capped(Duration::from_secs(10));
-    let connection = socket.and_then(|url| bidi::Connection::open(url, reach).ok());
+    let named = session.capabilities()[SOCKET].as_str();
+    let sockets = named.and_then(|named| through_hub(named, session.client().url())).into_iter();
+    let reach = |url: String| bidi::Connection::open(&url, wanted.deadline.capped(Duration::from_secs(10))).ok();
+    let connection = sockets.chain(named.map(str::to_owned)).find_map(reach);
     // Some browsers offer BiDi but lack the commands that we need.
     let is_usable = |it: &bidi::Connection| it.call("browser.getUserContexts", json!({}), wanted.deadline).is_ok();
     match connection.filter(|connection| is_usable(connection)) {
         Some(connection) => {
-            Ok(Opened::new(bidi::Session::open(connection, |_| drop(session), wanted, None)?, product, BIDI_OBSERVES))
+            let files = bidi::Files::Remote(Box::new(files));
+            Ok(Opened::new(bidi::Session::open(connection, |_| drop(session), wanted, files)?, product, BIDI_OBSERVES))
         }
-        None => Ok(Opened::new(Session::open(session, (), false, wanted)?, product, CLASSIC_OBSERVES)),
+        None => Ok(Opened::new(Session::open(session, (), Some(files), wanted)?, product, CLASSIC_OBSERVES)),
     }
+}
+
+/// The socket of a Selenium Grid session, at the hub's address as we know it. A node only guesses that address unless it
+/// is told, and behind a container's port or a proxy the guess is wrong.
+fn through_hub(named: &str, hub: &str) -> Option<String> {
+    let (named, hub) = (Url::parse(named).ok()?, Url::parse(hub).ok()?);
+    let scheme = if hub.scheme() == "https" { "wss" } else { "ws" };
+    named.path().ends_with("/se/bidi").then(|| format!("{scheme}://{}{}", hub.authority(), named.path()))
 }
 
 fn read_capabilities(text: &str) -> Result<Value> {

@@ -1,6 +1,7 @@
 //! One session over plain WebDriver. That protocol has no events, so each document keeps its messages until they are collected.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
@@ -10,6 +11,7 @@ use uiproof_core::{Deadline, Error, Event, Point, Result};
 use uiproof_support::webdriver::{self, Reply};
 
 use super::embedding::embedding;
+use super::grid_files::GridFiles;
 use super::traffic::Traffic;
 use crate::driver::{Dialog, Realm, Signal, crashed, no_tab, protocol_error};
 use crate::opening::Wanted;
@@ -46,10 +48,10 @@ pub(super) struct State {
 }
 
 pub(super) struct Session {
-    pub remote: webdriver::Session,
+    pub remote: Arc<webdriver::Session>,
     pub scripts: Scripts,
-    /// Whether the browser runs on this machine, and so can read our files.
-    pub local: bool,
+    /// For a browser on another machine, which cannot read our files.
+    pub grid: Option<GridFiles>,
     pub tab: String,
     /// The frame that commands go to, by its index at each level, if that is known.
     pub inside: Option<Vec<usize>>,
@@ -72,16 +74,16 @@ pub(super) struct Session {
 
 impl Session {
     pub fn open(
-        remote: webdriver::Session,
+        remote: Arc<webdriver::Session>,
         owned: impl Send + 'static,
-        local: bool,
+        grid: Option<GridFiles>,
         wanted: &Wanted<'_>,
     ) -> Result<Self> {
         let deadline = wanted.deadline;
         let mut session = Session {
             remote,
             scripts: wanted.scripts.clone(),
-            local,
+            grid,
             tab: String::new(),
             inside: None,
             documents: HashMap::new(),

@@ -6,5 +6,7 @@ mod features;
 mod grid;
 mod kit;
 mod launch;
+mod qt_web_engine;
 mod remote;
+mod selenium;
 mod shells;

@@ -64,7 +64,7 @@ fn classic_webdriver_is_enough() {
 }
 
 /// Plays the gauntlet's runs of `cases` on the grid. `browser` is its name in docs/browsers.md.
-fn gauntlet(browser: &str, cases: &[&str]) {
+pub fn gauntlet(browser: &str, cases: &[&str]) {
     let runs: Vec<_> = uiproof_tests_web::runs().into_iter().filter(|run| cases.contains(&run.case.as_str())).collect();
     assert!(runs.len() >= cases.len(), "{cases:?} are not all cases");
     std::thread::scope(|scope| {
