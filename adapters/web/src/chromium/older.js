@@ -13,7 +13,7 @@ const skipsChild = (parent, child) => getComputedStyle(parent).contentVisibility
 export function fillGaps() {
   const { getClientRects, matches } = Element.prototype;
 
-  Element.prototype.checkVisibility = function (options = {}) {
+  Element.prototype.checkVisibility = function (/** @type {CheckVisibilityOptions} */ options = {}) {
     if (!getClientRects.call(this).length) return false;
     if (options.visibilityProperty && getComputedStyle(this).visibility !== 'visible') return false;
     for (let up = /** @type {Element | null} */ (this); up;) {
