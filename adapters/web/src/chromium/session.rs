@@ -133,13 +133,6 @@ impl Session {
             json!({ "expression": expression, "contextId": id, "returnByValue": by_value, "awaitPromise": true });
         match self.call_document(session, "Runtime.evaluate", params, deadline)? {
             Some(reply) if reply["exceptionDetails"].is_object() => {
-                // An older browser goes on with a script whose document has gone, without the DOM's classes.
-                let probe = json!({ "expression": "0", "contextId": id });
-                if self.with_context(|context| context.is_older)?
-                    && self.call_document(session, "Runtime.evaluate", probe, deadline)?.is_none()
-                {
-                    return Ok(None);
-                }
                 Err(protocol_error(thrown(&reply["exceptionDetails"])))
             }
             reply => Ok(reply.map(|mut reply| (session, reply["result"].take()))),
