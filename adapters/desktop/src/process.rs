@@ -76,7 +76,7 @@ fn signal(status: ExitStatus) -> Option<i32> {
     status.code().filter(|code| *code < 0)
 }
 
-fn ending(status: ExitStatus) -> String {
+pub(crate) fn ending(status: ExitStatus) -> String {
     match signal(status) {
         Some(exception) if cfg!(windows) => format!("was ended by exception {exception:#x}"),
         Some(6) => "aborted (signal 6)".into(),

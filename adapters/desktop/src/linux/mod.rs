@@ -16,6 +16,7 @@ mod desktop;
 mod details;
 mod device;
 mod display;
+mod endings;
 mod input;
 mod layout;
 mod listener;

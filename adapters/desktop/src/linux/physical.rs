@@ -166,7 +166,7 @@ fn is_focus_unreported(aim: Aim<'_>) -> Result<bool> {
     let items = aim.app_tree.subtree(window.at).into_iter().map(|at| &aim.app_tree.items[at]);
     let calls = Vec::from_iter(items.filter(|item| item.unseen.is_none()).map(|item| item.object.get_states()));
     let replies = aim.app.send_all(&calls, aim.deadline)?;
-    Ok(!replies.iter().filter_map(States::read).any(|states| states.has(State::Focused)))
+    Ok(replies.iter().all(|reply| States::read(reply).is_some_and(|states| !states.has(State::Focused))))
 }
 
 /// Moves the pointer onto the target, and checks that the target has not changed or moved.

@@ -18,6 +18,7 @@ use super::atspi::ACCESSIBLE;
 use super::connection::{self, AppConnection};
 use super::desktop::Desktop;
 use super::display::{Display, Frame, wait_for};
+use super::endings::Endings;
 use super::input::Input;
 use super::tree::AppTree;
 use super::{actions, clipboard, physical, scrolling, translate};
@@ -42,6 +43,7 @@ pub(super) struct Session {
     setup: Setup,
     apps: Apps,
     running: Option<AppProcess>,
+    endings: Endings,
     /// The time of the input after which the app's events did not come to rest.
     restless_after: Option<Instant>,
     pending: Vec<Event>,
@@ -68,6 +70,7 @@ impl Session {
             setup,
             apps: Apps::new(desktop.accessibility_address(deadline)?, deadline)?,
             running: None,
+            endings: Endings::default(),
             restless_after: None,
             pending: Vec::new(),
             clipboard: None,
@@ -119,6 +122,7 @@ impl Session {
             running.process.stop(Duration::from_secs(1));
         }
         self.apps.forget_all();
+        self.endings = Endings::default();
     }
 
     fn launch(&mut self, start: Option<&str>, deadline: Deadline) -> Result<()> {
@@ -215,7 +219,21 @@ impl Session {
             return Err(not_running());
         }
         let display = self.input.as_ref().ok().map(|input| &input.display);
-        self.apps.snapshot(display, &|frame| is_ours(frame.pid), scope, deadline)
+        let tree = self.apps.snapshot(display, &|frame| is_ours(frame.pid), scope, deadline);
+        self.check_endings(deadline).and(tree)
+    }
+
+    /// An error if a process that the command started has ended badly. The command's own status comes first.
+    fn check_endings(&mut self, deadline: Deadline) -> Result<()> {
+        let Some(command) = self.running.as_ref().map(|running| running.process.id()) else { return Ok(()) };
+        let with_windows = self.apps.all().iter().filter(|followed| !followed.tree.windows.is_empty());
+        let showing = Vec::from_iter(with_windows.map(|followed| followed.app.pid).filter(|pid| *pid != command));
+        self.endings.check(&showing, |pid| self.apps.has(pid), deadline).map_err(|ending| {
+            match self.explain(Error::new(Code::ConnectionLost, "")) {
+                cause if cause.code == Code::AppCrashed || self.check_display().is_err() => cause,
+                _ => ending,
+            }
+        })
     }
 
     /// Replaces a broken connection's error with its cause, such as a crash, where that can be found out.

@@ -112,7 +112,7 @@ fn a_message_of_100_ms_is_caught() {
 }
 
 #[test]
-#[ignore = "needs Xvfb and zenity; scripts/test runs it"]
+#[ignore = "needs Xvfb, zenity and Linux 6.15; scripts/test runs it"]
 fn a_session_follows_the_processes_of_a_launcher() {
     let script = "zenity --info --text=First --ok-label=Next && { zenity --info --text=Aside --ok-label=Hide & \
                   exec zenity --question --text=Second; }";
@@ -124,6 +124,21 @@ fn a_session_follows_the_processes_of_a_launcher() {
         app.ensure(text("Aside"), Claim::Gone)?;
         app.ensure(text("First"), Claim::Gone)
     });
+}
+
+#[test]
+#[ignore = "needs Xvfb, zenity and Linux 6.15; scripts/test runs it"]
+fn a_launcher_that_goes_on_hides_no_crash() {
+    let crashing = format!("/usr/bin/python3 '{}/reference/gtk.py' 3 traps", env!("CARGO_MANIFEST_DIR"));
+    for (first, control, code, words) in [
+        (crashing.as_str(), "Crash", Code::AppCrashed, "signal 6"),
+        ("zenity --question --cancel-label=Refuse", "Refuse", Code::AppUnavailable, "status 1"),
+    ] {
+        let script = format!("{first}; zenity --info --text=Second");
+        let mut app = launched(&App::running(script), Duration::from_secs(10)).unwrap();
+        let error = app.click(button(control)).and_then(|()| app.ensure(text("Second"), Claim::Visible)).unwrap_err();
+        assert!(error.code == code && error.message.contains(words), "{error}");
+    }
 }
 
 #[test]
