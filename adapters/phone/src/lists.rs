@@ -11,7 +11,7 @@ pub enum LeftOut {
     /// All that is scrolled out, as on Android, which calls an area scrollable only while it has more.
     #[default]
     Offscreen,
-    /// The cells that a table or collection has not made yet, as on iOS, which calls each of them scrollable.
+    /// The rows that have not been made yet, as on iOS, which calls an area scrollable even if all of it fits.
     UnmadeCells,
 }
 
@@ -22,7 +22,8 @@ pub(crate) fn mark(nodes: &mut [Node], shape: &Snapshot, left_out: LeftOut) {
             && match left_out {
                 // A drop-down, a slider and a long field scroll too, through their own value.
                 LeftOut::Offscreen => !nodes[at].editable && !matches!(nodes[at].role, Role::Combobox | Role::Slider),
-                LeftOut::UnmadeCells => nodes[at].role == Role::List && overflows(nodes, shape, at),
+                LeftOut::UnmadeCells if nodes[at].role == Role::List => overflows(nodes, shape, at),
+                LeftOut::UnmadeCells => spills(nodes, shape, at),
             };
         if has_more {
             let present = shape.children(at).filter(|row| nodes[*row].role != Role::ScrollBar).count();
@@ -41,5 +42,17 @@ fn overflows(nodes: &[Node], shape: &Snapshot, list: usize) -> bool {
             sideways || cell.y < area.y || cell.bottom() > area.bottom() - ROW_GAP
         }
         _ => false,
+    })
+}
+
+/// Whether a scroll view holds more than it shows. Nothing tells a plain one from React Native's or SwiftUI's lazy lists.
+fn spills(nodes: &[Node], shape: &Snapshot, view: usize) -> bool {
+    let Some(area) = nodes[view].bounds else { return true };
+    let content = nodes[shape.descendants(view)].iter().filter(|node| node.role != Role::ScrollBar);
+    content.filter_map(|node| node.bounds).filter(|own| !own.is_empty()).any(|own| {
+        own.x < area.x - 1.0
+            || own.y < area.y - 1.0
+            || own.right() > area.right() + 1.0
+            || own.bottom() > area.bottom() + 1.0
     })
 }

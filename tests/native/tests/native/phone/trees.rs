@@ -176,12 +176,12 @@ fn a_list_that_may_have_more_rows_says_so() {
     {
         assert_eq!(has_more(android(&format!("<node class='{node}'><node class='View'/></node>"))), expected, "{node}");
     }
-    // A scroll view has all of its content.
     for (kind, y, expected) in [
         ("CollectionView", 100, false),
         ("CollectionView", 750, true),
         ("Table", -10, true),
-        ("ScrollView", 900, false),
+        ("ScrollView", 750, false),
+        ("ScrollView", 900, true),
     ] {
         let list = element(kind, "", [0, 800], json!([element("Cell", "", [y, 44], Value::Null)]));
         assert_eq!(has_more(ios(json!([list]))), expected, "{kind} at {y}");
