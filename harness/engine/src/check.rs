@@ -182,9 +182,16 @@ impl Checker<'_, '_> {
             never::start(observer, event, self.draft.source.clone())?;
             observer.watches.active.last_mut().into_iter().for_each(|watch| watch.ends_with_action = true);
         }
-        let is_about_screen =
-            !judge::is_about_events(condition) && !matches!(condition.positive(), Condition::Holds(_));
-        if *clause != Clause::Ensure || !is_about_screen || !settled.pending.iter().any(may_change_screen) {
+        if *clause != Clause::Ensure
+            || judge::is_about_events(condition)
+            || !settled.pending.iter().any(may_change_screen)
+        {
+            return Ok(());
+        }
+        if let Condition::Holds(_) = condition.positive() {
+            if let Condition::Not(_) = condition {
+                observer.rechecks.add_denial(condition, self.draft.source.clone());
+            }
             return Ok(());
         }
         let (shown, held_after) = (Shown::new(condition, &settled.snapshot, scope), observer.rechecks.count());

@@ -55,7 +55,8 @@ fn skip_to_horizon(observer: &mut Observer) -> Result<Settled> {
     observer.watch(None)?;
     let absence = !observer.watches.active.is_empty() || observer.rechecks.has_absence();
     let patience = observer.settings.check_time.max(observer.rechecks.patience());
-    // Time that really passes is not taken from the horizon, or a slow machine would skip less. It has its own limit.
+    // Time that really passes is not taken from the horizon, or a slow machine would skip less. It has its own limit, by
+    // which each timer that was due within the horizon has run by itself.
     let real_horizon = Deadline::after(HORIZON.max(patience));
     let wait = |observer: &mut Observer, purpose| {
         settle::wait(observer, &Scope::default(), Deadline::after(patience), purpose)

@@ -38,6 +38,13 @@ struct Recheck {
     was_wrong: Option<Error>,
 }
 
+struct Denial {
+    condition: Condition,
+    source: Option<Source>,
+    /// The first thing that the app has written since.
+    overtaken_by: Option<String>,
+}
+
 /// How a check stands that no longer holds.
 struct Broken {
     lapse: Lapse,
@@ -56,6 +63,8 @@ struct Broken {
 #[derive(Default)]
 pub(crate) struct Rechecks {
     checks: Vec<Recheck>,
+    /// The closures that said no. They cannot be asked again, and what the app writes later may make them wrong.
+    denials: Vec<Denial>,
     last: Option<Numbered>,
     /// The last timer, if answers have followed it.
     last_timer: Option<Numbered>,
@@ -68,7 +77,7 @@ pub(crate) struct Rechecks {
 
 impl Rechecks {
     pub fn is_empty(&self) -> bool {
-        self.checks.is_empty()
+        self.checks.is_empty() && self.denials.is_empty()
     }
 
     pub fn has_absence(&self) -> bool {
@@ -93,6 +102,7 @@ impl Rechecks {
     /// Forgets the checks, as an action may rightly change what they were about.
     pub fn clear(&mut self) {
         self.checks.clear();
+        self.denials.clear();
         self.before_action = self.count();
     }
 
@@ -119,9 +129,16 @@ impl Rechecks {
         });
     }
 
+    /// Notes a `holds(..).not()` that has held.
+    pub fn add_denial(&mut self, condition: &Condition, source: Option<Source>) {
+        self.denials.retain(|denial| denial.condition != *condition);
+        self.denials.push(Denial { condition: condition.clone(), source, overtaken_by: None });
+    }
+
     /// Drops the checks whose end the contract has itself asked for, with a later check that holds on `tree`: one about
     /// the same element, or one that `waited` for the very change that ended them.
     pub fn supersede(&mut self, later: &Condition, tree: &Snapshot, waited: bool) {
+        self.denials.retain(|denial| denial.condition.positive() != later);
         let last_event = self.last_event;
         self.checks.retain(|check| {
             let has_lapsed = check.broken.is_some() || check.was_wrong.is_some();
@@ -148,7 +165,10 @@ impl Rechecks {
             }
         }
         self.last_event = if trigger.kind == TriggerKind::Tick { self.last_event } else { number };
+        let may_have_written = trigger.kind == TriggerKind::Answer && !trigger.what.contains("GET ");
         self.last = Some((number, trigger));
+        let cause = self.last_cause().filter(|_| may_have_written);
+        self.denials.iter_mut().for_each(|denial| denial.overtaken_by = denial.overtaken_by.take().or(cause.clone()));
     }
 
     /// An uncaught error is a failure of whatever the page was handling.
@@ -231,7 +251,13 @@ impl Rechecks {
             let error = if error.code == Code::CheckFailed { error.hint(hint) } else { error };
             Some(Fault::of_run(error.expected(&check.condition), check.source, Some(check.condition.layer())))
         };
-        std::mem::take(&mut self.checks).into_iter().filter_map(fault).collect()
+        let unknown = |Denial { condition, source, overtaken_by }| {
+            let error = Error::new(Code::Unsettled, format!("that it held, but only before {}", overtaken_by?))
+                .hint("let the app finish first with `advance_clock`, or use `expect` if it need only hold for now");
+            Some(Fault::of_run(error.expected(&condition), source, Some(condition.layer())))
+        };
+        let denials = std::mem::take(&mut self.denials).into_iter().filter_map(unknown);
+        std::mem::take(&mut self.checks).into_iter().filter_map(fault).chain(denials).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! `advance_clock`, and what the look-ahead says of a check that it has seen undone.
 
-use uiproof_core::{Code, Verdict};
+use uiproof_core::{Check, Clause, Code, Condition, Verdict};
 
 use crate::kit::Browser;
 
@@ -55,4 +55,20 @@ fn an_undone_check_names_the_timer_and_the_request() {
 fn nothing_more_is_skipped_after_advancing() {
     let lines = ["click 'label=Save'", "advance-clock 2s", "ensure text 'role=status' Saved"];
     assert_eq!(Browser::open("/clock.html").play(lines).verdict, Verdict::Pass);
+}
+
+#[test]
+fn a_closure_that_said_no_is_not_trusted_past_a_later_write() {
+    let not_stored = Condition::Not(Box::new(Condition::Holds("it is stored".into())));
+    let check = Check { clause: Clause::Ensure, condition: not_stored, within: None };
+    for (lines, code) in [
+        ("click label=Store", Some(Code::Unsettled)),
+        ("click label=Store\nadvance-clock 21s", None),
+        ("click label=Fade", None),
+    ] {
+        let mut page = Browser::open("/clock.html");
+        page.run(lines);
+        page.0.holds(&check, None, &mut || false).unwrap();
+        assert_eq!(page.0.finish().error.map(|error| error.code), code, "{lines}");
+    }
 }
