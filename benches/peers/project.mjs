@@ -13,28 +13,32 @@ import { build, memory, ownMemory, peer, run, tools } from './programs.mjs';
 
 /** @returns {Promise<Figure[]>} */
 export async function suite({ index, urlOf, scratch, rounds = 3 }) {
-  const env = { TODOMVC: index, DJANGO: new URL(await urlOf('django')).origin, UIPROOF_CONFIG: path.join(scratch, 'suite.toml') };
-  fs.writeFileSync(env.UIPROOF_CONFIG, `[apps.todomvc.web]\nurl = "${env.TODOMVC}"\n[apps.django.web]\nurl = "${env.DJANGO}"\n`);
+  const env = { FILES: index, DJANGO: new URL(await urlOf('django')).origin, UIPROOF_CONFIG: path.join(scratch, 'suite.toml') };
+  fs.writeFileSync(env.UIPROOF_CONFIG, `[apps.files.web]\nurl = "${env.FILES}"\n[apps.django.web]\nurl = "${env.DJANGO}"\n`);
   const ours = ['cargo', 'test', '-p', 'uiproof-peers-bench', '--test', 'suite'];
   const theirs = [process.execPath, peer.resolve('@playwright/test/cli'), 'test', '--config', tools];
-  const suites = [ours, theirs, [...theirs, '--trace', 'on']];
   const pass = weigh => async command => {
     const ran = await run(command, { env, weigh });
     assert.match(ran.output, /\b20 passed/);
     return weigh ? ran.peak : ran.ms / 1000;
   };
   await run([...ours, '--no-run']);
-  // The weighed runs come first, and so warm up every cache.
-  const peaks = await interleave(suites.slice(0, 2), Math.ceil(rounds / 2), pass(true));
-  const times = await interleave(suites, rounds, pass(false));
-  const rows = ['uiproof, debug build', 'Playwright Test', 'Playwright Test, trace on']
-    .map((name, at) => [name, spread(range(times[at]), ''), peaks[at] ? spread(range(peaks[at]), '') : '']);
-  table('20 tests', ['Runner', 'Seconds', 'Peak MB'], rows);
-  return [
-    { work: 'suite, against Playwright Test', ...ratio(times[1], times[0]), unit: '×', target: 1.4 },
-    { work: 'suite, against Playwright Test with its trace', ...ratio(times[2], times[0]), unit: '×', target: 2 },
-    { work: "suite's peak memory, of Playwright Test's", ...ratio(peaks[0].map(peak => 100 * peak), peaks[1]), unit: '%', target: 55, atMost: true },
-  ];
+  const figures = [];
+  for (const [filter, name] of [['classic', 'suite'], ['components', 'MUI suite']]) {
+    const suites = [[...ours, filter], [...theirs, '--grep', filter], [...theirs, '--grep', filter, '--trace', 'on']];
+    // The weighed runs come first, and so warm up every cache.
+    const peaks = await interleave(suites.slice(0, 2), Math.ceil(rounds / 2), pass(true));
+    const times = await interleave(suites, rounds, pass(false));
+    const rows = ['uiproof, debug build', 'Playwright Test', 'Playwright Test, trace on']
+      .map((runner, at) => [runner, spread(range(times[at]), ''), peaks[at] ? spread(range(peaks[at]), '') : '']);
+    table(`${name} of 20 tests`, ['Runner', 'Seconds', 'Peak MB'], rows);
+    figures.push(
+      { work: `${name}, against Playwright Test`, ...ratio(times[1], times[0]), unit: '×', target: 1.25 },
+      { work: `${name}, against Playwright Test with its trace`, ...ratio(times[2], times[0]), unit: '×', target: 1.9 },
+      { work: `${name}'s peak memory, of Playwright Test's`, ...ratio(peaks[0].map(peak => 100 * peak), peaks[1]), unit: '%', target: 55, atMost: true },
+    );
+  }
+  return figures;
 }
 
 /** @returns {Promise<Figure[]>} */

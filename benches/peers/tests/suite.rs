@@ -1,4 +1,4 @@
-//! Twenty contracts, with the same steps and checks as `suite.spec.mjs` has for Playwright Test.
+//! Two suites of twenty contracts, with the same steps and checks as `suite.spec.mjs` has for Playwright Test.
 
 use uiproof::prelude::*;
 
@@ -13,7 +13,7 @@ macro_rules! ten_times {
 
 ten_times! {
     #[contract(app = "django", start = "/admin/login/?next=/admin/auth/user/")]
-    fn signs_in(app, round) {
+    fn classic_signs_in(app, round) {
         app.fill(textbox("Username:"), "admin");
         app.fill(textbox("Password:"), secret("DJANGO_PASSWORD"));
         app.click(button("Log in"));
@@ -23,8 +23,8 @@ ten_times! {
 }
 
 ten_times! {
-    #[contract(app = "todomvc", start = "/todomvc/examples/react/")]
-    fn completes(app, round) {
+    #[contract(app = "files", start = "/todomvc/examples/react/")]
+    fn classic_completes(app, round) {
         for title in ["Buy milk", "Walk the dog", &format!("Call home {round}")] {
             app.fill(placeholder("What needs to be done?"), title);
             app.press("Enter");
@@ -33,5 +33,27 @@ ten_times! {
         app.ensure(text("2 items left").visible());
         app.click(link("Active"));
         app.ensure(text("Buy milk").gone());
+    }
+}
+
+ten_times! {
+    #[contract(app = "files", start = "/kits/mui.html?widget=dialog")]
+    fn components_renames(app, round) {
+        app.click(button("Rename"));
+        app.fill(textbox("Title"), format!("Plan {round}"));
+        app.click(button("Apply"));
+        app.click(button("Save"));
+        app.ensure(role(Role::Status).text(format!("Saved Plan {round}")));
+    }
+}
+
+ten_times! {
+    #[contract(app = "files", start = "/kits/mui.html?widget=long-select")]
+    fn components_chooses(app, round) {
+        let room = format!("Room {}", 15 * round);
+        app.click(combobox("Room"));
+        app.click(option(room.as_str()));
+        app.click(button("Save"));
+        app.ensure(role(Role::Status).text(format!("Saved {room}")));
     }
 }
