@@ -11,6 +11,7 @@ use crate::App;
 const PAGE_SCRIPT: &[&str] = &[
     include_str!("../js/injected/dom.js"),
     include_str!("../js/injected/aria.js"),
+    include_str!("../js/injected/colours.js"),
     include_str!("../js/injected/space.js"),
     include_str!("../js/injected/layout.js"),
     include_str!("../js/injected/inventory.js"),

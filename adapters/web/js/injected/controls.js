@@ -3,7 +3,7 @@
 import { labelsOf } from './aria.js';
 import { reaches } from './cover.js';
 import { centerOf, hasArea, hitAt, holds, inflated, meet, overlap } from './dom.js';
-import { colourOf } from './doubts.js';
+import { colourOf } from './colours.js';
 import { hasPaint } from './layout.js';
 
 /** @typedef {import('./layout.js').Item} Item */

@@ -2,10 +2,11 @@
 // The order of painting is the browser's own, from its hit test. What that cannot settle is left to doubts.js.
 
 import { describe, labelsOf } from './aria.js';
+import { alphaOf } from './colours.js';
 import { centerOf, contains, encloses, hasArea, hitAt, hitsAt, holds, inflated, overlap, pointsOver } from './dom.js';
 import { effectsOf } from './doubts.js';
 import { isAround } from './layout.js';
-import { alphaOf, sweep } from './space.js';
+import { sweep } from './space.js';
 
 /** @typedef {import('./layout.js').Item} Item */
 

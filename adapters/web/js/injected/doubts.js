@@ -1,6 +1,7 @@
 // Whether the paint of an item is plain: solid colour on solid colour, with nothing else near. Anything else is a doubt,
 // which pictures of the screen then settle. This only has to notice that a style is there, and not what it does.
 
+import { alphaOf, colourOf } from './colours.js';
 import { isHitOn } from './cover.js';
 import { areaOf, centerOf, contains, hasArea, hitAt, inflated, overlap, rectsOf } from './dom.js';
 import { hasPaint, isAround } from './layout.js';
@@ -8,7 +9,6 @@ import { sweep } from './space.js';
 
 /** @typedef {import('./layout.js').Item} Item */
 /** @typedef {import('./dom.js').Box} Box */
-/** @typedef {[number, number, number, number]} Colour Red, green and blue to 255, and alpha to 1. */
 /**
  * Each doubt is a line that names its cause, and may be followed by the style's value.
  * @typedef {{ doubts: string[], cover?: Element, contrast?: number }} Doubts
@@ -38,26 +38,6 @@ export function effectsOf(item) {
     return plain.test(value) ? [] : [`${name} on ${tagOf(item)}\n${value} ${name === 'mask-image' ? item.style.maskPosition + item.style.maskSize : ''}`];
   });
   return item.effects = item.onTop ? own : [...own, ...effectsOf(item.parent)];
-}
-
-/** @type {Map<string, Colour>} */
-const colours = new Map();
-
-/**
- * A computed colour, in whichever space it is written.
- * @param {string} colour
- * @returns {Colour}
- */
-export function colourOf(colour) {
-  const [, ...parts] = /^rgba?\((\d+), (\d+), (\d+)(?:, ([\d.]+))?\)$/.exec(colour) ?? [];
-  if (parts.length) return [Number(parts[0]), Number(parts[1]), Number(parts[2]), Number(parts[3] ?? 1)];
-  if (!colours.has(colour)) {
-    const context = Object.assign(new OffscreenCanvas(1, 1).getContext('2d') ?? new OffscreenCanvasRenderingContext2D(), { fillStyle: colour });
-    context.fillRect(0, 0, 1, 1);
-    const { data } = context.getImageData(0, 0, 1, 1);
-    colours.set(colour, [data[0], data[1], data[2], data[3] / 255]);
-  }
-  return colours.get(colour) ?? [0, 0, 0, 0];
 }
 
 /** @type {(below: number[], layer: [string, number]) => number[]} A colour with another laid over it at some opacity. */
@@ -94,7 +74,7 @@ function groundOf(item, box) {
     }
     if (!up.fill) continue;
     layers.unshift([up.fill, up.opacity]);
-    through *= 1 - colourOf(up.fill)[3] * up.opacity;
+    through *= 1 - alphaOf(up.fill) * up.opacity;
     if (through < 0.05) break;
   }
   const scheme = up ? '' : getComputedStyle(document.documentElement).colorScheme;

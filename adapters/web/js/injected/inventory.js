@@ -3,7 +3,7 @@
 
 import { roleOf } from './aria.js';
 import { forEachNode, isInside, isSourceCode, matches, own, shadowOf } from './dom.js';
-import { alphaOf } from './space.js';
+import { alphaOf } from './colours.js';
 
 /** The attributes that a name can be made of. */
 const NAMING = ['aria-label', 'alt', 'title', 'placeholder', 'aria-placeholder', 'label'];

@@ -2,8 +2,9 @@
 // for, after its ancestors, and a measurement is used for one reading only.
 
 import { generatedText, roleOf, withoutIcons } from './aria.js';
+import { alphaOf } from './colours.js';
 import { NOT_DRAWN, boxOf, childrenOf, contains, generatedNode, hasArea, inflated, matches, overlap, own, parentOf, rangeOver, shadowOf, union } from './dom.js';
-import { alphaOf, isCutAway, pageSpaces, spaceInside, spaceOfPlaced, spaceOfSticky } from './space.js';
+import { isCutAway, pageSpaces, spaceInside, spaceOfPlaced, spaceOfSticky } from './space.js';
 import { generatingElements } from './styles.js';
 
 /** @typedef {import('./dom.js').Box} Box */
@@ -28,8 +29,7 @@ import { generatingElements } from './styles.js';
  * @property {string} pseudo For generated text, its pseudo-element.
  * @property {Item | null} drawnBy For the fallback content of a canvas, that canvas, whose box it takes.
  * @property {boolean} onTop Whether it is in the browser's top layer.
- * @property {string[] | null} effects Filled in when it is needed, as are the next two.
- * @property {boolean | null} holdsFixed
+ * @property {string[] | null} effects Filled in when it is needed, as is the next.
  * @property {Item[] | null} children
  * @property {number} opacity
  * @property {boolean} shown Whether its `visibility` is `visible`.
@@ -120,7 +120,6 @@ export function textItem(parent, source) {
     drawnBy: parent.drawnBy,
     onTop: false,
     effects: null,
-    holdsFixed: null,
     children: null,
     opacity: parent.opacity,
     shown: parent.shown,
@@ -334,7 +333,7 @@ export class Layout {
     const overflows = block && !drawnBy && element !== page.owner && parent !== null
       && (style.overflow !== 'visible' || (!inline && /paint|strict|content/.test(style.contain)));
 
-    let space = placed ? spaceOfPlaced(onTop ? null : parent, position, page) : parent?.inside ?? page.flow;
+    let space = placed ? spaceOfPlaced(element, onTop ? null : parent, position, page) : parent?.inside ?? page.flow;
     const cut = (!boxless && isCutAway(style, placed)) || (!onTop && Boolean(parent?.cut));
     if (position === 'sticky') space = spaceOfSticky(style, box, space);
     const inside = overflows ? spaceInside(element, style, box, space) : space;
@@ -363,7 +362,6 @@ export class Layout {
       drawnBy,
       onTop,
       effects: null,
-      holdsFixed: null,
       children: null,
       opacity,
       shown,

@@ -2,8 +2,9 @@
 // another: what differs is how they are really drawn. The markup is not touched, and everything is put back.
 
 import { describe } from './aria.js';
+import { alphaOf } from './colours.js';
 import { boxOf, centerOf, hasArea, inflated, meet, nextFrame, overlap, own, parentOf, rangeOver, rectsOfPart, union } from './dom.js';
-import { colourOf, isShortened } from './doubts.js';
+import { isShortened } from './doubts.js';
 import { inventory } from './inventory.js';
 import { PICTURES, isUnloaded } from './layout.js';
 import { readTree } from './read.js';
@@ -143,7 +144,7 @@ function cellsOfText(pieces) {
  * @param {Item} piece
  */
 function takesHighlight({ style, element, source, pseudo }) {
-  const hasOwnColour = colourOf(style.webkitTextFillColor || style.color)[3] > 0 && !(parseFloat(style.webkitTextStrokeWidth) > 0) && style.textShadow === 'none';
+  const hasOwnColour = alphaOf(style.webkitTextFillColor || style.color) > 0 && !(parseFloat(style.webkitTextStrokeWidth) > 0) && style.textShadow === 'none';
   const selection = getSelection();
   return 'Highlight' in window && !pseudo && hasOwnColour && !(element instanceof SVGElement) && (!selection || selection.isCollapsed || !selection.containsNode(source, true));
 }

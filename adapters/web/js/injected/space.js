@@ -1,6 +1,6 @@
 // Where an element can be seen: what clips it, and what scrolls it.
 
-import { hasArea, overlap } from './dom.js';
+import { hasArea, overlap, own } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
@@ -116,41 +116,20 @@ export function spaceOfSticky(style, box, space) {
 export const isCutAway = (style, placed) => /^(inset\((50|100)%\)|circle\(0(px|%)[ )])/.test(style.clipPath) || (placed && /^rect\(([01]px,? ?){4}\)/.test(style.clip));
 
 /**
- * Whether fixed boxes inside an element are placed in it, and not in the viewport.
- * @param {import('./layout.js').Item} item
- */
-function holdsFixed(item) {
-  const { style } = item;
-  /** @type {(names: string) => boolean} */
-  const setsAny = names => names.split(' ').some(name => !['', 'none'].includes(style.getPropertyValue(name)) || style.willChange.split(', ').includes(name));
-  const transforms = () => setsAny('transform translate scale rotate perspective offset-path') || style.transformStyle === 'preserve-3d';
-  const isContained = () => /layout|paint|strict|content/.test(style.contain) || style.contentVisibility === 'auto';
-  return item.holdsFixed ??= style.display !== 'contents'
-    && ((item.parent !== null && setsAny('filter backdrop-filter')) || (item.block && (transforms() || isContained())));
-}
-
-/**
  * The space of a placed box. It escapes the overflow of the ancestors that it is not placed in.
+ * @param {Element} element
  * @param {import('./layout.js').Item | null} parent
  * @param {string} position
  * @param {{ flow: Space, fixed: Space }} page
  */
-export function spaceOfPlaced(parent, position, page) {
+export function spaceOfPlaced(element, parent, position, page) {
+  // The browser names the ancestor that holds it, unless that is in a shadow tree. For an absolute box the body means none.
+  const holder = element instanceof HTMLElement ? own(element, 'offsetParent') : null;
   for (let up = parent; up; up = up.onTop ? null : up.parent) {
-    if ((position === 'absolute' && up.position !== 'static') || holdsFixed(up)) return up.inside;
+    const isNamed = up.element === holder && (position === 'fixed' || holder !== document.body);
+    if (isNamed || (position === 'absolute' && up.position !== 'static') || (up.block && up.style.transform !== 'none')) return up.inside;
   }
   return position === 'fixed' ? page.fixed : page.flow;
-}
-
-/**
- * The opacity of a computed colour.
- * @param {string} color
- */
-export function alphaOf(color) {
-  if (color === 'rgba(0, 0, 0, 0)') return 0;
-  if (color.startsWith('rgb(')) return 1;
-  const alpha = /^rgba\(.*, ([\d.]+)\)$|\/ ([\d.]+)\)$/.exec(color);
-  return alpha ? Number(alpha[1] ?? alpha[2]) : 1;
 }
 
 /**
