@@ -26,6 +26,8 @@ const MAX_BASELINE = 20_000;
 const MAX_UNINSTRUCTED = 3000;
 /** With nothing watched, a page that nobody has asked about for this long is not read. */
 const IDLE_AFTER = 30_000;
+/** With nothing watched, what is being animated is read this often, and not at each frame. */
+const ANIMATION_STEP = 80;
 /** @type {Scope} */
 const WHOLE = { extent: 'whole', prefilters: [] };
 /** @type {(scope?: Scope | null) => Scope} */
@@ -44,6 +46,9 @@ let scheduled = false;
 let putOff = 0;
 /** After reading the viewport, the page gets some time to itself before that is done again. */
 let restUntil = 0;
+/** @type {Set<Element>} What is being animated, and the timer that has it read again. */
+const animated = new Set();
+let animationStep = 0;
 let uninstructed = 0;
 /** @type {Element | undefined} */
 let modal;
@@ -218,13 +223,23 @@ export function flush(screenNow) {
     if (catchesUp) [overflowed, restUntil] = [false, began + 5 * took];
     if (session.watch === undefined) uninstructed += took;
   }
-  // A fade changes what can be seen without any event.
+  followAnimations(Boolean(watch));
+}
+
+/** @param {boolean} isWatched Has what is being animated read again soon. A fade changes what can be seen without any event. */
+function followAnimations(isWatched) {
   const targets = animations().map(({ animation: { effect } }) => effect instanceof KeyframeEffect && effect.target);
+  for (const target of targets) if (target) animated.add(target);
   if (!targets.length) return;
-  requestAnimationFrame(() => {
-    for (const target of targets) if (target && isSmall(target, SMALL)) invalidate(target);
+  const follow = () => {
+    clearTimeout(animationStep);
+    animationStep = 0;
+    for (const target of animated) if (isSmall(target, SMALL)) invalidate(target);
+    animated.clear();
     schedule();
-  });
+  };
+  if (isWatched) requestAnimationFrame(follow);
+  else animationStep ||= setTimeout(follow, ANIMATION_STEP);
 }
 
 /** Brings the engine's model of the page up to date, so that it can tell what the next action changes. */
