@@ -15,7 +15,7 @@ use crate::redaction::Secrets;
 use crate::screenshots::{Capture, outline};
 
 /// A picture that is not needed is taken only while all of them stay within this share of the time that steps took.
-const SHARE_OF_TIME: f64 = 0.1;
+const SHARE_OF_TIME: f64 = 0.05;
 /// A process takes this many more of a browser, so that a short run of a few contracts shares none.
 const FREE_PICTURES: usize = 8;
 static TAKEN_FREE: AtomicUsize = AtomicUsize::new(0);
