@@ -11,6 +11,33 @@ use super::processes::is_alive;
 
 const CONTRACTS: &str = include_str!("../../../scratch/contracts.rs");
 
+const TUTORIAL: &str = include_str!("../../../../../docs/tutorial.md");
+
+/// The tutorial's code blocks in one language.
+fn blocks(language: &str) -> Vec<&'static str> {
+    TUTORIAL
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+        .collect()
+}
+
+/// Follows the tutorial in a crate that has the dependency, and sees what it shows.
+fn follow_tutorial(folder: &Path, test: impl Fn() -> Ran) {
+    let write = |file: &str, text: &str| fs::write(folder.join(file), text).unwrap();
+    let (page, fix, shown) = (blocks("html")[0], blocks("js")[0], blocks("text"));
+    fs::create_dir(folder.join("site")).unwrap();
+    write("site/index.html", page);
+    write("uiproof.toml", blocks("toml")[0]);
+    write("tests/notes.rs", blocks("rust")[0]);
+    let failed = test();
+    shown[0].lines().for_each(|line| _ = failed.ended(101).says(line));
+    let bug = page.lines().find(|line| line.contains("const stored")).unwrap();
+    write("site/index.html", &page.replace(bug, fix));
+    test().ended(0).says(shown[1].trim_end());
+}
+
 fn sh(script: &str, folder: &Path) -> Command {
     let mut command = Command::new("sh");
     command.args(["-ec", script]).current_dir(folder);
@@ -85,6 +112,7 @@ fn verdicts_are_the_same_under_every_runner() {
             .says("SECRET_MISSING");
     }
     cargo("test --test mixed", &[]).ended(2).says("would silently skip").says("`forgotten` in tests/mixed.rs");
+    follow_tutorial(scratch.path(), || cargo("test --test notes", &[]));
 
     let tree = cargo("tree --prefix none --format {p}", &[]).is(0, &[]).out;
     // The first line is the user's own crate.
