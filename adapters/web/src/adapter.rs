@@ -11,7 +11,7 @@ use uiproof_core::{
 use crate::page::Page;
 
 impl Page {
-    fn picture(&mut self, whole_page: bool, deadline: Deadline) -> Result<Picture> {
+    fn picture(&mut self, Shot { whole_page, lossy, .. }: Shot, deadline: Deadline) -> Result<Picture> {
         let [left, top, width, height, view_width, view_height]: [f64; 6] =
             self.call_top("extent", Value::Null, deadline)?;
         if whole_page && width * height > 64e6 {
@@ -21,7 +21,10 @@ impl Page {
             )
             .hint("take the screen or one element instead"));
         }
-        let png = self.driver.screenshot(whole_page.then_some(Rect::new(0.0, 0.0, width, height)), deadline)?;
+        let png = match whole_page.then_some(Rect::new(0.0, 0.0, width, height)) {
+            None if lossy => self.driver.lossy_screenshot(deadline)?,
+            part => self.driver.screenshot(part, deadline)?,
+        };
         let area = if whole_page {
             Rect::new(-left, -top, width, height)
         } else {
@@ -99,10 +102,10 @@ impl Adapter for Page {
 
     fn screenshot(&mut self, shot: Shot, deadline: Deadline) -> Result<Picture> {
         if !shot.steady {
-            return self.picture(shot.whole_page, deadline);
+            return self.picture(shot, deadline);
         }
         let loaded = self.call_all("holdStill", Value::Null, deadline)?.iter().all(|loaded| *loaded == true);
-        let picture = self.picture(shot.whole_page, deadline);
+        let picture = self.picture(shot, deadline);
         self.call_all("letGo", Value::Null, deadline)?;
         if !loaded {
             return Err(Error::new(Code::Unsettled, "fonts or images still loading after 5s")

@@ -217,6 +217,11 @@ pub(crate) trait Driver: Send {
     /// A PNG of the viewport, or of this part of the page.
     fn screenshot(&mut self, part: Option<Rect>, deadline: Deadline) -> Result<Vec<u8>>;
 
+    /// A JPEG of the viewport, if the browser makes one, or else a PNG.
+    fn lossy_screenshot(&mut self, deadline: Deadline) -> Result<Vec<u8>> {
+        self.screenshot(None, deadline)
+    }
+
     /// A PNG of a part of the page that is in the viewport, if that can be taken by itself.
     fn screenshot_of_view(&mut self, _part: Rect, _deadline: Deadline) -> Result<Option<Vec<u8>>> {
         Ok(None)

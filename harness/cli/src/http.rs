@@ -242,6 +242,7 @@ impl Server {
         }
         match found.filter(|file| file.is_file()).and_then(|file| std::fs::read(file).ok()) {
             Some(bytes) if path.ends_with(".png") => respond(StatusCode::OK, "image/png", bytes),
+            Some(bytes) if path.ends_with(".jpg") => respond(StatusCode::OK, "image/jpeg", bytes),
             Some(bytes) => respond(StatusCode::OK, "application/octet-stream", bytes),
             None => {
                 let error = Error::new(Code::InvalidArgs, "the evidence folder has no such file");

@@ -128,6 +128,8 @@ pub struct Shot {
     pub whole_page: bool,
     /// Wait for fonts and images, finish animations and hide the caret, as far as the platform allows.
     pub steady: bool,
+    /// A JPEG will do in place of a PNG. It is several times quicker to make of a screen with photographs or textures.
+    pub lossy: bool,
 }
 
 /// What an app is busy with, and its screen if that could be read in the same call.

@@ -23,7 +23,7 @@ pub enum Area {
 /// A screenshot.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Picture {
-    /// The PNG file's bytes.
+    /// The PNG file's bytes. A [lossy](crate::Shot::lossy) shot may be a JPEG.
     pub png: Vec<u8>,
     /// What it shows, in the units of the tree's bounds. The PNG's width over this width is the scale.
     pub area: Rect,

@@ -49,7 +49,8 @@ impl Camera for ScreenCamera<'_> {
             }
         }
         let (adapter, deadline) = observer.device.adapter()?;
-        let picture = adapter.screenshot(Shot { whole_page: *area == Area::Page, steady: *steady }, deadline)?;
+        let picture =
+            adapter.screenshot(Shot { whole_page: *area == Area::Page, steady: *steady, lossy: false }, deadline)?;
         let tree = observer.observe(scope, until)?;
         evidence.learn_secrets(observer);
         let picture = evidence.redact_picture(picture, &tree)?;

@@ -8,6 +8,8 @@ use crate::redaction::Secrets;
 
 /// Glyphs reach a little past their boxes.
 const MARGIN: f64 = 2.0;
+/// In a JPEG, traces of a glyph spread over its block of pixels.
+const JPEG_MARGIN: f64 = MARGIN + 16.0;
 const COLOUR: Rgba<u8> = Rgba([0x30, 0x30, 0x30, 255]);
 
 /// Where `tree` draws secrets.
@@ -17,9 +19,14 @@ pub(crate) fn secret_places(secrets: &Secrets, tree: &Snapshot) -> Vec<Rect> {
     drawn.map(|at| place(at).unwrap_or(tree.viewport)).filter(|place| !place.is_empty()).collect()
 }
 
-/// A PNG that shows `area`, with `places` filled in. It is decoded only when one of them is in it.
+pub(crate) fn is_jpeg(picture: &[u8]) -> bool {
+    image::guess_format(picture).is_ok_and(|format| format == ImageFormat::Jpeg)
+}
+
+/// A picture that shows `area`, with `places` filled in. It is decoded, and made a PNG, only when one of them is in it.
 pub(crate) fn paint(png: Vec<u8>, area: Rect, places: &[Rect]) -> Result<Vec<u8>> {
-    let grown = |at: &Rect| Rect::new(at.x - MARGIN, at.y - MARGIN, at.width + 2.0 * MARGIN, at.height + 2.0 * MARGIN);
+    let margin = if is_jpeg(&png) { JPEG_MARGIN } else { MARGIN };
+    let grown = |at: &Rect| Rect::new(at.x - margin, at.y - margin, at.width + 2.0 * margin, at.height + 2.0 * margin);
     let inside: Vec<Rect> = places.iter().filter_map(|place| grown(place).intersection(&area)).collect();
     if places.is_empty() || (inside.is_empty() && !area.is_empty()) {
         return Ok(png);
@@ -35,7 +42,7 @@ pub(crate) fn paint(png: Vec<u8>, area: Rect, places: &[Rect]) -> Result<Vec<u8>
     })
 }
 
-/// Has `draw` change a PNG that shows `area`. It is given a function from a place on the screen to the pixels it touches.
+/// Has `draw` change a picture of `area`, and gives a PNG. It is given a function from a place on the screen to the pixels it touches.
 pub(crate) fn edit(
     png: &[u8],
     area: Rect,
@@ -44,7 +51,7 @@ pub(crate) fn edit(
     if area.is_empty() {
         return Err("the picture does not say what it shows".into());
     }
-    let mut picture = image::load_from_memory_with_format(png, ImageFormat::Png)?.into_rgba8();
+    let mut picture = image::load_from_memory(png)?.into_rgba8();
     let scale = f64::from(picture.width()) / area.width;
     draw(&mut picture, &|place| {
         let (left, top) = (((place.x - area.x) * scale).floor(), ((place.y - area.y) * scale).floor());
@@ -54,4 +61,22 @@ pub(crate) fn edit(
     let mut out = Vec::new();
     picture.write_with_encoder(PngEncoder::new_with_quality(&mut out, CompressionType::Fast, FilterType::Up))?;
     Ok(out)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_trace_of_a_secret_is_left_around_it_in_a_jpeg() {
+        let (area, secret) = (Rect::new(0.0, 0.0, 96.0, 96.0), Rect::new(37.0, 37.0, 6.0, 6.0));
+        let painted = |shade: u8| {
+            let mut picture = image::GrayImage::from_pixel(96, 96, image::Luma([200]));
+            imageops::replace(&mut picture, &image::GrayImage::from_pixel(6, 6, image::Luma([shade])), 37, 37);
+            let mut jpeg = std::io::Cursor::new(Vec::new());
+            picture.write_to(&mut jpeg, ImageFormat::Jpeg).unwrap();
+            paint(jpeg.into_inner(), area, &[secret]).unwrap()
+        };
+        assert!(painted(0) == painted(255) && !is_jpeg(&painted(0)));
+    }
 }

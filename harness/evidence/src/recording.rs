@@ -170,7 +170,7 @@ impl Recording {
     /// Stores a screenshot. The inner error is the device's, the outer one the disk's.
     fn screenshot(&mut self, path: String, adapter: &mut dyn Adapter, deadline: Deadline) -> Result<Result<Taken>> {
         let secrets = self.secrets();
-        let taken = Capture::take(adapter, (&Scope::whole(), None), &secrets, deadline);
+        let taken = Capture::take(adapter, (&Scope::whole(), None), uiproof_core::Shot::default(), &secrets, deadline);
         let (png, area, tree) =
             match taken.and_then(|it| Ok((it.painted(&secrets)?, it.picture.area, it.tree().cloned()))) {
                 Ok(taken) => taken,

@@ -186,7 +186,7 @@ fn first_lines(tree: &str) -> String {
 }
 
 fn store<'a>(run: &'a Journal, number: usize, out: &Path) -> Result<StoredRun<'a>> {
-    let is_shown = |path: &&str| [".png", ".mp4", ".txt"].iter().any(|ending| path.ends_with(ending));
+    let is_shown = |path: &&str| [".png", ".jpg", ".mp4", ".txt"].iter().any(|ending| path.ends_with(ending));
     let paths = run.artifacts().map(|artifact| artifact.path.as_str()).filter(is_shown);
     let files: Vec<_> = paths.filter_map(|path| Some((path, run.file(path).filter(|file| file.is_file())?))).collect();
     let whole = run.folder.join(".").canonicalize().unwrap_or_default();

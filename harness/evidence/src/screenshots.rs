@@ -27,6 +27,7 @@ impl Capture {
     pub fn take(
         adapter: &mut dyn Adapter,
         (scope, known): (&Scope, Option<Arc<Snapshot>>),
+        shot: Shot,
         secrets: &Secrets,
         deadline: Deadline,
     ) -> Result<Capture> {
@@ -34,7 +35,7 @@ impl Capture {
         if trees.is_empty() && !secrets.is_empty() {
             trees.push(Arc::new(adapter.observe(scope, deadline)?));
         }
-        let picture = adapter.screenshot(Shot::default(), deadline)?;
+        let picture = adapter.screenshot(shot, deadline)?;
         if trees.is_empty() || !secrets.is_empty() {
             match adapter.observe(scope, deadline) {
                 Ok(later) => trees.push(Arc::new(later)),
@@ -51,7 +52,7 @@ impl Capture {
         self.trees.last()
     }
 
-    /// The PNG, with `secrets` painted over.
+    /// The picture, with `secrets` painted over.
     pub fn painted(&self, secrets: &Secrets) -> Result<Vec<u8>> {
         let places: Vec<_> = self.trees.iter().flat_map(|tree| secret_places(secrets, tree)).collect();
         paint(self.picture.png.clone(), self.picture.area, &places)

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use uiproof_core::{Adapter, Aim, Deadline, Extent, NodeId, Platform, Result, Snapshot};
+use uiproof_core::{Adapter, Aim, Deadline, Extent, NodeId, Platform, Result, Shot, Snapshot};
 
 use crate::format::{Screens, Screenshot};
+use crate::paint::is_jpeg;
 use crate::redaction::Secrets;
 use crate::screenshots::{Capture, outline};
 
@@ -79,7 +80,8 @@ impl StepScreens {
         }
         let (began, scope) = (Instant::now(), aim.scope.clone().with_extent(Extent::Viewport));
         let known = (!aim.screen.partial).then(|| aim.screen.clone());
-        let capture = Capture::take(adapter, (&scope, known), secrets, deadline.capped(TIMEOUT));
+        let shot = Shot { lossy: !self.takes_all, ..Shot::default() };
+        let capture = Capture::take(adapter, (&scope, known), shot, secrets, deadline.capped(TIMEOUT));
         self.cost = began.elapsed();
         self.spent += self.cost;
         // A secret that is learnt later could not be found without a tree.
@@ -117,7 +119,8 @@ impl StepScreens {
         for (step, capture) in &self.taken {
             // A picture whose secrets cannot be painted over is left out.
             let Some((png, tree)) = capture.painted(secrets).ok().zip(capture.tree()) else { continue };
-            let (path, area) = (format!("shots/{step:03}-before.png"), capture.picture.area);
+            let ending = if is_jpeg(&png) { "jpg" } else { "png" };
+            let (path, area) = (format!("shots/{step:03}-before.{ending}"), capture.picture.area);
             let reference = Some(put(&path, &png, tree)?);
             stored.push((
                 *step,

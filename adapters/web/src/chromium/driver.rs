@@ -178,6 +178,10 @@ impl Driver for Session {
         picture(&self.call_tab("Page.captureScreenshot", params, deadline)?)
     }
 
+    fn lossy_screenshot(&mut self, deadline: Deadline) -> Result<Vec<u8>> {
+        picture(&self.call_tab("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 75 }), deadline)?)
+    }
+
     fn screenshot_of_view(
         &mut self,
         Rect { x, y, width, height }: Rect,

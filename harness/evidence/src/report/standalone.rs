@@ -16,12 +16,17 @@ const MAX_BYTES_OF_PICTURES: u64 = 8 << 20;
 /// The page, with its pictures inside. The same run always gives the same text, and so the same object.
 pub(crate) fn standalone_page(run: &Journal) -> String {
     let (mut pictures, mut room) = (BTreeMap::new(), MAX_BYTES_OF_PICTURES);
-    for picture in Vec::from_iter(run.artifacts()).into_iter().rev().filter(|file| file.path.ends_with(".png")) {
-        if let Some(less) = room.checked_sub(picture.bytes)
+    for picture in Vec::from_iter(run.artifacts()).into_iter().rev() {
+        if let Ok(format) = image::ImageFormat::from_path(&picture.path)
+            && format.reading_enabled()
+            && let Some(less) = room.checked_sub(picture.bytes)
             && let Some(bytes) = run.file(&picture.path).and_then(|file| read_file(&file).ok())
         {
             room = less;
-            pictures.insert(picture.path.as_str(), format!("data:image/png;base64,{}", BASE64_STANDARD.encode(bytes)));
+            pictures.insert(
+                picture.path.as_str(),
+                format!("data:{};base64,{}", format.to_mime_type(), BASE64_STANDARD.encode(bytes)),
+            );
         }
     }
     let mut shown = StoredRun::new(run, String::new(), pictures.keys().copied().collect());

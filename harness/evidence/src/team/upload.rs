@@ -59,6 +59,7 @@ fn send(bucket: &Bucket, name: &str, content: &Content<'_>) -> Result<()> {
 fn content_type(path: &str) -> &'static str {
     match path.rsplit('.').next() {
         Some("png") => "image/png",
+        Some("jpg") => "image/jpeg",
         Some("mp4") => "video/mp4",
         Some("txt" | "json" | "jsonl") => "text/plain; charset=utf-8",
         _ => "application/octet-stream",

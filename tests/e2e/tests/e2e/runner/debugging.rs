@@ -32,11 +32,7 @@ fn a_failure_leads_with_its_request_error_and_toast_and_has_each_screen() {
 
     assert_eq!(journal.flaws, [""; 0]);
     let colour_at = |shot: &uiproof_evidence::Screenshot, x: f64, y: f64| {
-        let file = std::io::BufReader::new(std::fs::File::open(journal.folder.join(&shot.path)).unwrap());
-        let mut reader = png::Decoder::new(file).read_info().unwrap();
-        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-        let info = reader.next_frame(&mut pixels).unwrap();
-        pixels[y as usize * info.line_size + x as usize * info.color_type.samples()..][..3].to_vec()
+        image::open(journal.folder.join(&shot.path)).unwrap().into_rgb8()[(x as u32, y as u32)].0
     };
     let [note, delete, confirm] = [1, 2, 3].map(|index| &journal.steps[index]);
     let field = note.shot_before.as_ref().unwrap().outline.unwrap().center();
