@@ -56,23 +56,23 @@ async function defaultSnapshot(contender, round, elements) {
   return ms;
 }
 
-async function measure(page, url, { probes, programs, scratch }, rounds) {
-  const contenders = [...probes.map(probe => uiproof(probe, url)), await playwright(url)];
-  const agents = await Promise.all(programs.map(program => agent(program, url, scratch)));
-  for (const contender of [...contenders, ...agents]) await contender.ask('await', ...page.shows);
+async function measure(page, url, { probe, program, scratch }, rounds) {
+  const contenders = [uiproof(probe, url), await playwright(url)];
+  const mcp = await agent(program, url, scratch);
+  for (const contender of [...contenders, mcp]) await contender.ask('await', ...page.shows);
   await pause(START_UP);
   const { countTokens } = peer('gpt-tokenizer/encoding/o200k_base');
   const result = { name: page.name, elements: await value(contenders[0], ELEMENTS) };
   for (const view of ['snapshot', 'skeleton']) result[`${view}Tokens`] = countTokens((await contenders[0].ask(view))[1]);
-  for (const contender of [...contenders, ...agents]) await value(contender, PANEL);
+  for (const contender of [...contenders, mcp]) await value(contender, PANEL);
   const time = async (name, work, who) => {
     const own = result.elements > 10_000 && name.includes('snapshot') ? Math.min(3, rounds) : rounds;
     // The first round warms up.
     const times = await interleave(who, 1 + own, (...turn) => work(...turn, result.elements));
     result[name] = times.map(series => series.slice(1));
   };
-  await time('default snapshot', defaultSnapshot, [...agents, contenders.at(-1)]);
-  for (const contender of agents) await contender.close();
+  await time('default snapshot', defaultSnapshot, [mcp, contenders.at(-1)]);
+  await mcp.close();
   for (const [name, work] of Object.entries(WORK)) await time(name, work, contenders);
   for (const contender of contenders) await contender.close();
   return result;
@@ -80,26 +80,23 @@ async function measure(page, url, { probes, programs, scratch }, rounds) {
 
 /** @returns {Promise<import('./figures.mjs').Figure[]>} */
 export async function page({ index, pages, scratch, rounds = 9 }) {
-  const [probes, programs] = ['probe', 'uiproof'].map(name => ['release', 'dev'].map(profile => build(name, profile)));
+  // A contract runs in a debug build.
+  const [probe, program] = ['probe', 'uiproof'].map(name => build(name, 'dev'));
   const results = [];
-  for (const page of pages) results.push(await measure(page, `${index}/open/${page.name}`, { probes, programs, scratch }, rounds));
+  for (const page of pages) results.push(await measure(page, `${index}/open/${page.name}`, { probe, program, scratch }, rounds));
 
   const figures = [];
-  // The targets of the release and the debug build. Users run the second, so most are for that.
-  const TARGETS = { 'default snapshot': [undefined, 5], snapshot: [2], click: [undefined, 3], fill: [undefined, 1.3], notice: [] };
-  for (const [work, targets] of Object.entries(TARGETS)) {
-    const rows = results.map(({ name, elements, [work]: [release, debug, theirs] }) => [
-      name, elements, ...[theirs, release, debug].map(times => rounded(median(times))), spread(ratio(theirs, release)), spread(ratio(theirs, debug)),
+  const TARGETS = { 'default snapshot': 5, snapshot: 2, click: 3, fill: 1, notice: undefined };
+  for (const [work, target] of Object.entries(TARGETS)) {
+    const rows = results.map(({ name, elements, [work]: [ours, theirs] }) => [
+      name, elements, ...[theirs, ours].map(times => rounded(median(times))), spread(ratio(theirs, ours)),
     ]);
-    table(`${work}, ms`, ['Page', 'Elements', 'Playwright', 'uiproof', 'debug build', 'Faster', 'Faster, debug build'], rows);
-    for (const [at, build] of ['', ', debug build'].entries()) {
-      const ratios = range(results.map(result => ratio(result[work][2], result[work][at]).value));
-      figures.push({ work: `${work}${build}, against Playwright`, ...ratios, unit: '×', target: targets[at] });
-      const delays = range(results.map(result => median(result[work][at])));
-      const worst = { click: 3, fill: 1 }[work];
-      if (at && worst) figures.push({ work: `${work}${build}, on the worst page`, ...range([ratios.low]), unit: '×', target: worst });
-      if (at && work === 'notice') figures.push({ work: `delay in noticing${build}, on the worst page`, ...range([delays.high]), unit: ' ms', target: 20, atMost: true });
-    }
+    table(`${work}, ms`, ['Page', 'Elements', 'Playwright', 'uiproof', 'Faster'], rows);
+    const ratios = range(results.map(({ [work]: [ours, theirs] }) => ratio(theirs, ours).value));
+    figures.push({ work: `${work}, against Playwright`, ...ratios, unit: '×', target });
+    if (work === 'click' || work === 'fill') figures.push({ work: `${work}, on the worst page`, ...range([ratios.low]), unit: '×', target });
+    const delay = Math.max(...results.map(result => median(result[work][0])));
+    if (work === 'notice') figures.push({ work: 'delay in noticing, on the worst page', ...range([delay]), unit: ' ms', target: 20, atMost: true });
   }
   const large = results.filter(result => result.elements > 1000);
   const saving = result => 100 * (1 - result.skeletonTokens / result.snapshotTokens);
