@@ -130,63 +130,67 @@ const SIGN_IN: &str = "(async () => { while (!window.id_password) await new Prom
     const form = id_password.form; form.username.value = 'admin'; form.password.value = 'corpus-pass';
     await fetch(form.action, { method: 'POST', body: new URLSearchParams(new FormData(form)) }); })()";
 
-#[test]
-#[ignore = "needs the third-party apps; scripts/test runs it"]
-fn roles_and_names_agree_with_the_browser() {
-    let www = uiproof_tests_web::serve_folder(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/apps/www"));
-    let (django, datasette, jupyter) = (app("django"), app("datasette"), app("jupyterlab"));
-    let mut pages = vec![
-        (format!("{www}/todomvc/examples/react/index.html"), "#new-todo"),
-        (format!("{www}/monaco.html"), ".view-line"),
-        (format!("{www}/shoelace.html"), "sl-button:defined"),
-        (format!("{www}/adminlte/index.html"), ".content-wrapper"),
-        (format!("{www}/adminlte/iframe.html"), ".nav-link"),
-        (format!("{www}/swagger.html"), ".opblock"),
-        (format!("{}/admin/auth/user/", django.1), "#result_list"),
-        (format!("{}/data/auth_user", datasette.1), "table"),
-        (format!("{}/lab?token=corpus", jupyter.1), "body:not(:has(#jupyterlab-splash)) .jp-LauncherCard"),
-    ];
-    // The largest page takes a minute, so it is compared only on request.
-    if let Some(docs) = std::env::var_os("UIPROOF_RUST_DOCS") {
-        pages.push((
-            format!("{}/std/vec/struct.Vec.html", uiproof_tests_web::serve_folder(docs.into())),
-            "rustdoc-toolbar a",
-        ));
-    }
-    let (mut reference, mut ours) = (Reference::start(), Browser::open("/plain-div.html"));
-    let sign_in = format!("{}/admin/login/", django.1);
-    reference.open(&sign_in, SIGN_IN);
-    ours.go(&sign_in, SIGN_IN);
-    let (mut total, mut differences) = (0, Vec::new());
-    for (url, selector) in &pages {
-        reference.open(url, &ready(selector));
-        let wanted = reference.controls();
-        reference.open("about:blank", "0");
-        ours.go(url, &ready(selector));
-        let tree = ours.snapshot();
-        let mut found: Vec<_> = tree.nodes().iter().filter_map(|node| control(node.role, &node.name)).collect();
-        assert!(!wanted.is_empty(), "{url} has no controls");
-        total += wanted.len();
-        for control in wanted {
-            match found.iter().position(|other| *other == control) {
-                Some(at) => drop(found.swap_remove(at)),
-                None => differences.push(format!("{url}: only the browser has {control:?}")),
-            }
+mod thorough {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the third-party apps; scripts/thorough runs it"]
+    fn roles_and_names_agree_with_the_browser() {
+        let www = uiproof_tests_web::serve_folder(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/apps/www"));
+        let (django, datasette, jupyter) = (app("django"), app("datasette"), app("jupyterlab"));
+        let mut pages = vec![
+            (format!("{www}/todomvc/examples/react/index.html"), "#new-todo"),
+            (format!("{www}/monaco.html"), ".view-line"),
+            (format!("{www}/shoelace.html"), "sl-button:defined"),
+            (format!("{www}/adminlte/index.html"), ".content-wrapper"),
+            (format!("{www}/adminlte/iframe.html"), ".nav-link"),
+            (format!("{www}/swagger.html"), ".opblock"),
+            (format!("{}/admin/auth/user/", django.1), "#result_list"),
+            (format!("{}/data/auth_user", datasette.1), "table"),
+            (format!("{}/lab?token=corpus", jupyter.1), "body:not(:has(#jupyterlab-splash)) .jp-LauncherCard"),
+        ];
+        // The largest page takes a minute, so it is compared only on request.
+        if let Some(docs) = std::env::var_os("UIPROOF_RUST_DOCS") {
+            pages.push((
+                format!("{}/std/vec/struct.Vec.html", uiproof_tests_web::serve_folder(docs.into())),
+                "rustdoc-toolbar a",
+            ));
         }
-        // What is hidden from the eye is in our tree, marked, so that a failure can say why. The browser drops some of it.
-        let seen: Vec<_> = tree
-            .nodes()
-            .iter()
-            .filter(|node| node.is_present())
-            .filter_map(|node| control(node.role, &node.name))
-            .collect();
-        differences.extend(
-            found
+        let (mut reference, mut ours) = (Reference::start(), Browser::open("/plain-div.html"));
+        let sign_in = format!("{}/admin/login/", django.1);
+        reference.open(&sign_in, SIGN_IN);
+        ours.go(&sign_in, SIGN_IN);
+        let (mut total, mut differences) = (0, Vec::new());
+        for (url, selector) in &pages {
+            reference.open(url, &ready(selector));
+            let wanted = reference.controls();
+            reference.open("about:blank", "0");
+            ours.go(url, &ready(selector));
+            let tree = ours.snapshot();
+            let mut found: Vec<_> = tree.nodes().iter().filter_map(|node| control(node.role, &node.name)).collect();
+            assert!(!wanted.is_empty(), "{url} has no controls");
+            total += wanted.len();
+            for control in wanted {
+                match found.iter().position(|other| *other == control) {
+                    Some(at) => drop(found.swap_remove(at)),
+                    None => differences.push(format!("{url}: only the browser has {control:?}")),
+                }
+            }
+            // What is hidden from the eye is in our tree, marked, so that a failure can say why. The browser drops some of it.
+            let seen: Vec<_> = tree
+                .nodes()
                 .iter()
-                .filter(|control| seen.contains(control))
-                .map(|control| format!("{url}: only we have {control:?}")),
-        );
+                .filter(|node| node.is_present())
+                .filter_map(|node| control(node.role, &node.name))
+                .collect();
+            differences.extend(
+                found
+                    .iter()
+                    .filter(|control| seen.contains(control))
+                    .map(|control| format!("{url}: only we have {control:?}")),
+            );
+        }
+        println!("{} differences in {total} controls\n{}", differences.len(), differences.join("\n"));
+        assert!(differences.len() * 1000 <= total, "fewer than 99.9% agree");
     }
-    println!("{} differences in {total} controls\n{}", differences.len(), differences.join("\n"));
-    assert!(differences.len() * 1000 <= total, "fewer than 99.9% agree");
 }

@@ -23,18 +23,6 @@ fn on_grid(offer: Offer, busy: usize, sessions: impl FnOnce()) -> Option<(usize,
     Some(grid.sessions())
 }
 
-#[test]
-#[ignore = "needs chromedriver; scripts/test runs it"]
-fn bidi_is_used_where_it_is_offered() {
-    let counts = on_grid(Offer::Bidi, 0, || {
-        features::input("remote");
-        features::tabs_and_history("remote");
-        features::requests_logs_and_errors("remote");
-        features::stubs_answer_other_origins("remote");
-    });
-    assert!(counts.is_none_or(|counts| counts == (4, 4)), "{counts:?}");
-}
-
 /// Plain WebDriver sees no requests, so these steps pass only over the WebSocket.
 #[test]
 #[ignore = "needs chromedriver and openssl; scripts/test runs it"]
@@ -50,17 +38,6 @@ fn bidi_works_over_tls_with_a_trusted_certificate() {
         run_again_with(&[&grid.variables()[..], &[trusted]].concat());
     }
     assert_eq!(grid.sessions(), (1, 1));
-}
-
-#[test]
-#[ignore = "needs chromedriver; scripts/test runs it"]
-fn classic_webdriver_is_enough() {
-    let counts = on_grid(Offer::Classic, 0, || {
-        features::input("remote");
-        features::tabs_and_history("remote");
-        features::what_cannot_be_observed_is_inconclusive("remote");
-    });
-    assert!(counts.is_none_or(|counts| counts == (6, 3)), "{counts:?}");
 }
 
 /// Plays the gauntlet's runs of `cases` on the grid. `browser` is its name in docs/browsers.md.
@@ -147,5 +124,32 @@ fn a_bad_endpoint_is_named_without_its_credentials() {
         (url.clone(), "\u{feff}{\"browserName\": \"lynx\"}\r\n".into(), "session not created"),
     ] {
         run_again_with(&[(URL, url), (capabilities, wanted), ("EXPECTED", expected.into())]);
+    }
+}
+
+mod thorough {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs chromedriver; scripts/thorough runs it"]
+    fn bidi_is_used_where_it_is_offered() {
+        let counts = on_grid(Offer::Bidi, 0, || {
+            features::input("remote");
+            features::tabs_and_history("remote");
+            features::requests_logs_and_errors("remote");
+            features::stubs_answer_other_origins("remote");
+        });
+        assert!(counts.is_none_or(|counts| counts == (4, 4)), "{counts:?}");
+    }
+
+    #[test]
+    #[ignore = "needs chromedriver; scripts/thorough runs it"]
+    fn classic_webdriver_is_enough() {
+        let counts = on_grid(Offer::Classic, 0, || {
+            features::input("remote");
+            features::tabs_and_history("remote");
+            features::what_cannot_be_observed_is_inconclusive("remote");
+        });
+        assert!(counts.is_none_or(|counts| counts == (6, 3)), "{counts:?}");
     }
 }
