@@ -93,12 +93,11 @@ export async function large({ index, scratch, rounds = 3 }) {
     return (performance.now() - began) / 1000;
   };
   const spinners = Array.from({ length: os.availableParallelism() }, () => spawn(process.execPath, ['-e', 'for (;;);']));
-  let times;
-  try {
-    [times] = await interleave([99_000], rounds, elements => session(elements, 1));
-  } finally {
-    for (const spinner of spinners) spinner.kill();
-  }
+  const stopSpinners = () => spinners.forEach(spinner => spinner.kill());
+  // An error or a signal ends the process before the rounds do.
+  process.on('exit', stopSpinners);
+  const [times] = await interleave([99_000], rounds, elements => session(elements, 1));
+  stopSpinners();
   const evidence = path.join(scratch, 'evidence');
   fs.rmSync(evidence, { recursive: true, force: true });
   await session(10_000, 80);
