@@ -101,8 +101,10 @@ export class Covers {
     const maybe = this.occluders.takeHitTest() ? !isHitOn(item, this.topmostAt(...centerOf(seen))) : this.occluders.near(seen).some(hides);
     const cover = maybe && this.stackAt(item, ...centerOf(seen))?.over.findLast(hides);
     if (!cover) return null;
-    hasHidden.add(cover.element);
-    return { cover, forGood: contains(cover.box, sweep(overlap(item.box, item.space.reach), item.space.scroller, cover.space.scroller)) };
+    const forGood = contains(cover.box, sweep(overlap(item.box, item.space.reach), item.space.scroller, cover.space.scroller));
+    // What has only scrolled under a bar is still there, so a change in that bar needs no reading of the whole page.
+    if (forGood) hasHidden.add(cover.element);
+    return { cover, forGood };
   }
 
   /**
