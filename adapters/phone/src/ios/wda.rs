@@ -1,5 +1,6 @@
 //! WebDriverAgent: starting it, and the commands that are its own.
 
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::path::Path;
 use std::time::Duration;
 
@@ -49,10 +50,14 @@ pub(crate) fn start(
     ]);
     // The project treats warnings as errors, and each Xcode brings new warnings.
     command.args(["GCC_TREAT_WARNINGS_AS_ERRORS=0", "COMPILER_INDEX_STORE_ENABLE=NO"]);
-    if destination.simulator {
-        // A simulator shares this machine's ports, and must not open them to the network.
+    // A simulator shares this machine's ports, and must not open them to the network. The video stream cannot be kept to
+    // loopback, so it gets a port that is taken, and WebDriverAgent goes on without it. It has tried before it answers.
+    let everywhere = [SocketAddr::from((Ipv6Addr::UNSPECIFIED, 0)), SocketAddr::from((Ipv4Addr::UNSPECIFIED, 0))];
+    let no_port = |cause| Error::new(Code::DeviceUnavailable, format!("no port is free: {cause}"));
+    let taken = destination.simulator.then(|| TcpListener::bind(&everywhere[..])).transpose().map_err(no_port)?;
+    if let Some(taken) = &taken {
         command.env("USE_IP", "127.0.0.1").env("USE_PORT", free_port()?.to_string());
-        command.env("MJPEG_SERVER_PORT", free_port()?.to_string());
+        command.env("MJPEG_SERVER_PORT", taken.local_addr().map_err(no_port)?.port().to_string());
     }
     let mut process = Process::spawn_collecting(command)?;
     let (mut cursor, mut client) = (0, None);

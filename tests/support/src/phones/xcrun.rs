@@ -94,6 +94,9 @@ impl Mac {
                 if words.contains(&format!("id={}", self.udid).as_str()) =>
             {
                 self.phone.state().settings.insert("xcodebuild".into(), all.join(" "));
+                let port = all.iter().find_map(|word| word.strip_prefix("MJPEG_SERVER_PORT=")?.parse().ok());
+                let streams = std::net::TcpListener::bind(("127.0.0.1", port.unwrap_or(0))).is_ok();
+                self.phone.state().settings.insert("video stream".into(), if streams { "open" } else { "off" }.into());
                 writeln!(stream, "out ServerURLHere->http://{}<-ServerURLHere", self.agent)?;
                 let _ = stream.read(&mut [0]);
                 self.phone.state().settings.remove("xcodebuild");

@@ -63,6 +63,7 @@ fn a_lease_boots_the_simulator_and_runs_the_agent() {
     let source = Source::Local(Xcode { xcrun: iphone.xcrun(), wda: Some(Wda::Project(scratch.path().into())) });
     let device = source.lease(None, timeout()).unwrap();
     assert!(iphone.phone.state().settings["xcodebuild"].contains("USE_IP=127.0.0.1"));
+    assert_eq!(iphone.phone.state().settings["video stream"], "off");
     let (config, launch) = built(&scratch);
     let config = App { clear_data: true, permissions: vec!["camera".into()], ..config };
     let mut app = engine(device.open(&config, &launch, timeout()).unwrap());
