@@ -107,6 +107,8 @@ pub enum Fact {
     Rows,
     /// Whatever is scrolled out of view inside it.
     ScrolledOut,
+    /// What it says.
+    Words,
     /// How many of the pixels that bounds are given in make one logical unit.
     Density,
 }

@@ -150,7 +150,10 @@ fn of_one(claim: &Claim, tree: &Snapshot, at: usize) -> Result<()> {
     let node = &tree[at];
     match claim {
         Claim::Is(State::Enabled, _) => unreported::is_known(tree, control_of(tree, at), Fact::Enabled)?,
-        Claim::Text(_) | Claim::Value(_) => unreported::is_known(tree, control_of(tree, at), Fact::Value)?,
+        Claim::Text(_) | Claim::Value(_) => {
+            unreported::is_known(tree, at, Fact::Words)?;
+            unreported::is_known(tree, control_of(tree, at), Fact::Value)?
+        }
         _ => {}
     }
     match claim {

@@ -1,7 +1,11 @@
 //! What a toolkit is known to leave out or get wrong makes a check that depends on it inconclusive.
 
-use uiproof_core::Role::{AlertDialog, Cell, Checkbox, Dialog, GridCell, Image, ListItem, Row, Text, TreeItem, Window};
+use uiproof_core::Role::{
+    Alert, AlertDialog, Cell, Checkbox, Dialog, GridCell, Image, ListItem, Row, Text, TreeItem, Window,
+};
 use uiproof_core::{Code, Error, Fact, Filter, Locator, Result, Snapshot, State};
+
+const NEEDS_WORDS: &str = "check for the role `alert`, or set `uiautomator2 = true`, which reads toasts";
 
 /// An error if this fact about an element is not reported truly.
 pub(crate) fn is_known(tree: &Snapshot, at: usize, fact: Fact) -> Result<()> {
@@ -10,6 +14,7 @@ pub(crate) fn is_known(tree: &Snapshot, at: usize, fact: Fact) -> Result<()> {
     };
     let hint = match fact {
         Fact::Value => "use `click` and `type`, and check what the app does with the value",
+        Fact::Words => NEEDS_WORDS,
         _ => "check what using it does",
     };
     Err(Error::new(Code::Unsupported, format!("{}, but {}", tree.describe(at), unreported.why)).hint(hint))
@@ -20,7 +25,8 @@ pub(crate) fn hides_no_match(tree: &Snapshot, locator: &Locator, was_seen: bool)
     for (at, node) in tree.nodes().iter().enumerate().filter(|(_, node)| node.is_present()) {
         let Some(unreported) = &node.unreported else { continue };
         let could_be = |filter: &Filter| match (unreported.fact, filter) {
-            (_, Filter::Node(_)) | (Fact::Rows, Filter::TestId(_)) => false,
+            (_, Filter::Node(_)) | (Fact::Rows | Fact::Words, Filter::TestId(_)) => false,
+            (Fact::Words, Filter::Role(role)) => matches!(role, Alert | Text),
             (Fact::Rows, Filter::Role(role)) => {
                 matches!(role, Cell | Checkbox | GridCell | Image | ListItem | Row | Text | TreeItem)
             }
@@ -31,6 +37,7 @@ pub(crate) fn hides_no_match(tree: &Snapshot, locator: &Locator, was_seen: bool)
         let hint = match unreported.fact {
             Fact::Rows if !was_seen => "check the app's data with `holds`, or look inside another part",
             Fact::ScrolledOut => "scroll until it shows, or ask only about what is on screen",
+            Fact::Words => NEEDS_WORDS,
             _ => continue,
         };
         let mut lacking = locator;

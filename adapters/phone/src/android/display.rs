@@ -33,6 +33,11 @@ impl Display {
     }
 }
 
+/// Whether a toast is showing. It has a window of its own, which a dump leaves out.
+pub(crate) fn toast_shown(shell: &Shell, deadline: Deadline) -> Result<bool> {
+    Ok(shell.query(&["dumpsys", "window", "Toast"], deadline)?.text().contains(" Toast}"))
+}
+
 /// Whether the keyboard is up.
 pub(crate) fn keyboard_shown(shell: &Shell, api: u32, deadline: Deadline) -> Result<bool> {
     if api < 30 {

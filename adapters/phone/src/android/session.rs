@@ -14,7 +14,7 @@ use uiproof_support::webdriver::Session;
 
 use super::adb::Shell;
 use super::config::App;
-use super::display::{Display, keyboard_shown};
+use super::display::{Display, keyboard_shown, toast_shown};
 use super::input::{self, KeyPress};
 use super::logcat::Logcat;
 use super::media::Library;
@@ -205,7 +205,15 @@ impl Driver for Android {
     fn read(&mut self, deadline: Deadline) -> Result<Screen> {
         let mut screen = match &self.server {
             Some(server) => uiautomator2::read(&server.session, &self.app.package, deadline)?,
-            None => self.dump(deadline)?,
+            None => {
+                // A dump takes about as long as a toast lasts.
+                let had_toast = toast_shown(&self.shell, deadline)?;
+                let mut screen = self.dump(deadline)?;
+                if !screen.elements.is_empty() && (had_toast || toast_shown(&self.shell, deadline)?) {
+                    screen.elements.push(tree::unread_toast());
+                }
+                screen
+            }
         };
         // `am start` succeeds behind a lock screen, where all of the app would count as absent.
         let is_system = screen.app == "com.android.systemui" || screen.app.contains("launcher");

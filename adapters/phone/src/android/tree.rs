@@ -1,6 +1,6 @@
 //! Reading the XML of `uiautomator dump` and of the UiAutomator2 server.
 
-use uiproof_core::{Checked, Node, Rect, Result, Role, Snapshot, Unseen};
+use uiproof_core::{Checked, Fact, Node, Rect, Result, Role, Snapshot, Unreported, Unseen};
 
 use crate::cover::Cover;
 use crate::screen::{Element, Screen, bullets, malformed};
@@ -76,9 +76,16 @@ fn arrange(windows: Vec<Vec<Element>>, viewport: Rect, package: &str) -> Screen 
     }
     if let Some(first) = screen.elements.first_mut() {
         let why = "Android's tree does not tell the screen's density".into();
-        first.node.unreported = Some(uiproof_core::Unreported { fact: uiproof_core::Fact::Density, why });
+        first.node.unreported = Some(Unreported { fact: Fact::Density, why });
     }
     screen
+}
+
+/// A toast of which only the window is known.
+pub(crate) fn unread_toast() -> Element {
+    let why = "a toast was showing, and a dump does not give its words".into();
+    let unreported = Some(Unreported { fact: Fact::Words, why });
+    Element { node: Node { role: Role::Alert, unreported, ..Node::default() }, attributes: Vec::new() }
 }
 
 /// The keys, if this window is the keyboard's.

@@ -53,6 +53,8 @@ pub enum Fault {
     EdgePanel,
     /// Every control moves between one reading and the next.
     Drifting,
+    /// Android's window manager has a toast, which no tree shows.
+    Toast,
 }
 
 /// A stand-in's state, shared between the test and the servers that play it.

@@ -243,6 +243,10 @@ fn system(model: &mut Model, words: &[&str]) -> Option<Ending> {
             let edges = dump::bounds(KEYBOARD).replace("][", ",").replace('[', "(").replace(']', ")");
             return Some(prints(format!("    touchable region=SkRegion({edges})\n")));
         }
+        ["dumpsys", "window", "Toast"] if model.strikes(Fault::Toast) => {
+            return Some(prints("  Window #3 Window{5c1d0e7 u0 Toast}:\n"));
+        }
+        ["dumpsys", "window", "Toast"] => return Some(prints("Bad window command, or no windows match: Toast\n")),
         ["dumpsys", "package", _] => {
             return Some(prints(
                 "    runtime permissions:\n      android.permission.CAMERA: granted=false, flags=[]\n\nQueries:\n",

@@ -1,12 +1,13 @@
 //! What applies only to Android.
 
 use uiproof_core::{
-    Claim, Code, Command, Launch, Lease, Locator, Operation, Orientation, Output, Read, Role, Theme, Verdict,
+    Claim, Clause, Code, Command, Filter, Launch, Lease, Locator, Operation, Orientation, Output, Read, Role, Theme,
+    Verdict,
 };
 use uiproof_phone::android::App;
 use uiproof_support::Scratch;
 use uiproof_test_support::phones::{Android, Fault, LAB, SHOP};
-use uiproof_tests_native::steps::{Steps, button, textbox};
+use uiproof_tests_native::steps::{Steps, button, text, textbox};
 
 use super::rig::{Rig, Route, adb, code, engine, on_routes, timeout};
 
@@ -27,6 +28,24 @@ fn a_failed_dump_never_yields_an_older_tree() {
         assert!(!adapter.snapshot(timeout()).unwrap().is_blank() && !rig.phone.state().files.is_empty());
         rig.phone.inject(fault, 1);
         assert_eq!(code(adapter.snapshot(timeout())), expected, "{fault:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs adb; scripts/test runs it"]
+fn a_toast_that_a_dump_leaves_out_is_an_alert_whose_words_are_unknown() {
+    let rig = Rig::start(Route::Dump);
+    for (unwanted, toasts, verdict) in [
+        (Filter::Role(Role::Alert).into(), 0, Verdict::Pass),
+        (Filter::Role(Role::Alert).into(), 1, Verdict::Fail),
+        (text("Not saved"), 1, Verdict::Inconclusive),
+        (button("Retry"), 1, Verdict::Pass),
+    ] {
+        let mut app = rig.launch(LAB);
+        app.judge(Clause::Never, unwanted, Claim::Visible, None).unwrap();
+        rig.phone.inject(Fault::Toast, toasts);
+        app.ensure(button("Crash"), Claim::Visible).ok();
+        assert_eq!(app.finish().verdict, verdict);
     }
 }
 
