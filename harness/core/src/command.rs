@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::gesture::quoted;
 use crate::text::{quote, shorten};
 use crate::{
-    Area, Chord, Clause, Condition, Direction, Entry, Gesture, Locator, LogLine, NodeId, Picture, Point, Rect, Request,
-    Snapshot, StubRule, Theme,
+    Area, Chord, Clause, Condition, Direction, Entry, Gesture, Key, Locator, LogLine, Modifier, NodeId, Picture, Point,
+    Rect, Request, Snapshot, StubRule, Theme,
 };
 
 /// One step.
@@ -291,6 +291,21 @@ impl Command {
             )) => Some(value),
             _ => None,
         }
+    }
+
+    /// If it presses the key of a character, the same as typing, whose text can be a secret.
+    pub fn as_typing(&self) -> Option<Command> {
+        let typed = |chord: &Chord| match (&chord.key, &chord.modifiers[..]) {
+            (Key::Char(c), [] | [Modifier::Shift]) => Some(Entry::Plain(c.to_string())),
+            _ => None,
+        };
+        Some(Command::Act(match self {
+            Command::Act(Action::Device(Operation::Press(chord))) => Action::Device(Operation::Type(typed(chord)?)),
+            Command::Act(Action::Element { target, gesture: Gesture::Press(chord), waive }) => {
+                Action::Element { target: target.clone(), gesture: Gesture::Type(typed(chord)?), waive: *waive }
+            }
+            _ => return None,
+        }))
     }
 }
 

@@ -193,6 +193,12 @@ impl Engine {
         let began = Instant::now();
         let mut draft = Draft { source: source.clone(), ..Draft::default() };
         let result = self.dispatch(&mut command, extent, probe, &mut draft);
+        let field = draft.before.as_ref().and_then(|tree| {
+            draft.target.map(|at| &tree[at]).or_else(|| tree.nodes().iter().find(|node| node.focused && node.masked))
+        });
+        if let Some(typing) = command.as_typing().filter(|_| field.is_some_and(|field| field.masked)) {
+            (command, draft.masked) = (typing, true);
+        }
         let found_no_field = result.is_err() && draft.target.is_none() && draft.route.is_none();
         match command.entry_mut() {
             Some(entry) if draft.masked => *entry = Entry::Secret { name: String::new(), value: None },

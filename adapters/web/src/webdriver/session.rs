@@ -1,11 +1,12 @@
 //! One session over plain WebDriver. That protocol has no events, so each document keeps its messages until they are collected.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use uiproof_core::credential::is_secret_cookie;
 use uiproof_core::text::quote;
 use uiproof_core::{Deadline, Error, Event, Point, Result};
 use uiproof_support::webdriver::{self, Reply};
@@ -62,6 +63,8 @@ pub(super) struct Session {
     pub traffic: Traffic,
     pub dialog: Option<Dialog>,
     dialogs: u64,
+    /// The values of the cookies that have been reported as secrets.
+    cookies: HashSet<String>,
     /// Whether the page script blocked this action's input, because it would have reached the wrong element.
     pub stopped: bool,
     /// Where and when the last press was.
@@ -91,6 +94,7 @@ impl Session {
             traffic: Traffic::default(),
             dialog: None,
             dialogs: 0,
+            cookies: HashSet::new(),
             stopped: false,
             pressed: None,
             collected: Instant::now(),
@@ -205,9 +209,15 @@ impl Session {
             return Ok(None);
         };
         let state: State = serde_json::from_str(lines.next().unwrap_or_default()).map_err(protocol_error)?;
+        // A cookie comes with a new document or with an answer.
+        let mut may_have_cookies = false;
         for json in lines {
+            may_have_cookies |= json.starts_with(r#"{"type":"hello""#) || json.contains(r#""kind":"answer""#);
             self.stopped |= json.starts_with(r#"{"type":"input""#) && json.contains(r#""outcome":"stopped""#);
             self.signals.push(Signal::Message { tab: self.tab.clone(), realm: state.id.clone(), json: json.into() });
+        }
+        if may_have_cookies {
+            self.report_cookies(deadline);
         }
         let documents = self.documents.entry(self.tab.clone()).or_default();
         // A frame keeps its document when one before it is removed.
@@ -239,6 +249,18 @@ impl Session {
         }
         self.collected = Instant::now();
         Ok(())
+    }
+
+    /// Reports the secrets among the cookies of the page that is showing. The protocol shows no headers.
+    fn report_cookies(&mut self, deadline: Deadline) {
+        // A dialog or a page with no cookies of its own gives an error.
+        let cookies = self.remote.get("/cookie", deadline).unwrap_or_default();
+        for cookie in cookies.as_array().into_iter().flatten() {
+            let [name, value] = ["name", "value"].map(|key| cookie[key].as_str().unwrap_or_default());
+            if is_secret_cookie(name, value, cookie["httpOnly"] == true) && self.cookies.insert(value.to_owned()) {
+                self.signals.insert(0, Signal::Event(Event::Secret(value.into())));
+            }
+        }
     }
 
     pub fn places(&self) -> impl Iterator<Item = &(Vec<usize>, State)> {

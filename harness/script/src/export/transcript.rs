@@ -7,8 +7,8 @@ use std::sync::{Arc, LazyLock};
 use regex_lite::Regex;
 use uiproof_core::view::count;
 use uiproof_core::{
-    Action, Area, Check, Claim, Clause, Command, Condition, Entry, Filter, Gesture, Locator, Mask, NodeId, Operation,
-    Output, Platform, Result, Snapshot, Source, TreeSource, diff,
+    Action, Area, Check, Claim, Clause, Command, Condition, Entry, Filter, Gesture, Locator, Mask, Node, NodeId,
+    Operation, Output, Platform, Result, Snapshot, Source, TreeSource, diff,
 };
 use uiproof_host::Plan;
 
@@ -140,6 +140,9 @@ impl Transcript {
             _ => None,
         });
         let element = if let Ok(Output::Done { element }) = result { *element } else { None };
+        if let Some(typing) = command.as_typing().filter(|_| self.field(element).is_some_and(|field| field.masked)) {
+            command = typing;
+        }
         if let Some(entry) = command.entry_mut() {
             self.hide(entry, element, redact);
         }
@@ -181,12 +184,15 @@ impl Transcript {
         }
     }
 
+    /// The element with this number, or else the one that has the focus.
+    fn field(&self, element: Option<NodeId>) -> Option<&Node> {
+        let is_it = |node: &&Node| element.map_or(node.focused, |id| node.id == id);
+        self.screens.iter().find_map(|screen| screen.nodes().iter().find(is_it))
+    }
+
     /// Turns a password into a secret that is named after its field.
     fn hide(&mut self, entry: &mut Entry, element: Option<NodeId>, redact: &dyn Fn(&str) -> String) {
-        let field = self
-            .screens
-            .iter()
-            .find_map(|screen| screen.nodes().iter().find(|node| element.map_or(node.focused, |id| node.id == id)));
+        let field = self.field(element);
         let is_secret = match &mut *entry {
             Entry::Secret { name, value } => {
                 *value = None;

@@ -63,3 +63,17 @@ fn copied_text_that_holds_a_secret_is_pasted_as_it_is_and_reaches_no_output() {
     let stored: String = files.collect();
     assert!(stored.contains(r#"type \"Use [redacted]\""#) && !stored.contains("zq-"), "{stored}");
 }
+
+#[test]
+fn keys_that_are_pressed_in_a_password_field_are_secrets() {
+    let project = Project::new("[apps.site.web]\ndir = 'site'");
+    project.write("site/index.html", "<label>Name <input></label><label>PIN <input type=password></label>");
+    project.open(&[]);
+    project.uiproof(&["batch", "press label=Name ü", "press label=PIN ж", "press щ", "press Tab"]).is(0, &[]);
+    project.uiproof(&["export", "kept.ad"]).is(0, &[]);
+    let closed = project.uiproof(&["close", "--json"]).json();
+    let evidence = std::path::PathBuf::from(closed["artifacts"][0]["path"].as_str().unwrap());
+    for stored in [project.read("kept.ad"), std::fs::read_to_string(evidence.join("journal.jsonl")).unwrap()] {
+        assert!(stored.contains('ü') && stored.contains("Tab") && !stored.contains(['ж', 'щ']), "{stored}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use uiproof_core::{Code, Domains, Event, Launch, Lease, Operation, Output, Stream, Theme, Verdict};
+use uiproof_core::{Code, Domains, Event, ExposeSecret, Launch, Lease, Operation, Output, Stream, Theme, Verdict};
 use uiproof_web::{App, Device};
 
 use super::kit::{Browser, patiently, refusal, served};
@@ -313,4 +313,21 @@ fn a_policy_that_an_engine_cannot_enforce_refuses_to_start() {
 fn the_docs_hold_the_adapters_own_table() {
     let (docs, table) = (include_str!("../../../../../docs/browsers.md"), Device::capability_table());
     assert!(docs.replace('\r', "").contains(&table), "put this in docs/browsers.md:\n{table}");
+}
+
+#[test]
+#[ignore = "needs WebKit's driver; scripts/test runs it"]
+fn a_session_cookie_is_reported_as_a_secret_over_plain_webdriver() {
+    let mut page =
+        Device::lease(Some("webkit"), patiently()).unwrap().open(&App::default(), &served(), patiently()).unwrap();
+    let sign_in = "void (document.cookie = 'session_id=zq7planted9', document.cookie = 'country=Netherlands')";
+    for operation in
+        [Operation::Launch(Some("/css-mask.html".into())), Operation::Evaluate(sign_in.into()), Operation::Reload]
+    {
+        page.operate(&operation, patiently()).unwrap();
+    }
+    page.snapshot(patiently()).unwrap();
+    let secret = |event| if let Event::Secret(secret) = event { Some(secret.expose_secret().to_owned()) } else { None };
+    let secrets = Vec::from_iter(page.events(Duration::ZERO, patiently()).unwrap().into_iter().filter_map(secret));
+    assert_eq!(secrets, ["zq7planted9"]);
 }
