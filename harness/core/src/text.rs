@@ -196,6 +196,16 @@ impl fmt::Display for Pattern {
     }
 }
 
+/// The text of a file in UTF-8, or in the UTF-16 that PowerShell writes, without its byte order mark.
+pub fn decode(bytes: &[u8]) -> String {
+    let unit = match bytes {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => return String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned(),
+    };
+    String::from_utf16_lossy(&Vec::from_iter(bytes[2..].as_chunks().0.iter().copied().map(unit)))
+}
+
 /// Whether a character looks like a space or like nothing, and is neither to TOML or YAML. Such come with pasted text.
 pub fn is_false_space(c: char) -> bool {
     (c.is_whitespace() && !c.is_ascii()) || matches!(c, '\u{200b}' | '\u{2060}')

@@ -56,13 +56,7 @@ fn without_bom(bytes: &[u8]) -> &[u8] {
 
 /// Reads JSON in UTF-8, or in the UTF-16 that PowerShell writes.
 pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return serde_json::from_slice(without_bom(bytes)),
-    };
-    let units: Vec<u16> = bytes[2..].as_chunks().0.iter().copied().map(unit).collect();
-    serde_json::from_str(&String::from_utf16_lossy(&units))
+    serde_json::from_str(&uiproof_core::text::decode(bytes))
 }
 
 /// Tells files apart (64-bit FNV-1a). It guards against mix-ups, not against forgery.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
+use uiproof_core::text::decode;
 use uiproof_core::{Code, Error, Result};
 
 use super::contracts::Contract;
@@ -76,15 +77,5 @@ impl Expected {
             Journal::absent(header, Default::default(), error)
         };
         missing.map(|(test, _)| stand_in(test.clone())).collect()
-    }
-}
-
-/// Windows PowerShell's `>` writes UTF-16.
-fn decode(bytes: &[u8]) -> String {
-    match bytes.strip_prefix(&[0xff, 0xfe]) {
-        Some(wide) => {
-            String::from_utf16_lossy(&Vec::from_iter(wide.chunks_exact(2).map(|it| u16::from_le_bytes([it[0], it[1]]))))
-        }
-        None => String::from_utf8_lossy(bytes).into_owned(),
     }
 }
