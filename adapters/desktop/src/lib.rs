@@ -5,6 +5,9 @@
 mod app;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(all(test, target_os = "linux"))]
+#[path = "native/listing.rs"]
+mod listing;
 #[cfg(not(target_os = "linux"))]
 mod native;
 mod process;

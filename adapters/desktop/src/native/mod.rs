@@ -1,9 +1,10 @@
 //! Windows (UI Automation) and macOS (AX), through xa11y. There is only the user's own desktop.
 //!
-//! This is type-checked for both systems, and has not been run on either. Only `translate` has tests.
+//! This is type-checked for both systems, and has not been run on either. Only `translate` and `listing` have tests.
 
 mod device;
 mod input;
+mod listing;
 #[cfg(windows)]
 mod passwords;
 mod session;

@@ -1,10 +1,12 @@
 //! Reading an app's tree through xa11y.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
 use uiproof_core::{Code, Error, NodeId, Result, Snapshot};
-use xa11y::Element;
+use xa11y::{Element, Role};
 
+use super::listing;
 use super::system::translate;
 use super::translate::{Ids, Item, snapshot};
 use crate::{MAX_DEPTH, MAX_NODES};
@@ -29,6 +31,8 @@ impl Tree {
         let app = self.app.as_ref().ok_or_else(|| Error::new(Code::AppUnavailable, "the app is not running"))?;
         let mut found = Vec::new();
         walk(app.children().map_err(translate)?, 0, &mut found);
+        // This call does report a failure, so an app that has stopped answering meanwhile does not pass for empty.
+        app.children().map_err(translate)?;
         let (elements, items): (Vec<Element>, Vec<Item>) = found.into_iter().unzip();
         #[cfg(windows)]
         let passwords = super::passwords::among(&items)?;
@@ -43,7 +47,12 @@ impl Tree {
 fn walk(siblings: Vec<Element>, depth: u32, found: &mut Vec<(Element, Item)>) {
     for element in siblings {
         let children = if found.len() < MAX_NODES && depth + 1 < MAX_DEPTH {
-            element.children().map_err(|error| error.to_string())
+            let may_hold =
+                !matches!(element.data().role, Role::StaticText | Role::Button | Role::Image | Role::MenuItem);
+            listing::children(may_hold, || {
+                let began = Instant::now();
+                (element.children().map_err(|error| error.to_string()), began.elapsed())
+            })
         } else {
             Err(format!("past the limit of {MAX_NODES} elements or {MAX_DEPTH} levels"))
         };
