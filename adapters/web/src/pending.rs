@@ -16,10 +16,13 @@ pub(crate) struct Pending {
     outlived: bool,
     #[serde(default)]
     key: String,
+    #[serde(default)]
+    idle: bool,
 }
 
 impl From<Pending> for Work {
-    fn from(Pending { what, kind, age, since_load, outlived, key }: Pending) -> Work {
-        Work { what: printable(&what), kind, age: duration(age), since_load: since_load.map(duration), outlived, key }
+    fn from(Pending { what, kind, age, since_load, outlived, key, idle }: Pending) -> Work {
+        let (age, since_load) = (duration(age), since_load.map(duration));
+        Work { what: printable(&what), kind, age, since_load, outlived, key, idle }
     }
 }

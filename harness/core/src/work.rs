@@ -19,6 +19,8 @@ pub struct Work {
     pub outlived: bool,
     /// For a request, a name that is the same each time that the app makes it.
     pub key: String,
+    /// Whether it is an interval whose last ticks have changed nothing, such as one that keeps the focus in a dialog.
+    pub idle: bool,
 }
 
 impl Work {

@@ -56,6 +56,7 @@ impl Purpose {
             (Purpose::Advance, _) => false,
             (Purpose::LookAhead { patience, .. }, Poll) => work.age < patience,
             (_, Poll | Later) | (Purpose::Action, Grace) => false,
+            (Purpose::Action, Timer) if work.idle && is_own => false,
             (Purpose::Action | Purpose::Read, kind) => match kind {
                 StartUp if !is_own => !work.outlived && work.age < action_time,
                 _ if !is_own => !work.outlived && is_new_load,
@@ -129,7 +130,7 @@ pub(crate) fn is_worth_naming(work: &Work) -> bool {
 
 /// Remembers the long polls among the work that a verdict has stopped waiting for, and warns of each such piece.
 pub(crate) fn give_up_on(all: &[Work], purpose: Purpose, settings: &Settings) -> Vec<String> {
-    let warning = |Work { what, kind, age, since_load, outlived, key }: &Work| {
+    let warning = |Work { what, kind, age, since_load, outlived, key, .. }: &Work| {
         let taken_for = |name: &str, time| {
             format!(
                 "{what} was taken for {name} after {}; list it under `background` to save the wait",

@@ -25,8 +25,8 @@ import { runningDate } from './clock.js';
  * @typedef {{ action: number, spent: number, requests: number, paced: boolean, channels: Record<number, boolean> }} Loop
  */
 /**
- * Pending work. Its `kind` is a `WorkKind` of the engine.
- * @typedef {{ what: string, kind: string, cause: Cause, began: number, until?: number, key?: string }} Work
+ * Pending work. Its `kind` is a `WorkKind` of the engine, and `every` is the delay of an interval that has fired twice.
+ * @typedef {{ what: string, kind: string, cause: Cause, began: number, until?: number, key?: string, every?: number }} Work
  */
 
 /** What a loop may cost before the look-ahead leaves it: 500 ticks, 100 polls, or 25 polls with no pause to skip. */

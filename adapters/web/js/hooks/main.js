@@ -16,9 +16,9 @@ function report() {
   const time = now();
   const { runs, begun, actions, actedAt, lastCaused, lastLoaded, skipping } = state;
   const others = values(pending).filter(({ cause, until = Infinity }) => time <= until && (isAwaited(cause) || isFollowed(cause) || skipping === 'all'));
-  const lines = [...timerWork(), ...others, ...channelWork()].map(({ what, kind, cause, began, key }) => {
+  const lines = [...timerWork(), ...others, ...channelWork()].map(({ what, kind, cause, began, key, every }) => {
     const isLoads = cause.kind === 'load';
-    return toJson({ what, kind, key, isLoads, age: time - began, outlived: isLoads ? actions > 0 : began < actedAt });
+    return toJson({ what, kind, key, every, isLoads, age: time - began, outlived: isLoads ? actions > 0 : began < actedAt });
   });
   const head = { time, runs, begun, sinceCaused: time - lastCaused, sinceLoaded: time - lastLoaded, sinceAction: min(time - actedAt, 1e9) };
   return [toJson(head), ...lines].join('\n');

@@ -13,6 +13,7 @@ import { clock, pageTime } from './clock.js';
  * @property {boolean} repeats
  * @property {number} began
  * @property {number} due In real time.
+ * @property {number} ticks How often it has fired.
  * @property {number} awaitedUntil In the page's time. After that an interval is a loop.
  * @property {Cause} cause
  * @property {() => boolean} [isWatchdog] Whether it only guards a channel that is still open.
@@ -86,6 +87,7 @@ function enterTimer(timer) {
   if (!timer.repeats) delete timers[timer.id];
   else if (timer.cause !== BACKGROUND && pageTime() > timer.awaitedUntil) timer.cause = asLoop(timer.cause);
   timer.due = now() + timer.delay;
+  timer.ticks++;
   const { loop } = timer.cause;
   if (timer.delay >= SHORTEST_TRIGGER) announce(timer.cause, loop || timer.repeats ? 'tick' : 'timer', nameOf(timer));
   if (loop) spend(loop, COST.tick);
@@ -116,7 +118,7 @@ function hookSet(name) {
     const id = apply(native, self, [fire, delay]);
     /** @type {Timer} */
     const timer = {
-      id, native: id, delay, fire, cause: own, repeats: name === 'setInterval',
+      id, native: id, delay, fire, cause: own, repeats: name === 'setInterval', ticks: 0,
       began: now(), due: now() + delay, awaitedUntil: pageTime() + loopTime(own),
       isWatchdog: delay > SHORTEST_WATCHDOG ? parent.channelIsOpen : undefined,
     };
@@ -200,7 +202,7 @@ export function timerWork() {
   const all = values(timers);
   const later = all.find(timer => !isAwaitedTimer(timer) && isFollowedTimer(timer));
   return all.filter(timer => timer === later || isAwaitedTimer(timer))
-    .map(timer => ({ what: nameOf(timer), kind: timer === later ? 'later' : 'timer', cause: timer.cause, began: timer.began }));
+    .map(timer => ({ what: nameOf(timer), kind: timer === later ? 'later' : 'timer', cause: timer.cause, began: timer.began, every: timer.ticks > 1 ? timer.delay : undefined }));
 }
 
 /** @type {(all: boolean) => Timer[]} In the order in which they will fire. */

@@ -6,16 +6,18 @@ import { inventory } from './inventory.js';
 
 /**
  * As the engine's `Work`, with times in milliseconds.
- * @typedef {{ what: string, kind: string, age: number, since_load: number | null, outlived: boolean, key?: string }} Pending
+ * @typedef {{ what: string, kind: string, age: number, since_load: number | null, outlived: boolean, key?: string, idle?: boolean }} Pending
  */
 
 /** Longer animations are decoration, and are not waited for. */
 const LONGEST_ANIMATION = 1000;
+/** What a tick has begun shows in the markup within this time. */
+const SETTLING = 20;
 /** How many transitions that each start the next are finished in one call. */
 const MAX_CHAINED_TRANSITIONS = 5;
 
 /** When these things last happened, by `performance.now()`. */
-export const times = { loaded: 0, scrolled: -Infinity, caused: 0 };
+export const times = { loaded: 0, scrolled: -Infinity, caused: 0, mutated: 0 };
 
 /** How much work the hooks had seen begin when the adapter last heard what is pending. */
 export const reported = { begun: 0 };
@@ -26,8 +28,8 @@ let busySince = new Map();
 /** @type {(work: { kind: string }) => boolean} Whether only the look-ahead cares about it. */
 export const isDeferred = ({ kind }) => kind === 'later' || kind === 'poll';
 
-/** @type {(work: { kind: string, outlived: boolean }) => boolean} Whether the page is in the middle of it. */
-const isUnderWay = ({ kind, outlived }) => /^(task|timer|request|start_up)$/.test(kind) && !outlived;
+/** @type {(work: { kind: string, outlived: boolean, idle?: boolean }) => boolean} Whether the page is in the middle of it. */
+const isUnderWay = ({ kind, outlived, idle }) => /^(task|timer|request|start_up)$/.test(kind) && !outlived && !idle;
 
 /** What the hooks say now. */
 export function hooksReport() {
@@ -80,10 +82,10 @@ export async function pendingWork() {
     const parsing = !times.loaded && window === top;
     const sinceLoad = parsing ? 0 : now - times.loaded;
     /** @type {Pending[]} */
-    const work = report.work.map((/** @type {Pending & { isLoads: boolean }} */ own) => {
+    const work = report.work.map((/** @type {Pending & { isLoads: boolean, every?: number }} */ own) => {
       // What a late answer sets off gets as long as what the load did.
       const since = /^(task|timer)$/.test(own.kind) ? Math.min(sinceLoad, report.sinceLoaded) : sinceLoad;
-      return { ...own, since_load: own.isLoads ? since : null };
+      return { ...own, since_load: own.isLoads ? since : null, idle: now - times.mutated > 2 * (own.every ?? Infinity) + SETTLING };
     });
     /** @type {(what: string, since: number | null) => void} */
     const add = (what, since) => void work.push({ what, kind: 'task', age: 0, since_load: since, outlived: false });

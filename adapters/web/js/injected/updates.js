@@ -1,6 +1,7 @@
 // Reporting what the page changes by itself. After each task that may have changed the screen, the mutated subtrees
 // and the watched scope are read, and sent as an update. The engine keeps its model of the whole page from these.
 
+import { times } from './activity.js';
 import { animations } from './animations.js';
 import { NAMED_BY_CONTENT } from './aria.js';
 import { hasHidden } from './cover.js';
@@ -108,7 +109,9 @@ function noteAll(records) {
   } else {
     records.forEach(note);
   }
-  if (records.length) schedule();
+  if (!records.length) return;
+  times.mutated = performance.now();
+  schedule();
 }
 
 /** Takes in the mutations that the observer has not delivered yet. */
