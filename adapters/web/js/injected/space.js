@@ -115,6 +115,10 @@ export function spaceOfSticky(style, box, space) {
  */
 export const isCutAway = (style, placed) => /^(inset\((50|100)%\)|circle\(0(px|%)[ )])/.test(style.clipPath) || (placed && /^rect\(([01]px,? ?){4}\)/.test(style.clip));
 
+/** @type {(style: CSSStyleDeclaration) => boolean} Whether a box holds even the fixed boxes inside it. */
+const holdsAll = style => /layout|paint|strict|content|transform|perspective|filter/.test(style.contain + style.willChange)
+  || [style.transform, style.translate, style.rotate, style.scale, style.perspective, style.filter, style.backdropFilter].some(value => value && value !== 'none');
+
 /**
  * The space of a placed box. It escapes the overflow of the ancestors that it is not placed in.
  * @param {Element} element
@@ -123,11 +127,12 @@ export const isCutAway = (style, placed) => /^(inset\((50|100)%\)|circle\(0(px|%
  * @param {{ flow: Space, fixed: Space }} page
  */
 export function spaceOfPlaced(element, parent, position, page) {
-  // The browser names the ancestor that holds it, unless that is in a shadow tree. For an absolute box the body means none.
+  // The browser names the ancestor that holds an HTML element, but none in another shadow tree, and in older versions
+  // none for a fixed box. For an absolute box the body means none.
   const holder = element instanceof HTMLElement ? own(element, 'offsetParent') : null;
   for (let up = parent; up; up = up.onTop ? null : up.parent) {
     const isNamed = up.element === holder && (position === 'fixed' || holder !== document.body);
-    if (isNamed || (position === 'absolute' && up.position !== 'static') || (up.block && up.style.transform !== 'none')) return up.inside;
+    if (isNamed || (position === 'absolute' && up.position !== 'static') || (up.block && (up.parent ? holdsAll(up.style) : up.style.transform !== 'none'))) return up.inside;
   }
   return position === 'fixed' ? page.fixed : page.flow;
 }

@@ -25,8 +25,17 @@ export const ownSheets = new WeakSet();
 /** @type {(root: Document | ShadowRoot) => CSSStyleSheet[]} */
 const sheetsOf = root => [...root.styleSheets, ...root.adoptedStyleSheets].filter(sheet => !ownSheets.has(sheet));
 
-/** @type {(selector: string) => string} A selector for the elements whose pseudo-elements another one matches. */
-const hostsOf = selector => selector.replace(/(^|[ >+~,])?(?<!\\)::?(?:before|after)\b/g, (_, combinator) => (combinator === undefined ? '' : `${combinator}*`));
+/**
+ * A selector for at least the elements whose pseudo-elements another one matches, or null if there is none.
+ * @param {string} selector
+ */
+function hostsOf(selector) {
+  // Without its demand on a shadow tree's host, a selector only matches more.
+  const wider = /\([^()]*:host/.test(selector) ? selector : selector.replace(/(^|, ):host(\(([^()]|\([^()]*\))*\))? (> )?/g, '$1');
+  // A class name may have any of these, escaped.
+  if (/[&|]|:host|:scope|::part|::slotted/.test(wider.replace(/\\./g, ''))) return null;
+  return wider.replace(/(^|[ >+~,])?(?<!\\)::?(?:before|after)\b/g, (_, combinator) => (combinator === undefined ? '' : `${combinator}*`));
+}
 
 /** @type {(variable: string) => boolean} Whether a custom property is there to hold a picture. */
 const isPicture = variable => getComputedStyle(document.documentElement).getPropertyValue(variable).trim().startsWith('url(');
@@ -55,8 +64,7 @@ function generatorsIn(rules, nested) {
     if (!content) continue;
     const words = /attr\(|var\(|\\/.test(content) ? null : (content.match(/"[^"]*"/g) ?? []).map(text => fold(text.slice(1, -1))).filter(Boolean);
     if (words?.length === 0) continue;
-    const listable = selectorText !== undefined && !nested && !/[&|]|:host|:scope|::part|::slotted/.test(selectorText);
-    found.push({ selector: listable ? hostsOf(selectorText) : null, words });
+    found.push({ selector: selectorText === undefined || nested ? null : hostsOf(selectorText), words });
   }
   return found;
 }

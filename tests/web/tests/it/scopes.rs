@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use uiproof_core::{
-    Activity, Adapter, Deadline, Filter, Launch, Lease, Locator, Node, Operation, Pattern, Role, Scope, Snapshot, State,
+    Activity, Adapter, Deadline, Event, Filter, Launch, Lease, Locator, Node, Operation, Pattern, Role, Scope,
+    Snapshot, State,
 };
 use uiproof_web::{App, Device};
 
@@ -150,6 +151,14 @@ fn wait_until_loaded(page: &mut dyn Adapter) {
     }
 }
 
+fn blank_page() -> Box<dyn Adapter> {
+    let launch = Launch { base_url: Some(uiproof_tests_web::server().into()), ..Launch::default() };
+    let mut page = Device::lease(None, soon()).unwrap().open(&App::default(), &launch, soon()).unwrap();
+    page.operate(&Operation::Launch(Some("/css-mask.html".into())), soon()).unwrap();
+    evaluate(&mut *page, "document.body.innerHTML = ''");
+    page
+}
+
 /// All that a verdict about a locator can depend on.
 fn facts(tree: &Snapshot, locator: &Locator) -> Vec<String> {
     let found = tree.find(locator).unwrap().into_iter().map(|at| {
@@ -247,4 +256,38 @@ fn a_transition_is_finished_with_its_event_and_not_waited_out() {
         button.ontransitionend = ({ elapsedTime }) => elapsedTime > 0 && status.append('Faded'); 0",
     );
     page.run("click role=button\nensure text role=status Faded");
+}
+
+#[test]
+fn a_change_in_a_bar_that_rows_have_scrolled_under_is_reported_alone() {
+    let mut page = blank_page();
+    let bar = "<nav style=\"position:fixed; inset:0 0 auto; height:80px; background:#eee\"><b id=total>0</b></nav>";
+    evaluate(
+        &mut *page,
+        &format!("document.body.innerHTML = '{bar}<hr style=height:99px>' + '<p>Row</p>'.repeat(400)"),
+    );
+    evaluate(&mut *page, "scrollTo(0, 500)");
+    page.snapshot(soon()).unwrap();
+    page.events(Duration::ZERO, soon()).unwrap();
+    evaluate(&mut *page, "0");
+    page.events(Duration::ZERO, soon()).unwrap();
+    evaluate(&mut *page, "document.querySelector('nav').append(' items')");
+    page.observe(&Scope::default(), soon()).unwrap();
+    let size = |event| if let Event::Update(update) = event { Some(update.tree.nodes().len()) } else { None };
+    let sizes = Vec::from_iter(page.events(Duration::ZERO, soon()).unwrap().into_iter().filter_map(size));
+    assert!(!sizes.is_empty() && sizes.iter().all(|size| *size < 10), "{sizes:?}");
+}
+
+#[test]
+fn words_that_a_component_or_an_escaped_class_generates_are_candidates() {
+    let mut page = blank_page();
+    evaluate(&mut *page, r#"document.body.innerHTML = `<h1>Form</h1><p class="a&b"></p><div id=host lit></div>`"#);
+    evaluate(&mut *page, r#"document.head.innerHTML = `<style>.a\\&b::after { content: "Required" }</style>`"#);
+    let inside = r#"<style>:host([lit]) > p::after { content: "Optional" }</style><p></p>"#;
+    evaluate(&mut *page, &format!("host.attachShadow({{ mode: 'open' }}).innerHTML = `{inside}`"));
+    for words in ["Required", "Optional"] {
+        let locator = Locator::from(Filter::Text(words.into()));
+        let tree = page.observe(&Scope::of([&locator]), soon()).unwrap();
+        assert_eq!(tree.find(&locator).unwrap().len(), 1, "{words}");
+    }
 }
