@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use uiproof_core::{
-    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, DragStep, Error, Event, Gesture, Node,
-    Observation, Operation, Paint, Picture, Rect, Result, Scope, Shot, Snapshot, Target, Timers, Window,
+    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, DragStep, Error, Event, Gesture, Inspection,
+    Node, Observation, Operation, Paint, Picture, Rect, Result, Scope, Shot, Snapshot, Target, Timers, Window,
 };
 
 use crate::page::Page;
@@ -114,8 +114,8 @@ impl Adapter for Page {
         picture
     }
 
-    fn inspect_paint(&mut self, nodes: &[&Node], may_scroll: bool, deadline: Deadline) -> Result<Vec<Paint>> {
-        self.paint_of(nodes, may_scroll, deadline)
+    fn inspect_paint(&mut self, nodes: &[&Node], how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
+        self.paint_of(nodes, how, deadline)
     }
 
     fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {

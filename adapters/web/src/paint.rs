@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use uiproof_core::{Code, Deadline, Error, Node, Paint, Rect, Result, Unseen};
+use uiproof_core::{Code, Deadline, Error, Inspection, Node, Paint, Rect, Result, Unseen};
 
 use crate::legibility::{Pictures, Pixels};
 use crate::page::Page;
@@ -13,6 +13,8 @@ const ENOUGH_LETTERS: usize = 20;
 const PLACES: [Option<f64>; 4] = [None, Some(0.5), Some(0.05), Some(0.95)];
 /// The most sets of pictures for one check.
 const MAX_ROUNDS: usize = 200;
+/// Where the rest of a long text is scrolled to, clear of the bars at the top and the bottom.
+const READING_PLACE: f64 = 0.3;
 
 #[derive(Clone, Copy, Deserialize, Serialize)]
 struct Edges {
@@ -34,12 +36,13 @@ struct Cell {
 #[derive(Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 enum Aim {
-    /// `letters` is `None` for an element.
+    /// `letters` is `None` for an element. `left` has the letters that these pictures do not tell about.
     Aimed {
         cause: Unseen,
         doubts: Vec<String>,
         painted: bool,
         letters: Option<usize>,
+        left: Vec<usize>,
         cells: Vec<Cell>,
     },
     OutOfView {
@@ -83,6 +86,12 @@ struct Step {
     awaits_font: bool,
 }
 
+impl Step {
+    fn viewport(&self) -> Rect {
+        Rect::new(0.0, 0.0, self.view.0, self.view.1)
+    }
+}
+
 /// What is known so far of one node.
 struct Subject<'a> {
     node: &'a Node,
@@ -96,10 +105,27 @@ struct Subject<'a> {
     is_open: bool,
     /// Whether it is a control or alert, which can be seen even if its words cannot.
     is_painted: bool,
+    /// The letters that were looked at, each with whether it is legible, and those that scrolling may yet show.
+    judged: Vec<(usize, bool)>,
+    left: Vec<usize>,
+}
+
+/// The sets of pictures that one inspection has taken.
+struct Rounds(usize);
+
+impl Rounds {
+    fn take_one(&mut self) -> Result<()> {
+        self.0 += 1;
+        if self.0 <= MAX_ROUNDS {
+            return Ok(());
+        }
+        Err(Error::new(Code::LimitExceeded, format!("paint that takes over {MAX_ROUNDS} pictures to judge"))
+            .hint("check a smaller part of the page"))
+    }
 }
 
 impl Page {
-    pub(crate) fn paint_of(&mut self, nodes: &[&Node], may_scroll: bool, deadline: Deadline) -> Result<Vec<Paint>> {
+    pub(crate) fn paint_of(&mut self, nodes: &[&Node], how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
         let tab = self.driver.tab()?.id;
         let subject = |node| {
             let node: &Node = node;
@@ -113,30 +139,25 @@ impl Page {
                 paint: Paint::Changed,
                 doubts: None,
                 is_painted: false,
+                judged: Vec::new(),
+                left: Vec::new(),
             }
         };
         let mut subjects: Vec<Subject<'_>> = nodes.iter().copied().map(subject).collect();
-        let mut rounds = 0;
+        let mut rounds = Rounds(0);
         for by_element in [false, true] {
-            for place in PLACES.into_iter().take(if may_scroll { PLACES.len() } else { 1 }) {
+            for place in PLACES.into_iter().take(if how.may_scroll { PLACES.len() } else { 1 }) {
                 let is_due = |subject: &Subject<'_>| {
                     let is_covered = matches!(subject.paint, Paint::Unseen { cause: Unseen::Behind(_), .. });
                     subject.is_open && (is_covered || place.is_none_or(|place| place == 0.5))
                 };
                 let mut left: Vec<usize> = (0..subjects.len()).filter(|at| is_due(&subjects[*at])).collect();
                 while let Some(path) = left.first().map(|first| subjects[*first].path.clone()) {
-                    rounds += 1;
-                    if rounds > MAX_ROUNDS {
-                        let found =
-                            format!("{} nodes whose paint takes over {MAX_ROUNDS} pictures to judge", nodes.len());
-                        return Err(Error::new(Code::LimitExceeded, found).hint("check a smaller part of the page"));
-                    }
+                    rounds.take_one()?;
                     let (batch, others): (Vec<usize>, Vec<usize>) =
                         left.iter().partition(|at| subjects[**at].path == path);
                     let later = self.photograph(&mut subjects, &batch, (place, by_element), deadline);
-                    for token in &path {
-                        self.call::<Value>(token, "endProbe", Value::Null, deadline)?;
-                    }
+                    self.end_probe(&path, deadline)?;
                     left = [later?, others].concat();
                 }
             }
@@ -147,7 +168,78 @@ impl Page {
                 subject.is_open = has_box || (subject.paint == Paint::Changed && !subject.path.is_empty());
             }
         }
+        for subject in subjects.iter_mut().filter(|_| how.every_word) {
+            while matches!(subject.paint, Paint::Seen { .. }) && !subject.left.is_empty() {
+                rounds.take_one()?;
+                let read = self.read_on(subject, deadline);
+                self.end_probe(&subject.path, deadline).and(read)?;
+            }
+        }
         Ok(subjects.into_iter().map(|subject| subject.paint).collect())
+    }
+
+    fn end_probe(&mut self, path: &[String], deadline: Deadline) -> Result<()> {
+        path.iter().try_for_each(|token| self.call::<Value>(token, "endProbe", Value::Null, deadline).map(drop))
+    }
+
+    /// Scrolls to the first letter of a text that is left, and judges it and those that follow.
+    fn read_on(&mut self, subject: &mut Subject<'_>, deadline: Deadline) -> Result<()> {
+        let (ids, from) = ([subject.number], subject.left[0]);
+        let wanted = json!({ "ids": ids, "place": READING_PLACE, "byElement": false, "from": from });
+        let steps = self.aim_probe(&subject.path, wanted, deadline)?;
+        let (pictures, changed) = self.take_pictures(&subject.path, &steps, &ids, deadline)?;
+        let mut judged = Vec::new();
+        match (steps.first().and_then(|own| own.nodes.first()), &pictures) {
+            (Some(Aim::Aimed { cells, left, .. }), Some(pictures)) if changed.is_empty() => {
+                judged = legible(subject.node, cells, pictures, &steps);
+                let was_aimed_at = |at: &usize| cells.iter().any(|cell| cell.at == *at);
+                subject.left.retain(|at| {
+                    judged.binary_search_by_key(at, |(own, _)| *own).is_err()
+                        && (left.binary_search(at).is_ok() || was_aimed_at(at))
+                });
+            }
+            (Some(Aim::Plain { .. }), _) => subject.left.clear(),
+            (None | Some(Aim::Changed), _) => subject.paint = Paint::Changed,
+            _ if !changed.is_empty() => subject.paint = Paint::Changed,
+            _ => {}
+        }
+        // What cannot be scrolled into view is not seen.
+        if subject.left.first() == Some(&from) {
+            judged.extend(subject.left.drain(..).map(|at| (at, false)));
+        }
+        subject.judged.extend(judged);
+        subject.judged.sort_unstable();
+        if let Paint::Seen { shown, .. } = &mut subject.paint {
+            *shown = without_hidden_words(subject.node, &subject.judged);
+        }
+        Ok(())
+    }
+
+    /// The pictures of what was aimed at, if any of it is in view, and the numbers of the nodes that changed meanwhile.
+    fn take_pictures(
+        &mut self,
+        path: &[String],
+        steps: &[Step],
+        ids: &[usize],
+        deadline: Deadline,
+    ) -> Result<(Option<Pictures>, Vec<usize>)> {
+        let (Some(own), Some(top), Some(token)) = (steps.first(), steps.last(), path.last()) else {
+            return Ok((None, Vec::new()));
+        };
+        let cells = own.nodes.iter().flat_map(|aim| if let Aim::Aimed { cells, .. } = aim { &cells[..] } else { &[] });
+        let area = bounds_of(cells.filter_map(|cell| in_view(cell, steps)));
+        let Some(area) = area.and_then(|area| area.intersection(&top.viewport())) else {
+            return Ok((None, Vec::new()));
+        };
+        if path.len() > 1 {
+            self.call::<Value>(token, "nextFrame", Value::Null, deadline)?;
+        }
+        let with = self.pixels(area, top, deadline)?;
+        self.call::<Value>(token, "hideProbed", Value::Null, deadline)?;
+        let without = self.pixels(area, top, deadline)?;
+        let changed = self.call(token, "showProbed", Value::Null, deadline)?.unwrap_or_else(|| ids.to_vec());
+        let again = steps.iter().any(|step| step.live).then(|| self.pixels(area, top, deadline)).transpose()?;
+        Ok((Some(Pictures { with, without, again }), changed))
     }
 
     /// Has each document from the innermost out get ready for pictures. Empty if one of them is gone.
@@ -180,7 +272,7 @@ impl Page {
         let path = subjects[batch[0]].path.clone();
         let ids: Vec<usize> = batch.iter().map(|at| subjects[*at].number).collect();
         let steps = self.aim_probe(&path, json!({ "ids": ids, "place": place, "byElement": by_element }), deadline)?;
-        let (Some(own), Some(top), Some(token)) = (steps.first(), steps.last(), path.last()) else {
+        let Some(own) = steps.first() else {
             batch.iter().for_each(|at| (subjects[*at].paint, subjects[*at].is_open) = (Paint::Changed, false));
             return Ok(Vec::new());
         };
@@ -188,26 +280,18 @@ impl Page {
         if place.is_some() && !moved {
             return Ok(batch[1..].to_vec());
         }
-        let viewport = Rect::new(0.0, 0.0, top.view.0, top.view.1);
-        let in_view = |cell: &Cell| on_top(cell.edges?, &steps[1..]).intersection(&viewport);
-        let cells = own.nodes.iter().flat_map(|aim| if let Aim::Aimed { cells, .. } = aim { &cells[..] } else { &[] });
-        let (mut pictures, mut changed) = (None, Vec::new());
-        if let Some(area) = bounds_of(cells.filter_map(in_view)).and_then(|area| area.intersection(&viewport)) {
-            if path.len() > 1 {
-                self.call::<Value>(token, "nextFrame", Value::Null, deadline)?;
-            }
-            let with = self.pixels(area, top, deadline)?;
-            self.call::<Value>(token, "hideProbed", Value::Null, deadline)?;
-            let without = self.pixels(area, top, deadline)?;
-            changed = self.call::<Vec<usize>>(token, "showProbed", Value::Null, deadline)?.unwrap_or(ids);
-            let again = steps.iter().any(|step| step.live).then(|| self.pixels(area, top, deadline)).transpose()?;
-            pictures = Some(Pictures { with, without, again });
-        }
+        let (pictures, changed) = self.take_pictures(&path, &steps, &ids, deadline)?;
         let mut later = Vec::new();
         for (index, (at, aim)) in batch.iter().zip(&own.nodes).enumerate() {
             let subject = &mut subjects[*at];
             // Only the first was scrolled to. The others get their own turn, unless they are seen already.
             let gets_a_turn = place.is_some() && index > 0;
+            let seen = match (aim, &pictures) {
+                (Aim::Aimed { letters, cells, left, .. }, Some(pictures)) => {
+                    subject.judge((*letters, cells, left), pictures, &steps)
+                }
+                _ => None,
+            };
             let mut hidden = |cause: &Unseen, doubts: &[String]| {
                 let cause = steps
                     .iter()
@@ -230,11 +314,8 @@ impl Page {
                 Aim::Unseen { unseen } => hidden(unseen, subject.node.doubts.as_deref().unwrap_or_default()),
                 Aim::OutOfView { .. } if place.is_some() && subject.paint != Paint::Changed => subject.paint.clone(),
                 Aim::OutOfView { cause, doubts } => hidden(cause, doubts),
-                Aim::Aimed { cause, doubts, painted, letters, cells } => {
+                Aim::Aimed { cause, doubts, painted, letters, .. } => {
                     subject.is_painted = *painted;
-                    let seen = pictures
-                        .as_ref()
-                        .and_then(|pictures| judge(subject.node, (*letters, cells), pictures, in_view));
                     match seen {
                         Some(_) if by_element && *painted && matches!(subject.paint, Paint::Unseen { .. }) => {
                             Paint::Seen {
@@ -258,9 +339,7 @@ impl Page {
         let part = Rect { x: area.x + top.scroll.0, y: area.y + top.scroll.1, ..area };
         match self.driver.screenshot_of_view(part, deadline)? {
             Some(png) => Pixels::decode(&png, area),
-            None => {
-                Pixels::decode(&self.driver.screenshot(None, deadline)?, Rect::new(0.0, 0.0, top.view.0, top.view.1))
-            }
+            None => Pixels::decode(&self.driver.screenshot(None, deadline)?, top.viewport()),
         }
     }
 }
@@ -283,27 +362,47 @@ fn bounds_of(boxes: impl Iterator<Item = Rect>) -> Option<Rect> {
     Some(Rect::new(x, y, right.ceil() + 4.0 - x, bottom.ceil() + 4.0 - y))
 }
 
-/// `None` if a node is not seen. Otherwise its text without the words that are hidden, if there are any.
-fn judge(
-    node: &Node,
-    (letters, cells): (Option<usize>, &[Cell]),
-    pictures: &Pictures,
-    in_view: impl Fn(&Cell) -> Option<Rect>,
-) -> Option<Option<String>> {
-    let Some(letters) = letters else {
-        return cells.iter().filter_map(in_view).any(|cell| pictures.shows_element(cell)).then_some(None);
-    };
+/// The part of a cell that is in the top document's viewport.
+fn in_view(cell: &Cell, steps: &[Step]) -> Option<Rect> {
+    on_top(cell.edges?, steps.get(1..)?).intersection(&steps.last()?.viewport())
+}
+
+/// Whether each letter that is in view or cut off is legible, in order.
+fn legible(node: &Node, cells: &[Cell], pictures: &Pictures, steps: &[Step]) -> Vec<(usize, bool)> {
     let is_punctuation = !node.text.chars().any(char::is_alphanumeric);
-    let legible = |cell: &Cell| match (cell.edges, in_view(cell)) {
+    let judge = |cell: &Cell| match (cell.edges, in_view(cell, steps)) {
         (None, _) => Some((cell.at, false)),
         (Some(edges), shown) => {
             let scale = shown?.height / (edges.bottom - edges.top);
             Some((cell.at, pictures.shows_letter(shown?, cell.size * scale.max(0.5), is_punctuation)))
         }
     };
-    let judged: Vec<(usize, bool)> = cells.iter().filter_map(legible).collect();
-    let count = judged.iter().filter(|(_, is_legible)| *is_legible).count();
-    (count > 0 && count >= letters.div_ceil(2).min(ENOUGH_LETTERS)).then(|| without_hidden_words(node, &judged))
+    cells.iter().filter_map(judge).collect()
+}
+
+impl Subject<'_> {
+    /// `None` if it is not seen. Otherwise its text without the words that are hidden, if there are any.
+    fn judge(
+        &mut self,
+        (letters, cells, left): (Option<usize>, &[Cell], &[usize]),
+        pictures: &Pictures,
+        steps: &[Step],
+    ) -> Option<Option<String>> {
+        let Some(letters) = letters else {
+            self.left.clear();
+            let mut parts = cells.iter().filter_map(|cell| in_view(cell, steps));
+            return parts.any(|part| pictures.shows_element(part)).then_some(None);
+        };
+        self.judged = legible(self.node, cells, pictures, steps);
+        // A letter may only be under a bar, or at the edge of the view.
+        let unread =
+            cells.iter().filter(|cell| cell.edges.is_some() && self.judged.binary_search(&(cell.at, true)).is_err());
+        self.left = unread.map(|cell| cell.at).chain(left.iter().copied()).collect();
+        self.left.sort_unstable();
+        let count = self.judged.iter().filter(|(_, is_legible)| *is_legible).count();
+        let is_seen = count > 0 && count >= letters.div_ceil(2).min(ENOUGH_LETTERS);
+        is_seen.then(|| without_hidden_words(self.node, &self.judged))
+    }
 }
 
 /// A node's text with spaces in place of each word that was looked at and has no legible letter. `judged` is in order.

@@ -141,6 +141,15 @@ pub struct Observation {
     pub tree: Option<Snapshot>,
 }
 
+/// How closely the pixels are to be looked at. Any scrolling is undone afterwards.
+#[derive(Clone, Copy, Debug)]
+pub struct Inspection {
+    /// A node that is not seen where it is gets scrolled to.
+    pub may_scroll: bool,
+    /// Of a text that is seen, each word is looked at, scrolling if need be.
+    pub every_word: bool,
+}
+
 /// What the pixels show of a node that was [in doubt](Node::doubts).
 #[derive(Clone, Debug, PartialEq)]
 pub enum Paint {
@@ -233,9 +242,8 @@ pub trait Adapter: Send {
     /// A picture of the screen.
     fn screenshot(&mut self, shot: Shot, deadline: Deadline) -> Result<Picture>;
 
-    /// What the pixels show of each of these nodes. With `may_scroll`, one that is not seen where it is gets scrolled
-    /// to, and the scrolling is then undone. Only an adapter that reports [doubts](Node::doubts) is asked.
-    fn inspect_paint(&mut self, _nodes: &[&Node], _may_scroll: bool, _deadline: Deadline) -> Result<Vec<Paint>> {
+    /// What the pixels show of each of these nodes. Only an adapter that reports [doubts](Node::doubts) is asked.
+    fn inspect_paint(&mut self, _nodes: &[&Node], _how: Inspection, _deadline: Deadline) -> Result<Vec<Paint>> {
         Err(Error::unsupported("judging pixels"))
     }
 

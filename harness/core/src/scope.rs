@@ -111,7 +111,8 @@ impl Scope {
 
     /// What is needed to judge a condition.
     pub fn of_condition(condition: &Condition) -> Scope {
-        let paint = matches!(condition, Condition::Element { .. } | Condition::Ready { .. });
+        let paint =
+            matches!(condition, Condition::Element { .. } | Condition::Ready { .. } | Condition::MatchesTree { .. });
         let scope = Scope { paint, ..Scope::of(condition.locators()) };
         match condition {
             Condition::Element { target, claim: Claim::Absent | Claim::Gone | Claim::Count(_) } => {
@@ -123,7 +124,11 @@ impl Scope {
             }
             Condition::Not(inner) => Scope { lists: true, ..Scope::of_condition(inner) },
             Condition::Accessible(_) => Scope { audit: true, ..scope.with_extent(Extent::Whole) },
-            Condition::MatchesTree { root: None, .. } | Condition::Tokens(_) => scope.with_extent(Extent::Whole),
+            // Any element may be the one that a line is about.
+            Condition::MatchesTree { root: None, .. } => {
+                Scope { prefilters: vec![Prefilter::default()], ..scope.with_extent(Extent::Whole) }
+            }
+            Condition::Tokens(_) => scope.with_extent(Extent::Whole),
             _ => scope,
         }
     }

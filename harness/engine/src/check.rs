@@ -163,11 +163,25 @@ impl Checker<'_, '_> {
                 }
                 Err(_) => {
                     waited = true;
-                    self.observer.wait(POLL.min(until.left()))?;
+                    let comes_as_update = at_any_moment && self.probe.is_none() && !judge::is_about_events(condition);
+                    self.pause(until.capped(POLL), comes_as_update)?;
                     if at_any_moment && !too_late.passed() && self.held_since_input(condition, trusted, &pixels)? {
                         return self.held(check, &scope, &settled, waited);
                     }
                 }
+            }
+        }
+    }
+
+    /// Waits for an event, or with `for_update` for the screen to change. A timer or an answer is announced before the
+    /// change that it brings, and a reading that began then would only hold that up.
+    fn pause(&mut self, until: Deadline, for_update: bool) -> Result<()> {
+        let next = self.observer.history.since_input.next_number();
+        loop {
+            self.observer.wait(until.left())?;
+            let is_unchanged = self.observer.history.since_input.next_number() == next;
+            if !(for_update && self.observer.device.sees_all() && is_unchanged) || until.passed() {
+                return Ok(());
             }
         }
     }
@@ -215,7 +229,7 @@ impl Checker<'_, '_> {
         let history = &mut self.observer.history;
         while let Some((number, tree)) = history.since_input.oldest() {
             if (number >= trusted || !tree.partial) && !judge::needs_whole(condition, &tree) {
-                if pixels.must_wait(number, &tree, condition) {
+                if pixels.must_wait(number, &tree, condition, &self.observer.settings.root) {
                     return Ok(false);
                 }
                 match judge::on_tree(condition, &pixels.apply_to_earlier(&tree), &self.observer.settings.root) {

@@ -1,15 +1,18 @@
 //! Letting the pixels decide about the nodes that a claim rests on, where the layout leaves a doubt.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use uiproof_core::text::{quote, shorten};
 use uiproof_core::{
-    Claim, Code, Condition, Error, Filter, Locator, Node, NodeId, Paint, Pattern, Result, Role, Snapshot, State, Unseen,
+    Claim, Code, Condition, Error, Filter, Inspection, Locator, Node, NodeId, Paint, Pattern, Result, Role, Snapshot,
+    State, Unseen,
 };
 
 use crate::device::Device;
 use crate::observer::Observer;
+use crate::tree_pattern::TreePattern;
 use crate::{absence, judge};
 
 /// For this long, a node with the same doubts is not photographed again for a `never` clause.
@@ -19,6 +22,8 @@ const MAX_UNEXAMINED: usize = 20;
 /// The nodes in doubt that are out of view are scrolled to in batches of this size, and in this many at most.
 const BATCH: usize = 8;
 const MAX_BATCHES: usize = 5;
+/// The same, for a claim that each of them may bear on.
+const MAX_BATCHES_FOR_ALL: usize = 25;
 
 /// What the pixels showed of one node.
 #[derive(Clone)]
@@ -28,6 +33,8 @@ struct Finding {
     /// The node's doubts when its picture was taken.
     doubts: Vec<String>,
     paint: Paint,
+    /// Whether it was past the limit, so that `paint` is only the worst case.
+    is_unknown: bool,
 }
 
 /// What one look at the pixels showed.
@@ -47,13 +54,24 @@ pub(crate) fn judge(
     pixels: &mut Findings,
 ) -> Result<()> {
     let next_update = observer.history.since_input.next_number();
-    *pixels = Findings { next_update, ..Findings::of_condition(&mut observer.device, tree, condition.positive())? };
+    let root = &observer.settings.root;
+    *pixels = Findings { next_update, ..Findings::of_condition(&mut observer.device, tree, condition, root)? };
     if pixels.found.iter().any(|finding| finding.paint == Paint::Changed) {
         return Err(Error::new(Code::PartialSnapshot, "it changing or loading each time that its picture was taken")
             .hint("use `expect` for what is shown only for a moment"));
     }
+    let unknown = pixels.found.iter().filter(|finding| finding.is_unknown).count();
+    let at_worst = (unknown > 0).then(|| pixels.apply_where(tree, |finding, node| finding.id == node.id));
     let tree = pixels.apply(tree);
-    let result = judge::on_tree(condition, &tree, &observer.settings.root);
+    let result = judge::on_tree(condition, &tree, root);
+    if result.is_ok() && at_worst.is_some_and(|tree| judge::on_tree(condition, &tree, root).is_err()) {
+        return Err(Error::new(
+            Code::LimitExceeded,
+            format!("{unknown} more elements whose pixels were not looked at"),
+        )
+        .expected(condition)
+        .hint("each must be scrolled to; check a smaller part of the page"));
+    }
     if result.as_ref().is_err_and(|error| error.code != Code::CheckFailed) {
         return result;
     }
@@ -99,7 +117,6 @@ fn in_doubt(tree: &Snapshot, locator: &Locator, words: bool) -> Result<Vec<usize
     }
     let reads_text = locator.filters.iter().any(|filter| matches!(filter, Filter::Text(_) | Filter::Has(_)));
     let has_name = locator.filters.iter().any(|filter| matches!(filter, Filter::Name(_)));
-    let is_plain = |node: &Node| node.unseen.is_none() && node.doubts.as_ref().is_some_and(Vec::is_empty);
     // Hiding one match makes another the nth, so those count that come up to the nth of which there is no doubt.
     let mut matches = tree.find_among(&Locator { nth: None, ..locator.clone() }, &|node| node.unseen.is_none())?;
     let mut sure_ones_needed =
@@ -109,12 +126,8 @@ fn in_doubt(tree: &Snapshot, locator: &Locator, words: bool) -> Result<Vec<usize
     }
     let mut found = Vec::new();
     for at in matches {
-        let parts = at..tree.descendants(at).end;
-        let needs_words = words || reads_text || (has_name && tree[at].name.is_empty());
         let before = found.len();
-        if needs_words || !tree.nodes()[parts.clone()].iter().any(is_plain) {
-            found.extend(parts.filter(|part| tree[*part].is_in_doubt()));
-        }
+        found.extend(parts_in_doubt(tree, at, words || reads_text || (has_name && tree[at].name.is_empty())));
         sure_ones_needed -= i64::from(found.len() == before && !tree[at].inert);
         if sure_ones_needed == 0 {
             break;
@@ -123,8 +136,16 @@ fn in_doubt(tree: &Snapshot, locator: &Locator, words: bool) -> Result<Vec<usize
     Ok(found)
 }
 
-/// As [`in_doubt`], for all that a condition is about.
-fn in_doubt_for(tree: &Snapshot, condition: &Condition) -> Result<Vec<usize>> {
+/// As [`in_doubt`], for one element. Any part of which there is no doubt shows that it is seen.
+fn parts_in_doubt(tree: &Snapshot, at: usize, words: bool) -> impl Iterator<Item = usize> {
+    let is_plain = |node: &Node| node.unseen.is_none() && node.doubts.as_ref().is_some_and(Vec::is_empty);
+    let parts = at..tree.descendants(at).end;
+    let matter = words || !tree.nodes()[parts.clone()].iter().any(is_plain);
+    parts.filter(move |part| matter && tree[*part].is_in_doubt())
+}
+
+/// As [`in_doubt`], for all that a condition is about. `root` is where the files of tree patterns are.
+fn in_doubt_for(tree: &Snapshot, condition: &Condition, root: &Path) -> Result<Vec<usize>> {
     let condition = condition.positive();
     let words = matches!(condition, Condition::Element { claim: Claim::Text(_), .. });
     let mut found = Vec::new();
@@ -133,13 +154,27 @@ fn in_doubt_for(tree: &Snapshot, condition: &Condition) -> Result<Vec<usize>> {
             found.extend(in_doubt(tree, locator, words)?);
         }
     }
+    if let (Condition::MatchesTree { pattern, .. }, true) = (condition, tree.nodes().iter().any(Node::is_in_doubt)) {
+        let matches = TreePattern::load(pattern, root)?.innermost_matches(tree);
+        found.extend(matches.into_iter().flat_map(|(at, words)| parts_in_doubt(tree, at, words)));
+    }
     Ok(found)
+}
+
+/// Whether a condition is about a part of a text, or all of it, and not only about its being there.
+fn claims_words(condition: &Condition) -> bool {
+    let is_part = |filter: &Filter| matches!(filter, Filter::Text(Pattern::Part(_) | Pattern::Regex(_)));
+    match condition {
+        Condition::Element { claim: Claim::Text(_), .. } => true,
+        Condition::Element { target, claim: Claim::Visible } => target.filters.iter().any(is_part),
+        _ => false,
+    }
 }
 
 impl Findings {
     /// Looks at the pixels of what a condition rests on. It costs nothing if there is no doubt.
-    fn of_condition(device: &mut Device, tree: &Snapshot, condition: &Condition) -> Result<Findings> {
-        let mut findings = Findings::of(device, tree, in_doubt_for(tree, condition)?, Some(condition))?;
+    fn of_condition(device: &mut Device, tree: &Snapshot, condition: &Condition, root: &Path) -> Result<Findings> {
+        let mut findings = Findings::of(device, tree, in_doubt_for(tree, condition, root)?, Some(condition))?;
         // An update from before the check does not say which words were cut off, so this goes for it too.
         let is_shortened = |node: &&Node| node.shown.is_some() && findings.found.iter().all(|one| one.id != node.id);
         let shortened: Vec<Finding> = (tree.nodes().iter().filter(is_shortened))
@@ -157,6 +192,14 @@ impl Findings {
         mut positions: Vec<usize>,
         condition: Option<&Condition>,
     ) -> Result<Findings> {
+        // What is not looked at in the end counts as there, unless that could make a claim hold.
+        let errs_toward_seen = condition.is_none_or(judge::is_absence);
+        // A polled device may have an element in its tree before it is drawn, so pixels cannot show that one is not there.
+        if errs_toward_seen && !device.sees_all() {
+            return Ok(Findings::default());
+        }
+        let condition = condition.map(Condition::positive);
+        let every_word = !errs_toward_seen && condition.is_some_and(claims_words);
         let claim = if let Some(Condition::Element { claim, .. }) = condition { Some(claim) } else { None };
         let may_scroll = claim != Some(&Claim::Is(State::OnScreen, true));
         let words = if let Some(Claim::Text(words)) = claim { Some(words.strict_matcher()?) } else { None };
@@ -173,7 +216,7 @@ impl Findings {
             }
             let nodes: Vec<&Node> = batch.iter().map(|at| &tree[*at]).collect();
             let (adapter, deadline) = device.adapter()?;
-            let paints = adapter.inspect_paint(&nodes, may_scroll, deadline)?;
+            let paints = adapter.inspect_paint(&nodes, Inspection { may_scroll, every_word }, deadline)?;
             Ok(nodes.into_iter().zip(paints).map(|(node, paint)| Finding::new(node, paint)).collect())
         };
         let like = |found: &[Finding], at: usize, is_unseen: bool| {
@@ -189,9 +232,9 @@ impl Findings {
             left = [std::mem::take(&mut batch), left].concat();
         }
         let own = |at: usize| hidden_here.iter().find(|one| one.id == tree[at].id).map(|one| one.paint.clone());
-        // What is not looked at in the end counts as there, unless that could make a claim hold.
-        let errs_toward_seen = condition.is_none_or(judge::is_absence);
-        for _ in 0..=MAX_BATCHES {
+        let needs_all = matches!(claim, Some(Claim::Count(1..) | Claim::Text(_)))
+            || matches!(condition, Some(Condition::MatchesTree { .. }));
+        for _ in 0..=if needs_all { MAX_BATCHES_FOR_ALL } else { MAX_BATCHES } {
             let latest = inspect(&std::mem::take(&mut batch), may_scroll)?;
             let is_hopeless = !errs_toward_seen && latest.len() == BATCH && latest.iter().all(Finding::is_unseen);
             found.extend(latest);
@@ -202,19 +245,26 @@ impl Findings {
             batch = left.drain(..left.len().min(BATCH)).collect();
         }
         let rest = batch.into_iter().chain(left).filter(|_| !errs_toward_seen);
-        let unseen = |at: usize| Some(Finding::new(&tree[at], own(at).or_else(|| like(&found, at, true))?));
-        let unseen: Vec<Finding> = rest.filter_map(unseen).collect();
+        let unseen = |at: usize| match own(at).or_else(|| like(&found, at, true)) {
+            Some(paint) => Finding::new(&tree[at], paint),
+            None => {
+                let doubts = tree[at].doubts.clone().unwrap_or_default();
+                let at_worst = Paint::Unseen { cause: Unseen::Illegible("its paint".into()), doubts };
+                Finding { is_unknown: true, ..Finding::new(&tree[at], at_worst) }
+            }
+        };
+        let unseen: Vec<Finding> = rest.map(unseen).collect();
         Ok(Findings { found: [found, unseen].concat(), next_update: 0 })
     }
 
     /// Whether the update with this number needs pictures that were not taken yet.
-    pub fn must_wait(&self, update: usize, tree: &Snapshot, condition: &Condition) -> bool {
-        update >= self.next_update && in_doubt_for(tree, condition).is_ok_and(|found| !found.is_empty())
+    pub fn must_wait(&self, update: usize, tree: &Snapshot, condition: &Condition, root: &Path) -> bool {
+        update >= self.next_update && in_doubt_for(tree, condition, root).is_ok_and(|found| !found.is_empty())
     }
 
     /// The tree that was looked at, with what the pixels showed.
     fn apply(&self, tree: &Arc<Snapshot>) -> Arc<Snapshot> {
-        self.apply_where(tree, |finding, node| finding.id == node.id)
+        self.apply_where(tree, |finding, node| finding.id == node.id && !finding.is_unknown)
     }
 
     /// An earlier tree, with what the pixels showed of the nodes that were then in doubt for the same chief reason,
@@ -272,7 +322,7 @@ impl Finding {
             Paint::Unseen { doubts: then, .. } => doubts.clone_from(then),
             _ => {}
         }
-        Finding { id: node.id, text: node.text.clone(), doubts, paint }
+        Finding { id: node.id, text: node.text.clone(), doubts, paint, is_unknown: false }
     }
 }
 
@@ -300,10 +350,19 @@ impl RecentFindings {
 
     /// `tree` without the nodes that are hidden now, and had exactly the same doubts in it. A moment that is over,
     /// or of which no picture can be taken, keeps its layout facts.
-    pub fn correct(&mut self, device: &mut Device, tree: &Arc<Snapshot>, condition: &Condition) -> Arc<Snapshot> {
-        let mut positions = in_doubt_for(tree, condition).unwrap_or_default();
+    pub fn correct(
+        &mut self,
+        device: &mut Device,
+        tree: &Arc<Snapshot>,
+        condition: &Condition,
+        root: &Path,
+    ) -> Arc<Snapshot> {
+        if !device.sees_all() {
+            return tree.clone();
+        }
+        let mut positions = in_doubt_for(tree, condition, root).unwrap_or_default();
         // A new document reports itself before it has learned what is watched.
-        if let (Condition::Element { target, .. }, true) = (condition, device.sees_all()) {
+        if let Condition::Element { target, .. } = condition {
             let matches = tree.find_among(target, &|node| node.unseen.is_none()).unwrap_or_default();
             let parts = matches.into_iter().flat_map(|at| at..tree.descendants(at).end);
             let is_unexamined = |at: &usize| {

@@ -167,7 +167,7 @@ impl Rechecks {
         self.last_event = if trigger.kind == TriggerKind::Tick { self.last_event } else { number };
         let may_have_written = trigger.kind == TriggerKind::Answer && !trigger.what.contains("GET ");
         self.last = Some((number, trigger));
-        let cause = self.last_cause().filter(|_| may_have_written);
+        let cause = (may_have_written && !self.denials.is_empty()).then(|| self.last_cause()).flatten();
         self.denials.iter_mut().for_each(|denial| denial.overtaken_by = denial.overtaken_by.take().or(cause.clone()));
     }
 
@@ -198,7 +198,7 @@ impl Rechecks {
         for check in &mut checks {
             // What seems to undo it may be hidden by its paint.
             let holds = check.shown.judge(&check.condition, tree, root).is_ok();
-            let tree = if holds { tree.clone() } else { check.pixels.correct(device, tree, &check.condition) };
+            let tree = if holds { tree.clone() } else { check.pixels.correct(device, tree, &check.condition, root) };
             self.judge(check, &tree, history, root);
         }
         self.checks = checks;

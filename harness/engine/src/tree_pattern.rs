@@ -99,6 +99,20 @@ impl TreePattern {
         Ok(TreePattern(roots))
     }
 
+    /// The nodes that fit a line with none below it, or one that gives a text, each with whether that line has words.
+    /// Whether the others are seen follows from these.
+    pub fn innermost_matches(&self, tree: &Snapshot) -> Vec<(usize, bool)> {
+        let (mut items, mut found) = (Vec::from_iter(&self.0), Vec::new());
+        while let Some(item) = items.pop() {
+            items.extend(&item.children);
+            if item.children.is_empty() || item.text.is_some() {
+                let words = item.name.is_some() || item.text.is_some();
+                found.extend((0..tree.nodes().len()).filter(|at| item.fits(tree, *at)).map(|at| (at, words)));
+            }
+        }
+        found
+    }
+
     /// What keeps the tree, or the element at `scope`, from fitting: one line each, and none if it fits.
     pub fn differences(&self, tree: &Snapshot, scope: Option<usize>) -> Vec<String> {
         let range = scope.map_or(0..tree.nodes().len(), |at| at..tree.descendants(at).end);

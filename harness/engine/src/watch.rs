@@ -94,7 +94,7 @@ impl Watches {
             if !judge::is_absence(&watch.condition) && judge::violation(&watch.condition, tree, root)?.is_none() {
                 return Ok(None);
             }
-            judge::violation(&watch.condition, &watch.pixels.correct(device, tree, &watch.condition), root)
+            judge::violation(&watch.condition, &watch.pixels.correct(device, tree, &watch.condition, root), root)
         })
     }
 

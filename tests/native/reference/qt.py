@@ -94,6 +94,7 @@ def traps() -> list[Qt.QWidget]:
         under(button("Lower"), button("Upper")),
         under(Qt.QLabel("Under paint"), Qt.QWidget(autoFillBackground=True)),
         under(Qt.QLabel("Under glass"), Qt.QWidget()),
+        box(Qt.QLabel("No ink", styleSheet="color: transparent"), Qt.QLabel("Pale ink", styleSheet="color: #aaa")),
         box(button("Flash", flash), button("", toolTip="<p>Redraw <b>all</b></p>"), message),
         counter(),
         tree,

@@ -21,7 +21,7 @@ fn is_opaque(role: Role) -> bool {
     matches!(role, Button | Combobox | Textbox | SpinButton | Table | Tree | Listbox)
 }
 
-fn draws_words(item: &Item) -> bool {
+pub(super) fn draws_words(item: &Item) -> bool {
     use Role::*;
     matches!(item.role, Text | Heading | Button | Checkbox | Radio | Link | Cell)
         && !item.text.as_ref().unwrap_or(&item.name).trim().is_empty()

@@ -20,6 +20,7 @@ mod endings;
 mod input;
 mod layout;
 mod listener;
+mod paint;
 mod physical;
 mod private;
 mod reader;

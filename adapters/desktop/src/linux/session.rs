@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use uiproof_core::text::quote;
 use uiproof_core::{
-    Activity, Adapter, Button, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Launch,
-    Observation, Obstacle, Operation, Picture, Rect, Result, Route, Scope, Shot, Snapshot, Target, Window,
+    Activity, Adapter, Button, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Inspection,
+    Launch, Node, Observation, Obstacle, Operation, Paint, Picture, Rect, Result, Route, Scope, Shot, Snapshot, Target,
+    Window,
 };
 use uiproof_support::Lock;
 
@@ -21,7 +22,7 @@ use super::display::{Display, Frame, wait_for};
 use super::endings::Endings;
 use super::input::Input;
 use super::tree::AppTree;
-use super::{actions, clipboard, physical, scrolling, translate};
+use super::{actions, clipboard, paint, physical, scrolling, translate};
 use crate::App;
 use crate::process::AppProcess;
 
@@ -492,6 +493,18 @@ impl Adapter for Session {
             Rect::new(x, y, a.right().max(b.right()) - x, a.bottom().max(b.bottom()) - y)
         };
         display.picture(self.frames()?.iter().map(Frame::content).reduce(union).ok_or_else(not_running)?)
+    }
+
+    fn inspect_paint(&mut self, nodes: &[&Node], _how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
+        let seen = Paint::Seen { scrolled_out: false, shown: None };
+        let blank = {
+            let _watchdog = self.watchdog(deadline)?;
+            self.display().ok().map(|display| paint::blank(nodes, &self.apps, display, deadline)).transpose()?
+        };
+        let Some(blank) = blank.filter(|blank| blank.contains(&true)) else { return Ok(vec![seen; nodes.len()]) };
+        let later = self.snapshot(deadline)?;
+        let paint = |(node, is_blank)| if is_blank { paint::of_blank(node, &later) } else { seen.clone() };
+        Ok(nodes.iter().copied().zip(blank).map(paint).collect())
     }
 
     fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {

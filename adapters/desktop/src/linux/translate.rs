@@ -6,9 +6,9 @@ use uiproof_core::{Checked, Fact, Items, Node, NodeId, Rect, Role, Snapshot, Unr
 
 use super::atspi::{State, Toolkit};
 use super::reader::Ids;
-use super::roles;
 use super::tree::AppTree;
 use super::walk::Item;
+use super::{paint, roles};
 
 /// GTK 4 makes no more rows than this for a list, and does not say how many it stands for.
 const GTK4_MAX_ROWS: usize = 200;
@@ -166,6 +166,7 @@ impl Builder<'_> {
                 })
             }),
             unseen: item.unseen.clone(),
+            doubts: paint::doubts(item),
             scrolled_out: item.scrolled_out,
             editable: states.has(State::Editable) && !states.has(State::ReadOnly) && role != Role::Cell,
             masked: item.role_number == roles::PASSWORD,

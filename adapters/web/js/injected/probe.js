@@ -25,7 +25,7 @@ import { knownNumber } from './tree.js';
  * @property {number} size Its longer side.
  */
 
-/** Of a long text, this many letters are looked at. */
+/** Of a long text, one set of pictures is judged for this many letters. */
 const MAX_CELLS = 600;
 /** A generated piece of text has no box that can be asked for. It is looked for this far around its element. */
 const GENERATED_REACH = 120;
@@ -112,10 +112,30 @@ const likelyCause = ({ cover, fields }) => (cover ? { behind: describe(cover) } 
 const boxNow = ({ source, pseudo, element }) => boxOf(source instanceof Text && !pseudo ? rangeOver(source) : element);
 
 /**
- * The cells of some pieces of text, and how many letters there are to see.
+ * The box of a letter of some pieces of text.
  * @param {Item[]} pieces
+ * @param {number} at As in a `Cell`.
  */
-function cellsOfText(pieces) {
+function boxOfLetter(pieces, at) {
+  for (const piece of pieces) {
+    for (const { 0: letter, index } of piece.text.matchAll(/\S/gu)) {
+      if (!at--) return rectsOfPart(/** @type {Text} */ (piece.source), index, index + letter.length).at(-1) ?? boxNow(piece);
+    }
+  }
+  return boxNow(pieces[0]);
+}
+
+/**
+ * The cells of some pieces of text, how many letters there are to see, and those that are left for other pictures.
+ * @param {Item[]} pieces
+ * @param {number} [from] The letter that has been scrolled to. Those below it that may be under a bar or an edge are left.
+ */
+function cellsOfText(pieces, from) {
+  const line = from === undefined ? Infinity : boxOfLetter(pieces, from).bottom;
+  /** @type {(place: Box, view: Box) => boolean} */
+  const isTooLow = ({ top, bottom }, view) => top > line - 2 && bottom > Math.min(view.bottom, line + 0.4 * innerHeight);
+  /** @type {number[]} */
+  const left = [];
   const counts = pieces.some(({ text }) => /[\p{L}\p{N}]/u.test(text)) ? /[\p{L}\p{N}]/u : /\S/;
   /** @type {Cell[]} */
   const cells = [];
@@ -125,18 +145,22 @@ function cellsOfText(pieces) {
     let [width, height] = [0, 0];
     for (const { 0: letter, index } of piece.text.matchAll(/\S/gu)) {
       at++;
-      if (!counts.test(letter) || piece.pseudo || cells.length >= MAX_CELLS) continue;
-      const place = rectsOfPart(/** @type {Text} */ (piece.source), index, index + letter.length).at(-1) ?? piece.box;
-      const isReached = hasArea(overlap(place, piece.space.reach), 0);
-      letters += Number(isReached || !shortened);
-      if (isReached ? !hasArea(overlap(place, piece.space.view), 0) : shortened) continue;
+      if (!counts.test(letter) || piece.pseudo || at < (from ?? 0)) continue;
+      const place = cells.length < MAX_CELLS && (rectsOfPart(/** @type {Text} */ (piece.source), index, index + letter.length).at(-1) ?? piece.box);
+      const isReached = !place || hasArea(overlap(place, piece.space.reach), 0);
+      letters += Number(place && (isReached || !shortened));
+      if (!place || (isReached && (isTooLow(place, piece.space.view) || !hasArea(overlap(place, piece.space.view), 0)))) {
+        left.push(at);
+        continue;
+      }
+      if (!isReached && shortened) continue;
       [width, height] = [width + place.right - place.left, height + place.bottom - place.top];
       cells.push({ at, box: isReached ? overlap(place, piece.space.view) : null, size: Math.max(place.right - place.left, place.bottom - place.top) });
     }
     const [shorter, longer] = [Math.min(width, height), Math.max(width, height)].map(side => side / (cells.length - first));
     if (shorter < 2.5 || longer < 6.5) for (const cell of cells.slice(first)) cell.box = null;
   }
-  return { cells, letters };
+  return { cells, letters, left };
 }
 
 /**
@@ -151,13 +175,15 @@ function takesHighlight({ style, element, source, pseudo }) {
 
 /**
  * Chooses the nodes for the next pictures: the first that is left, and all others in view that are clear of it.
- * @param {{ ids: number[], place: number | null, byElement: boolean }} wanted With a `place`, the first is scrolled there.
- * With `byElement`, a control is looked for and not its words.
+ * @param {{ ids: number[], place: number | null, byElement: boolean, from?: number }} wanted With a `place`, the first is
+ * scrolled there, or its letter `from`. With `byElement`, a control is looked for and not its words.
  */
-export async function aimProbe({ ids, place, byElement }) {
+export async function aimProbe({ ids, place, byElement, from }) {
   let rows = readRows(ids);
-  const first = rows.get(ids[0])?.parts[0];
-  const moved = Boolean(first && place !== null && bringIntoView(first, () => boxNow(first), place));
+  const pieces = rows.get(ids[0])?.parts ?? [];
+  const first = pieces.at(0);
+  const measure = () => (from === undefined ? boxNow(pieces[0]) : boxOfLetter(pieces, from));
+  const moved = Boolean(first && place !== null && bringIntoView(first, measure, place));
   if (moved) {
     await nextFrame();
     rows = readRows(ids);
@@ -173,7 +199,7 @@ export async function aimProbe({ ids, place, byElement }) {
     if (isUnloaded(row.parts[0].element) && !isOut) return { state: 'unloaded' };
     if (!doubts?.length && window === top) return { state: 'plain', scrolled_out: Boolean(isOut) };
     const parts = byElement && row.painted ? [row.painted] : row.parts;
-    const words = parts.some(part => !part.role && !part.pseudo) ? cellsOfText(parts) : null;
+    const words = parts.some(part => !part.role && !part.pseudo) ? cellsOfText(parts, from) : null;
     const whole = parts.map(({ box, pseudo, space }) => overlap(inflated(box, pseudo ? GENERATED_REACH : 2), space.view)).reduce(union);
     const hidden = parts.map(part => (part.role || (!byElement && takesHighlight(part)) ? part.box : boxOf(part.element))).reduce(union);
     const known = { cause: likelyCause(row), doubts: doubts ?? [], painted: Boolean(row.painted) };
@@ -182,7 +208,7 @@ export async function aimProbe({ ids, place, byElement }) {
     taken.push(hidden);
     batch.push({ row, parts, byElement });
     if (parts === row.parts) parts.forEach(tint);
-    return { state: 'aimed', ...known, letters: words?.letters ?? null, cells: words?.cells ?? [{ at: 0, box: whole, size: 0 }] };
+    return { state: 'aimed', ...known, letters: words?.letters ?? null, left: words?.left ?? [], cells: words?.cells ?? [{ at: 0, box: whole, size: 0 }] };
   });
   const holdsStill = inventory.roots().flatMap(root => root.getAnimations()).filter(({ playState }) => batch.length && playState === 'running');
   for (const animation of holdsStill) {
@@ -190,7 +216,7 @@ export async function aimProbe({ ids, place, byElement }) {
     animation.playbackRate = 0;
     resume.push(() => (animation.playbackRate ||= rate));
   }
-  return { nodes, moved, awaits_font: document.fonts.status === 'loading', box: first ? boxNow(first) : null, ...surroundings(taken) };
+  return { nodes, moved, awaits_font: document.fonts.status === 'loading', box: first ? measure() : null, ...surroundings(taken) };
 }
 
 /**
@@ -236,6 +262,12 @@ export async function probeThroughFrame({ token, box, place }) {
   return { placement: placement(), moved, box: outer(), cause, doubts: row?.fields.doubts ?? [], ...surroundings([outer()]) };
 }
 
+/**
+ * Resolves when a picture would show the page as it is. A frame from another origin is drawn apart from the page around it,
+ * and WebKit places a highlight only with its next frame.
+ */
+const whenDrawn = () => (window !== top || navigator.vendor.startsWith('Apple') ? nextFrame() : undefined);
+
 /** Hides what was aimed at. */
 export async function hideProbed() {
   /** @type {Range[]} */
@@ -251,8 +283,7 @@ export async function hideProbed() {
     }
   }
   if (ranges.length) highlight(ranges);
-  // A frame from another origin is drawn apart from the page around it.
-  if (window !== top) await nextFrame();
+  await whenDrawn();
 }
 
 /** @param {Item} part */
@@ -278,8 +309,10 @@ function highlight(ranges) {
     unhide.push(() => sheets.includes(sheet) && sheets.splice(sheets.indexOf(sheet), 1));
   }
   const { highlights } = unwrapped(window).CSS;
-  highlights.set(HIGHLIGHT, Object.assign(new Highlight(...ranges), { priority: 2 ** 30 }));
-  unhide.push(() => highlights.delete(HIGHLIGHT));
+  const hidden = Object.assign(new Highlight(...ranges), { priority: 2 ** 30 });
+  highlights.set(HIGHLIGHT, hidden);
+  // WebKit draws the words again only when they are taken out of the highlight.
+  unhide.unshift(() => hidden.clear(), () => highlights.delete(HIGHLIGHT));
 }
 
 /** Shows again what was hidden, and gives the nodes that did not stay as they were aimed at. */
@@ -294,7 +327,7 @@ export async function showProbed() {
     return !now || now.fields.unseen || !stays(now.box, row.box) || (!byElement && row.parts.some((part, at) => part.source !== now.parts[at]?.source || part.text !== now.parts[at].text));
   });
   batch = [];
-  if (window !== top) await nextFrame();
+  await whenDrawn();
   return changed.map(({ row }) => row.id);
 }
 

@@ -44,3 +44,20 @@ fn the_entries_of_a_closed_list_do_not_disturb_an_action_under_a_watch() {
     let mut browser = Browser::open("/option-in-a-closed-select.html?broken");
     browser.run("never visible text=Legacy\nselect role=combobox Team\nensure value role=combobox Team");
 }
+
+#[test]
+fn a_count_is_inconclusive_past_the_elements_that_are_scrolled_to() {
+    let mut browser = Browser::open("/css-mask.html");
+    // Each row has a paint of its own, so none can stand for another.
+    let rows = |count: usize| {
+        format!(
+            "out.innerHTML = '<ul>' + Array.from({{ length: {count} }}, (_, at) =>
+                `<li style='filter: sepia(${{at / 1000}})'>Row</li>`).join('') + '</ul>'; 0"
+        )
+    };
+    browser.evaluate(&rows(100));
+    browser.run("ensure count role=listitem 100 --within 60s");
+    browser.evaluate(&rows(300));
+    assert_eq!(browser.refuse("ensure count role=listitem 300 --within 60s").code, Code::LimitExceeded);
+    browser.run("ensure visible role=list --within 60s");
+}

@@ -42,6 +42,9 @@ fn qt_shows_only_what_is_drawn_and_uncovered() {
         denies(app, (text("hidden Views"), Claim::Visible), (Code::CheckFailed, "clipped away"));
         denies(app, (text("JSON"), Claim::Visible), (Code::CheckFailed, "but it is"));
         denies(app, (text("Under paint"), Claim::Visible), (Code::CheckFailed, "behind a panel"));
+        app.ensure(text("Pale ink"), Claim::Visible).unwrap();
+        denies(app, (text("No ink"), Claim::Visible), (Code::CheckFailed, "nothing is drawn in its place"));
+        denies(app, (text("No ink"), Claim::Absent), (Code::CheckFailed, "still there"));
         refused(app, (Code::TargetHidden, "behind button \"Upper\""), |app| app.click(button("Lower")));
 
         let number = |app: &mut Engine| app.tree().map(|tree| tree[tree.find(&cell("Views")).unwrap()[0]].id).unwrap();
