@@ -41,6 +41,13 @@ pub(crate) struct Dialog {
     pub number: u64,
 }
 
+impl Dialog {
+    /// What it says. A page has no say in the one that asks before leaving.
+    pub fn words(&self) -> &str {
+        if self.kind == "beforeunload" { "Leave site?" } else { &self.message }
+    }
+}
+
 /// The state of the tab that is being driven.
 #[derive(Default)]
 pub(crate) struct Tab {

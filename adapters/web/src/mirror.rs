@@ -226,8 +226,7 @@ impl Mirror {
             text: name.into(),
             ..Node::default()
         };
-        let message = if dialog.kind == "beforeunload" { "Leave site?" } else { &dialog.message };
-        let mut nodes = vec![Node { depth: 0, modal: true, ..part(0, Role::AlertDialog, message) }];
+        let mut nodes = vec![Node { depth: 0, modal: true, ..part(0, Role::AlertDialog, dialog.words()) }];
         nodes.extend(
             (dialog.kind == "prompt")
                 .then(|| Node { value: Some(dialog.preset.clone()), ..part(1, Role::Textbox, "") }),

@@ -173,7 +173,7 @@ impl Page {
 
     pub fn refuse_dialog(&mut self) -> Result<()> {
         self.driver.tab()?.dialog.map_or(Ok(()), |dialog| {
-            Err(Error::new(Code::DialogOpen, format!("the dialog {} waits for an answer", quote(&dialog.message)))
+            Err(Error::new(Code::DialogOpen, format!("the dialog {} waits for an answer", quote(dialog.words())))
                 .hint("accept or dismiss the dialog first"))
         })
     }

@@ -255,7 +255,9 @@ impl Actor<'_> {
         let long = self.observer.device.deadline.filter(|_| slow).or(slow.then(|| Deadline::after(LONG_OPERATION)));
         let mut reply = serde_json::Value::Null;
         let (verb, rest) = operation.words();
-        self.retry(format!("to {verb} {rest}").trim_end(), tree, |actor, tree| {
+        let wanted =
+            if let Answer { .. } = operation { format!("to {rest} a dialog") } else { format!("to {verb} {rest}") };
+        self.retry(wanted.trim_end(), tree, |actor, tree| {
             let translated = match operation {
                 SwitchWindow(which) => Some(actor.window_that_fits(which)?),
                 DownloadTo(_) => Some(Download),

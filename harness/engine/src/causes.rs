@@ -85,10 +85,15 @@ fn new_messages(observer: &Observer, evidence: &Evidence) -> Vec<String> {
     let (knows_end, now) = (last.is_some(), keys(last.clone()));
     let mut known = keys(observer.history.before_last_action());
     let mut found = Vec::new();
-    for tree in observer.history.shown.trees.iter().cloned().chain(last) {
+    for tree in observer.history.shown.trees.iter().cloned().chain(last.clone()) {
         found.extend(messages(&evidence.redact_tree(tree)).filter(|message| known.insert(message.key())));
     }
     found.sort_by_key(|message| [Role::Alert, Role::Status].map(|role| message.role != role));
+    // The words of a control that is still there may have been read apart from it, as while the page was parsed.
+    let controls = last.iter().flat_map(|tree| (0..tree.nodes().len()).map(move |at| (tree, at)));
+    let controls = controls.filter(|(tree, at)| tree[*at].is_control() && tree[*at].unseen.is_none());
+    let labels: HashSet<String> = controls.flat_map(|(tree, at)| [tree.text(at), tree.label(at)]).collect();
+    found.retain(|message| message.role != Role::Text || !labels.contains(&message.words));
     let lines = found.iter().filter_map(|message| {
         let is_progress = message.words.ends_with('…') || message.words.ends_with("...");
         let what = match (knows_end && !now.contains(&message.key()), message.role) {

@@ -120,6 +120,8 @@ impl Checker<'_, '_> {
                 continue;
             }
             settled.finished().map_err(|error| error.expected(condition))?;
+            // The time that pictures take is ours, and not the app's.
+            let was_read_late = too_late.passed();
             let result = match (condition, &mut self.probe) {
                 (Condition::Looks(visual), _) => {
                     let comparator = self.comparator.as_mut().ok_or_else(|| Error::unsupported("visual checks"))?;
@@ -135,7 +137,8 @@ impl Checker<'_, '_> {
                 _ => property::add_to_tree(&mut self.observer.device, condition, tree)
                     .and_then(|tree| paint::judge(self.observer, condition, &tree, &mut pixels)),
             };
-            let is_late = self.observer.device.sees_all() && too_late.passed() && *clause != Clause::Require;
+            let is_late = if self.probe.is_some() { too_late.passed() } else { was_read_late };
+            let is_late = is_late && self.observer.device.sees_all() && *clause != Clause::Require;
             let first_watched = *first_watched.get_or_insert(self.observer.history.since_input.next_number());
             // An update that was read for something else may show one of several matches.
             let is_ambiguous = result.as_ref().is_err_and(|error| error.code == Code::AmbiguousTarget);

@@ -49,11 +49,17 @@ impl Control<'_> {
 
     /// Its position in a later tree. One that was drawn anew is found again, unless only its place told it from others.
     pub fn find(&self, tree: &Snapshot) -> Option<usize> {
-        tree.position(self.node().id).or_else(|| {
-            let found = resolve::one(tree, self.locator).ok().filter(|_| self.locator.nth.is_none())?;
+        let control_near = |found: usize| {
             let at = resolve::control_of(tree, found);
             let mut near = std::iter::once(at).chain(tree.descendants(at)).chain(tree.ancestors(at).take(4));
             near.find(|other| tree[*other].role == self.node().role)
+        };
+        tree.position(self.node().id).or_else(|| match resolve::one(tree, self.locator) {
+            _ if self.locator.nth.is_some() => None,
+            Ok(found) => control_near(found),
+            // What it has opened may repeat its words.
+            Err(_) => (tree.find(self.locator).ok()?.into_iter().filter_map(control_near))
+                .find(|at| tree[*at].bounds.is_some() && tree[*at].bounds == self.node().bounds),
         })
     }
 

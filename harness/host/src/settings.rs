@@ -103,7 +103,7 @@ impl Site {
             (None, _, Some(url)) if has_port(url) => ("`{port}` in `url` needs `run`", "add `run`, or write the port"),
             (Some(run), _, None) if !has_port(run) && !self.env.values().any(has_port) => (
                 "`run` does not say where the app listens",
-                "put {port} in `run` or in `env`; for a fixed port, add `url` beside `run`",
+                "put {port} in `run`, or add `env = { PORT = \"{port}\" }`; for a fixed port, add `url` beside `run`",
             ),
             _ => return None,
         })

@@ -14,7 +14,7 @@ use crate::server::{folder, server};
 const BROWSERS_MANUAL: &str = include_str!("../../../docs/browsers.md");
 
 /// The cases that depend most on the browser's protocol. In other browsers, the rest are for `scripts/thorough`.
-pub const SAMPLE: [&str; 7] = [
+pub const SAMPLE: [&str; 8] = [
     "confirm",
     "error-page",
     "expect-the-old-state",
@@ -22,6 +22,7 @@ pub const SAMPLE: [&str; 7] = [
     "page-error",
     "request-fails",
     "rollback-lazy-script",
+    "words-of-every-kind-of-box",
 ];
 
 /// One run of a case.

@@ -352,3 +352,5 @@ export function nextFrame() {
     setTimeout(resolve, 250);
   });
 }
+
+export const isWebKit = () => navigator.vendor.startsWith('Apple');

@@ -2,7 +2,7 @@
 
 import { arm, locate, targetOf } from './aim.js';
 import { roleOf } from './aria.js';
-import { boxOf, centerOf, closest, focused, hasArea, isSmall, nextFrame, overlap, parentOf } from './dom.js';
+import { boxOf, centerOf, closest, focused, hasArea, isSmall, isWebKit, nextFrame, overlap, parentOf } from './dom.js';
 import { isTextField, surfaceOf } from './fields.js';
 import { choose, focus, moveCaretToEnd, prepareFill } from './perform.js';
 import { candidatesFor } from './prefilter.js';
@@ -53,7 +53,7 @@ export async function engage(wanted) {
   let lost = null;
   movingFocus(() => (lost = focus(element)));
   // WebKit lets no script focus anything in a frame from another origin, until that has had real input.
-  if (lost && window !== top && navigator.vendor.startsWith('Apple') && !navigator.userActivation?.hasBeenActive) {
+  if (lost && window !== top && isWebKit() && !navigator.userActivation?.hasBeenActive) {
     return { next: element.matches(':read-write') ? 'click' : 'unsupported' };
   }
   if (lost) return lost;

@@ -3,7 +3,7 @@
 
 import { generatedText, roleOf, withoutIcons } from './aria.js';
 import { alphaOf } from './colours.js';
-import { NOT_DRAWN, boxOf, childrenOf, contains, generatedNode, hasArea, inflated, matches, overlap, own, parentOf, rangeOver, shadowOf, union } from './dom.js';
+import { NOT_DRAWN, boxOf, childrenOf, contains, generatedNode, hasArea, inflated, isWebKit, matches, overlap, own, parentOf, rangeOver, shadowOf, union } from './dom.js';
 import { isCutAway, pageSpaces, spaceInside, spaceOfPlaced, spaceOfSticky } from './space.js';
 import { generatingElements } from './styles.js';
 
@@ -78,7 +78,7 @@ function whyUnseen(box, space, opacity, isText) {
 /** WebKitGTK writes its message into a blank page, as otherwise only the opener of a pop-up can. */
 function isErrorPage() {
   if (/^(chrome-error:|safari-resource:|about:(net|cert)error)/.test(document.documentURI)) return true;
-  return document.URL === 'about:blank' && navigator.vendor.startsWith('Apple') && !window.opener && Boolean(document.body?.textContent);
+  return document.URL === 'about:blank' && isWebKit() && !window.opener && Boolean(document.body?.textContent);
 }
 
 /**

@@ -3,7 +3,7 @@
 
 import { describe } from './aria.js';
 import { alphaOf } from './colours.js';
-import { boxOf, centerOf, hasArea, inflated, meet, nextFrame, overlap, own, parentOf, rangeOver, rectsOfPart, union } from './dom.js';
+import { boxOf, centerOf, hasArea, inflated, isWebKit, meet, nextFrame, overlap, own, parentOf, rangeOver, rectsOfPart, union } from './dom.js';
 import { isShortened } from './doubts.js';
 import { inventory } from './inventory.js';
 import { PICTURES, isUnloaded } from './layout.js';
@@ -31,6 +31,7 @@ const MAX_CELLS = 600;
 const GENERATED_REACH = 120;
 const HIGHLIGHT = 'uiproof-hidden';
 const TINT = '#f0f';
+const NOTHING = 'linear-gradient(#0000, #0000)';
 
 /** @type {{ row: Row, parts: Item[], byElement: boolean }[]} What is being photographed. */
 let batch = [];
@@ -165,12 +166,13 @@ function cellsOfText(pieces, from) {
 
 /**
  * Whether a highlight can take the colour out of a piece of text. Otherwise its whole element is hidden.
+ * WebKit draws none in a button, a flex box or text that cannot be selected, and leaves the others drawn when they end.
  * @param {Item} piece
  */
 function takesHighlight({ style, element, source, pseudo }) {
   const hasOwnColour = alphaOf(style.webkitTextFillColor || style.color) > 0 && !(parseFloat(style.webkitTextStrokeWidth) > 0) && style.textShadow === 'none';
   const selection = getSelection();
-  return 'Highlight' in window && !pseudo && hasOwnColour && !(element instanceof SVGElement) && (!selection || selection.isCollapsed || !selection.containsNode(source, true));
+  return 'Highlight' in window && !isWebKit() && !pseudo && hasOwnColour && !(element instanceof SVGElement) && (!selection || selection.isCollapsed || !selection.containsNode(source, true));
 }
 
 /**
@@ -262,11 +264,8 @@ export async function probeThroughFrame({ token, box, place }) {
   return { placement: placement(), moved, box: outer(), cause, doubts: row?.fields.doubts ?? [], ...surroundings([outer()]) };
 }
 
-/**
- * Resolves when a picture would show the page as it is. A frame from another origin is drawn apart from the page around it,
- * and WebKit places a highlight only with its next frame.
- */
-const whenDrawn = () => (window !== top || navigator.vendor.startsWith('Apple') ? nextFrame() : undefined);
+/** Waits until a picture would show a change. A frame from another origin is drawn apart, and WebKit's pictures may lag. */
+const whenDrawn = () => (window !== top || isWebKit() ? nextFrame() : undefined);
 
 /** Hides what was aimed at. */
 export async function hideProbed() {
@@ -292,6 +291,9 @@ function hideElement(part) {
   while (item.parent && item.style.display === 'contents') item = item.parent;
   const options = { duration: Infinity, pseudoElement: part.pseudo || null };
   hiders.push(item.element.animate({ opacity: [0, 0] }, options));
+  // WebKit's pictures do not show an animated opacity.
+  const mask = isWebKit() && item.element.animate({ maskImage: [NOTHING, NOTHING] }, options);
+  if (mask) unhide.push(() => mask.cancel());
   // An important style outranks an animation.
   if (getComputedStyle(item.element, part.pseudo).opacity !== '0') hiders.push(item.element.animate({ filter: ['opacity(0)', 'opacity(0)'] }, options));
 }
@@ -309,10 +311,8 @@ function highlight(ranges) {
     unhide.push(() => sheets.includes(sheet) && sheets.splice(sheets.indexOf(sheet), 1));
   }
   const { highlights } = unwrapped(window).CSS;
-  const hidden = Object.assign(new Highlight(...ranges), { priority: 2 ** 30 });
-  highlights.set(HIGHLIGHT, hidden);
-  // WebKit draws the words again only when they are taken out of the highlight.
-  unhide.unshift(() => hidden.clear(), () => highlights.delete(HIGHLIGHT));
+  highlights.set(HIGHLIGHT, Object.assign(new Highlight(...ranges), { priority: 2 ** 30 }));
+  unhide.push(() => highlights.delete(HIGHLIGHT));
 }
 
 /** Shows again what was hidden, and gives the nodes that did not stay as they were aimed at. */

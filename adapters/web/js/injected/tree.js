@@ -3,7 +3,7 @@
 import { CONTROLS, asDrawn, nameOf, subroleOf } from './aria.js';
 import { validationBubble } from './bubble.js';
 import { isGreyedOut, standIn } from './controls.js';
-import { contains, encloses, focused, hasArea, matches, meet, overlap, parentOf, singleSpaced, union } from './dom.js';
+import { contains, encloses, focused, hasArea, isWebKit, matches, meet, overlap, parentOf, singleSpaced, union } from './dom.js';
 import { doubtsOf } from './doubts.js';
 import { addState, surfaceOf } from './fields.js';
 import { SPACE, hasPaint, isUnloaded } from './layout.js';
@@ -330,8 +330,15 @@ function blendsIn(text, covers) {
   return style.textShadow === 'none' && !parseFloat(style.webkitTextStrokeWidth) && !(text.element instanceof SVGElement) && doubtsOf(covers, text).contrast === 1;
 }
 
-/** @type {(item: Item) => Item} What to look for in a picture. The letters of a canvas or an option have no boxes. */
-const drawingOf = item => item.drawnBy ?? (!item.role && item.element.localName === 'option' ? item.parent : null) ?? item;
+/**
+ * What to look for in a picture. The letters of a canvas or an option have no boxes, and WebKit's list box draws its options itself.
+ * @param {Item} item
+ * @returns {Item}
+ */
+function drawingOf(item) {
+  const isDrawnByParent = /^opt(ion|group)$/.test(item.element.localName) && (!item.role || isWebKit());
+  return item.drawnBy ?? (isDrawnByParent && item.parent ? drawingOf(item.parent) : item);
+}
 
 /** @type {(item: Item) => boolean} */
 const hasSpace = item => item.text === ' ' || !item.inline || (item.children ?? []).some(hasSpace);
