@@ -112,6 +112,10 @@ fn many_steps_in_one_agent_session() {
         sample(&project, "uiproof", number)
     };
     let rounds = size("ENDURE_STEPS", 120) / 10;
+    // A session keeps its last 5,000 requests with their headers. Filling that first leaves only the growth that has no end.
+    let fetches =
+        "Promise.all(Array.from({ length: 50 }, (_, at) => fetch(`/products?${at}`).then(got => got.text())))";
+    (0..(rounds / 5).min(100)).for_each(|_| drop(run(&["eval", &format!("{fetches}.then(all => all.length)")])));
     let samples: Vec<Sample> = (0..rounds).map(round).collect();
     run(&["close"]).says("pass");
     assert_eq!(growth(&samples, rounds, AGENT_LIMITS), [""; 0]);
