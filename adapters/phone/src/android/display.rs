@@ -35,7 +35,14 @@ impl Display {
 
 /// Whether a toast is showing. It has a window of its own, which a dump leaves out.
 pub(crate) fn toast_shown(shell: &Shell, deadline: Deadline) -> Result<bool> {
-    Ok(shell.query(&["dumpsys", "window", "Toast"], deadline)?.text().contains(" Toast}"))
+    let output = shell.query(&["dumpsys", "window", "Toast"], deadline)?;
+    let windows = output.text();
+    // The name is matched in part, so an app's `ToastActivity` is listed too.
+    if windows.contains("Window{") || windows.contains("no windows match") {
+        return Ok(windows.contains(" Toast}"));
+    }
+    Err(Error::new(Code::PartialSnapshot, format!("the window manager did not list its windows: {}", output.summary()))
+        .hint("wait until the device has booted, or set `uiautomator2 = true`"))
 }
 
 /// Whether the keyboard is up.

@@ -55,6 +55,8 @@ pub enum Fault {
     Drifting,
     /// Android's window manager has a toast, which no tree shows.
     Toast,
+    /// Android's window manager is too busy to list its windows.
+    WindowListTimesOut,
 }
 
 /// A stand-in's state, shared between the test and the servers that play it.

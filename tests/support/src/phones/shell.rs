@@ -246,6 +246,9 @@ fn system(model: &mut Model, words: &[&str]) -> Option<Ending> {
         ["dumpsys", "window", "Toast"] if model.strikes(Fault::Toast) => {
             return Some(prints("  Window #3 Window{5c1d0e7 u0 Toast}:\n"));
         }
+        ["dumpsys", "window", "Toast"] if model.strikes(Fault::WindowListTimesOut) => {
+            return Some(prints("\n*** SERVICE 'window' DUMP TIMEOUT (10000ms) EXPIRED ***\n\n"));
+        }
         ["dumpsys", "window", "Toast"] => return Some(prints("Bad window command, or no windows match: Toast\n")),
         ["dumpsys", "package", _] => {
             return Some(prints(

@@ -47,6 +47,10 @@ fn a_toast_that_a_dump_leaves_out_is_an_alert_whose_words_are_unknown() {
         app.ensure(button("Crash"), Claim::Visible).ok();
         assert_eq!(app.finish().verdict, verdict);
     }
+    let mut app = rig.launch(LAB);
+    rig.phone.inject(Fault::WindowListTimesOut, 10_000);
+    let error = app.ensure(Filter::Role(Role::Alert).into(), Claim::Absent).unwrap_err();
+    assert!(error.code == Code::PartialSnapshot && error.message.contains("DUMP TIMEOUT"), "{error}");
 }
 
 #[test]
