@@ -65,6 +65,8 @@ pub(super) struct Session {
     dialogs: u64,
     /// The values of the cookies that have been reported as secrets.
     cookies: HashSet<String>,
+    /// Whether the last attempt to read them failed.
+    cookies_are_unread: bool,
     /// Whether the page script blocked this action's input, because it would have reached the wrong element.
     pub stopped: bool,
     /// Where and when the last press was.
@@ -95,6 +97,7 @@ impl Session {
             dialog: None,
             dialogs: 0,
             cookies: HashSet::new(),
+            cookies_are_unread: false,
             stopped: false,
             pressed: None,
             collected: Instant::now(),
@@ -210,14 +213,14 @@ impl Session {
         };
         let state: State = serde_json::from_str(lines.next().unwrap_or_default()).map_err(protocol_error)?;
         // A cookie comes with a new document or with an answer.
-        let mut may_have_cookies = false;
+        let mut may_have_cookies = self.cookies_are_unread;
         for json in lines {
             may_have_cookies |= json.starts_with(r#"{"type":"hello""#) || json.contains(r#""kind":"answer""#);
             self.stopped |= json.starts_with(r#"{"type":"input""#) && json.contains(r#""outcome":"stopped""#);
             self.signals.push(Signal::Message { tab: self.tab.clone(), realm: state.id.clone(), json: json.into() });
         }
         if may_have_cookies {
-            self.report_cookies(deadline);
+            self.report_cookies(deadline)?;
         }
         let documents = self.documents.entry(self.tab.clone()).or_default();
         // A frame keeps its document when one before it is removed.
@@ -252,15 +255,21 @@ impl Session {
     }
 
     /// Reports the secrets among the cookies of the page that is showing. The protocol shows no headers.
-    fn report_cookies(&mut self, deadline: Deadline) {
-        // A dialog or a page with no cookies of its own gives an error.
-        let cookies = self.remote.get("/cookie", deadline).unwrap_or_default();
-        for cookie in cookies.as_array().into_iter().flatten() {
+    fn report_cookies(&mut self, deadline: Deadline) -> Result<()> {
+        self.cookies_are_unread = true;
+        let cookies = match self.remote.get("/cookie", deadline) {
+            // A `data:` page or a sandboxed frame can have none.
+            Err(fault) if fault.is("invalid cookie domain") => Some(Value::Null),
+            reply => self.recover(reply, deadline)?,
+        };
+        self.cookies_are_unread = cookies.is_none();
+        for cookie in cookies.iter().filter_map(Value::as_array).flatten() {
             let [name, value] = ["name", "value"].map(|key| cookie[key].as_str().unwrap_or_default());
             if is_secret_cookie(name, value, cookie["httpOnly"] == true) && self.cookies.insert(value.to_owned()) {
                 self.signals.insert(0, Signal::Event(Event::Secret(value.into())));
             }
         }
+        Ok(())
     }
 
     pub fn places(&self) -> impl Iterator<Item = &(Vec<usize>, State)> {

@@ -318,8 +318,12 @@ fn the_docs_hold_the_adapters_own_table() {
 #[test]
 #[ignore = "needs WebKit's driver; scripts/test runs it"]
 fn a_session_cookie_is_reported_as_a_secret_over_plain_webdriver() {
+    reports_a_session_cookie("webkit");
+}
+
+pub fn reports_a_session_cookie(device: &str) {
     let mut page =
-        Device::lease(Some("webkit"), patiently()).unwrap().open(&App::default(), &served(), patiently()).unwrap();
+        Device::lease(Some(device), patiently()).unwrap().open(&App::default(), &served(), patiently()).unwrap();
     let sign_in = "void (document.cookie = 'session_id=zq7planted9', document.cookie = 'country=Netherlands')";
     for operation in
         [Operation::Launch(Some("/css-mask.html".into())), Operation::Evaluate(sign_in.into()), Operation::Reload]

@@ -27,6 +27,8 @@ pub enum Offer {
     BidiOverTls,
     /// It refuses a session that asks for BiDi, as WebKit's driver does.
     Classic,
+    /// The same, and it answers each request for cookies with this error, up to the given number of times.
+    ClassicWithoutCookies(&'static str, usize),
 }
 
 pub struct Grid {
@@ -85,6 +87,10 @@ fn is_new(request: &str) -> bool {
     request.starts_with("POST /session ")
 }
 
+fn asks_for_cookies(request: &str) -> bool {
+    request.starts_with("GET ") && request.contains("/cookie HTTP")
+}
+
 /// The head and the body of a request or a response.
 fn read_message(from: &TcpStream) -> io::Result<(String, Vec<u8>)> {
     let mut from = BufReader::new(from);
@@ -114,8 +120,18 @@ fn serve(
         let mut requests = seen.lock().unwrap();
         requests.extend(head.lines().next().map(str::to_owned));
         let is_busy = is_new(&head) && requests.iter().filter(|line| is_new(line)).count() <= busy;
+        let cookie_requests = requests.iter().filter(|line| asks_for_cookies(line)).count();
         drop(requests);
-        if is_busy || (matches!(offer, Offer::Classic) && String::from_utf8_lossy(&body).contains("webSocketUrl")) {
+        if let Offer::ClassicWithoutCookies(error, times) = offer
+            && asks_for_cookies(&head)
+            && cookie_requests <= times
+        {
+            let fault = json!({ "value": { "error": error, "message": "no cookies now" } });
+            client.write_all(response(500, &fault.to_string()).as_bytes())?;
+            continue;
+        }
+        let has_bidi = matches!(offer, Offer::Bidi | Offer::BidiOverTls);
+        if is_busy || (!has_bidi && String::from_utf8_lossy(&body).contains("webSocketUrl")) {
             client.write_all(response(500, if is_busy { BUSY } else { NO_MATCH }).as_bytes())?;
             continue;
         }

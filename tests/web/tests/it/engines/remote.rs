@@ -66,6 +66,24 @@ fn gauntlet_without_bidi() {
 
 #[test]
 #[ignore = "needs chromedriver; scripts/test runs it"]
+fn cookies_that_a_navigation_kept_back_are_asked_for_again() {
+    // More often than the session has new documents.
+    let offer = Offer::ClassicWithoutCookies("no such frame", 3);
+    on_grid(offer, 0, || features::reports_a_session_cookie("remote"));
+}
+
+#[test]
+#[ignore = "needs chromedriver; scripts/test runs it"]
+fn a_page_is_not_read_while_its_cookies_cannot_be() {
+    on_grid(Offer::ClassicWithoutCookies("unknown error", usize::MAX), 0, || {
+        let opened = Browser::open_with("remote", &App::default(), &served(), Some("/kitchen.html"));
+        let error = opened.and_then(|mut page| page.attempt("snapshot")).map(drop).unwrap_err();
+        assert!(error.message.contains("no cookies now"), "{error:?}");
+    });
+}
+
+#[test]
+#[ignore = "needs chromedriver; scripts/test runs it"]
 fn a_busy_grid_is_waited_for_and_a_panic_releases_the_session() {
     let counts = on_grid(Offer::Bidi, 2, || {
         let session = std::thread::spawn(|| {
