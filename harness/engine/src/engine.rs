@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use uiproof_core::{
     Action, Adapter, Check, Clause, Code, Command, Deadline, DeviceInfo, Ending, Entry, Error, Extent, Operation,
-    Outcome, Output, PolicyCheck, Read, Recorder, Result, Scope, Source, Step, Verdict, VisualComparator,
+    Outcome, Output, PolicyCheck, Read, Recorder, Result, Scope, Snapshot, Source, Step, Verdict, VisualComparator,
 };
 
 use crate::act::Actor;
@@ -193,10 +193,11 @@ impl Engine {
         let began = Instant::now();
         let mut draft = Draft { source: source.clone(), ..Draft::default() };
         let result = self.dispatch(&mut command, extent, probe, &mut draft);
-        let field = draft.before.as_ref().and_then(|tree| {
-            draft.target.map(|at| &tree[at]).or_else(|| tree.nodes().iter().find(|node| node.focused && node.masked))
-        });
-        if let Some(typing) = command.as_typing().filter(|_| field.is_some_and(|field| field.masked)) {
+        let has_masked_target = |tree: &Snapshot| match draft.target {
+            Some(at) => tree[at].masked,
+            None => tree.nodes().iter().any(|node| node.focused && node.masked),
+        };
+        if let Some(typing) = command.as_typing().filter(|_| draft.before.as_deref().is_some_and(has_masked_target)) {
             (command, draft.masked) = (typing, true);
         }
         let found_no_field = result.is_err() && draft.target.is_none() && draft.route.is_none();
