@@ -156,7 +156,7 @@ impl Page {
                     rounds.take_one()?;
                     let (batch, others): (Vec<usize>, Vec<usize>) =
                         left.iter().partition(|at| subjects[**at].path == path);
-                    let later = self.photograph(&mut subjects, &batch, (place, by_element), deadline);
+                    let later = self.photograph(&mut subjects, &batch, (place, by_element), how, deadline);
                     self.end_probe(&path, deadline)?;
                     left = [later?, others].concat();
                 }
@@ -171,7 +171,7 @@ impl Page {
         for subject in subjects.iter_mut().filter(|_| how.every_word) {
             while matches!(subject.paint, Paint::Seen { .. }) && !subject.left.is_empty() {
                 rounds.take_one()?;
-                let read = self.read_on(subject, deadline);
+                let read = self.read_on(subject, how, deadline);
                 self.end_probe(&subject.path, deadline).and(read)?;
             }
         }
@@ -183,9 +183,10 @@ impl Page {
     }
 
     /// Scrolls to the first letter of a text that is left, and judges it and those that follow.
-    fn read_on(&mut self, subject: &mut Subject<'_>, deadline: Deadline) -> Result<()> {
+    fn read_on(&mut self, subject: &mut Subject<'_>, how: Inspection, deadline: Deadline) -> Result<()> {
         let (ids, from) = ([subject.number], subject.left[0]);
-        let wanted = json!({ "ids": ids, "place": READING_PLACE, "byElement": false, "from": from });
+        let wanted =
+            json!({ "ids": ids, "place": READING_PLACE, "byElement": false, "from": from, "isSilent": how.is_silent });
         let steps = self.aim_probe(&subject.path, wanted, deadline)?;
         let (pictures, changed) = self.take_pictures(&subject.path, &steps, &ids, deadline)?;
         let mut judged = Vec::new();
@@ -250,7 +251,9 @@ impl Page {
                 None => ("aimProbe", wanted.clone()),
                 Some(inner) => (
                     "probeThroughFrame",
-                    json!({ "token": path[at + 1], "box": inner.edges, "place": wanted["place"] }),
+                    json!({
+                        "token": path[at + 1], "box": inner.edges, "place": wanted["place"], "isSilent": wanted["isSilent"],
+                    }),
                 ),
             };
             let Some(step) = self.call::<Option<Step>>(token, method, arguments, deadline)?.flatten() else {
@@ -267,11 +270,13 @@ impl Page {
         subjects: &mut [Subject<'_>],
         batch: &[usize],
         (place, by_element): (Option<f64>, bool),
+        how: Inspection,
         deadline: Deadline,
     ) -> Result<Vec<usize>> {
         let path = subjects[batch[0]].path.clone();
         let ids: Vec<usize> = batch.iter().map(|at| subjects[*at].number).collect();
-        let steps = self.aim_probe(&path, json!({ "ids": ids, "place": place, "byElement": by_element }), deadline)?;
+        let wanted = json!({ "ids": ids, "place": place, "byElement": by_element, "isSilent": how.is_silent });
+        let steps = self.aim_probe(&path, wanted, deadline)?;
         let Some(own) = steps.first() else {
             batch.iter().for_each(|at| (subjects[*at].paint, subjects[*at].is_open) = (Paint::Changed, false));
             return Ok(Vec::new());

@@ -55,6 +55,7 @@ const HOOKS: &[&str] = &[
     include_str!("../js/hooks/streams.js"),
     include_str!("../js/hooks/requests.js"),
     include_str!("../js/hooks/elements.js"),
+    include_str!("../js/hooks/intersections.js"),
     include_str!("../js/hooks/main.js"),
     include_str!("../js/validity.js"),
 ];

@@ -148,6 +148,8 @@ pub struct Inspection {
     pub may_scroll: bool,
     /// Of a text that is seen, each word is looked at, scrolling if need be.
     pub every_word: bool,
+    /// The app is not told of the scrolling, so that a list does not load more.
+    pub is_silent: bool,
 }
 
 /// What the pixels show of a node that was [in doubt](Node::doubts).
@@ -171,6 +173,8 @@ pub enum Paint {
     Unloaded,
     /// It changed or left before the pictures were taken.
     Changed,
+    /// The pixels cannot tell. A check that depends on it ends with this error.
+    Unknown(Error),
 }
 
 /// One app on one device. Every call returns by its deadline, and none panics on what a device sends.

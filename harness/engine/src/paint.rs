@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use uiproof_core::text::{quote, shorten};
+use uiproof_core::text::{Matcher, quote, shorten};
 use uiproof_core::{
     Claim, Code, Condition, Error, Filter, Inspection, Locator, Node, NodeId, Paint, Pattern, Result, Role, Snapshot,
     State, Unseen,
@@ -24,6 +24,10 @@ const BATCH: usize = 8;
 const MAX_BATCHES: usize = 5;
 /// The same, for a claim that each of them may bear on.
 const MAX_BATCHES_FOR_ALL: usize = 25;
+/// Nodes with the doubts of one that is seen go in larger batches, as one set of pictures settles most of them.
+const SKIPPED_BATCH: usize = 16;
+/// No more of those are looked at once a check has looked at this many nodes.
+const MAX_NODES: usize = 1_000;
 
 /// What the pixels showed of one node.
 #[derive(Clone)]
@@ -33,14 +37,15 @@ struct Finding {
     /// The node's doubts when its picture was taken.
     doubts: Vec<String>,
     paint: Paint,
-    /// Whether it was past the limit, so that `paint` is only the worst case.
-    is_unknown: bool,
 }
 
 /// What one look at the pixels showed.
 #[derive(Clone, Default)]
 pub(crate) struct Findings {
     found: Vec<Finding>,
+    /// The positions of the nodes out of view that were not scrolled to, because another with the same doubts is seen.
+    /// Scrolling through a long list takes long, so they are looked at only when a pass would rest on them.
+    skipped: Vec<usize>,
     /// The number of the first update that came after the tree which was looked at.
     next_update: usize,
 }
@@ -56,22 +61,20 @@ pub(crate) fn judge(
     let next_update = observer.history.since_input.next_number();
     let root = &observer.settings.root;
     *pixels = Findings { next_update, ..Findings::of_condition(&mut observer.device, tree, condition, root)? };
+    let holds = |tree: Arc<Snapshot>| judge::on_tree(condition, &tree, root).is_ok();
+    let rests_on_unknown = |pixels: &Findings| holds(pixels.apply(tree)) && !holds(pixels.apply_at_worst(tree));
+    while !pixels.skipped.is_empty() && rests_on_unknown(pixels) {
+        pixels.look_at_skipped(&mut observer.device, tree, condition)?;
+    }
     if pixels.found.iter().any(|finding| finding.paint == Paint::Changed) {
         return Err(Error::new(Code::PartialSnapshot, "it changing or loading each time that its picture was taken")
             .hint("use `expect` for what is shown only for a moment"));
     }
-    let unknown = pixels.found.iter().filter(|finding| finding.is_unknown).count();
-    let at_worst = (unknown > 0).then(|| pixels.apply_where(tree, |finding, node| finding.id == node.id));
+    if let Some(error) = pixels.found.iter().find_map(Finding::why_unknown).filter(|_| rests_on_unknown(pixels)) {
+        return Err(error.clone().expected(condition));
+    }
     let tree = pixels.apply(tree);
     let result = judge::on_tree(condition, &tree, root);
-    if result.is_ok() && at_worst.is_some_and(|tree| judge::on_tree(condition, &tree, root).is_err()) {
-        return Err(Error::new(
-            Code::LimitExceeded,
-            format!("{unknown} more elements whose pixels were not looked at"),
-        )
-        .expected(condition)
-        .hint("each must be scrolled to; check a smaller part of the page"));
-    }
     if result.as_ref().is_err_and(|error| error.code != Code::CheckFailed) {
         return result;
     }
@@ -91,16 +94,8 @@ pub(crate) fn is_all_shown((locator, claim): (&Locator, &Claim), tree: &Snapshot
     if tree.nodes()[at..tree.descendants(at).end].iter().all(|node| node.shown.is_none()) {
         return Ok(());
     }
-    // All of a text only says which element is meant. A part of it is what is looked for.
-    let parts = locator.filters.iter().filter_map(|filter| match filter {
-        Filter::Text(part @ (Pattern::Part(_) | Pattern::Regex(_))) => Some(part.matcher()),
-        _ => None,
-    });
-    let wanted: Vec<_> = match claim {
-        Claim::Text(text) if tree[at].value.is_none() => vec![text.strict_matcher()?],
-        Claim::Visible => parts.collect::<Result<_>>()?,
-        _ => Vec::new(),
-    };
+    let is_value = matches!(claim, Claim::Text(_)) && tree[at].value.is_some();
+    let wanted = if is_value { Vec::new() } else { claimed_words(locator, claim)? };
     let shown = as_shown(tree);
     if wanted.iter().all(|words| shown.has_text(at, words)) {
         return Ok(());
@@ -161,13 +156,17 @@ fn in_doubt_for(tree: &Snapshot, condition: &Condition, root: &Path) -> Result<V
     Ok(found)
 }
 
-/// Whether a condition is about a part of a text, or all of it, and not only about its being there.
-fn claims_words(condition: &Condition) -> bool {
-    let is_part = |filter: &Filter| matches!(filter, Filter::Text(Pattern::Part(_) | Pattern::Regex(_)));
-    match condition {
-        Condition::Element { claim: Claim::Text(_), .. } => true,
-        Condition::Element { target, claim: Claim::Visible } => target.filters.iter().any(is_part),
-        _ => false,
+/// The words that a claim is about, where it is not only about an element's being there.
+fn claimed_words(locator: &Locator, claim: &Claim) -> Result<Vec<Matcher>> {
+    // All of a text only says which element is meant. A part of it is what is looked for.
+    let parts = locator.filters.iter().filter_map(|filter| match filter {
+        Filter::Text(part @ (Pattern::Part(_) | Pattern::Regex(_))) => Some(part.matcher()),
+        _ => None,
+    });
+    match claim {
+        Claim::Text(text) => Ok(vec![text.strict_matcher()?]),
+        Claim::Visible => parts.collect(),
+        _ => Ok(Vec::new()),
     }
 }
 
@@ -184,8 +183,7 @@ impl Findings {
         Ok(findings)
     }
 
-    /// Scrolling through a long list takes long, and may make it load more. So a node out of view is taken to be seen
-    /// like another with the very same doubts, unless it has the words that are claimed.
+    /// Looks at the pixels of the nodes at `positions`, those in view first.
     fn of(
         device: &mut Device,
         tree: &Snapshot,
@@ -199,25 +197,21 @@ impl Findings {
             return Ok(Findings::default());
         }
         let condition = condition.map(Condition::positive);
-        let every_word = !errs_toward_seen && condition.is_some_and(claims_words);
-        let claim = if let Some(Condition::Element { claim, .. }) = condition { Some(claim) } else { None };
+        let (claim, words) = match condition {
+            Some(Condition::Element { target, claim }) => (Some(claim), claimed_words(target, claim)?),
+            _ => (None, Vec::new()),
+        };
+        let every_word = !errs_toward_seen && !words.is_empty();
         let may_scroll = claim != Some(&Claim::Is(State::OnScreen, true));
-        let words = if let Some(Claim::Text(words)) = claim { Some(words.strict_matcher()?) } else { None };
-        let is_claimed = |at: &usize| words.as_ref().is_some_and(|words| words.matches(&tree[*at].text));
+        let is_claimed = |at: &usize| words.iter().any(|words| words.matches(&tree[*at].text));
         positions.sort_unstable();
         positions.dedup();
         let (mut batch, mut left): (Vec<usize>, Vec<usize>) =
             positions.into_iter().partition(|at| !tree[*at].scrolled_out);
         left.retain(|_| may_scroll);
         left.sort_by_key(|at| !is_claimed(at));
-        let mut inspect = |batch: &[usize], may_scroll: bool| -> Result<Vec<Finding>> {
-            if batch.is_empty() {
-                return Ok(Vec::new());
-            }
-            let nodes: Vec<&Node> = batch.iter().map(|at| &tree[*at]).collect();
-            let (adapter, deadline) = device.adapter()?;
-            let paints = adapter.inspect_paint(&nodes, Inspection { may_scroll, every_word }, deadline)?;
-            Ok(nodes.into_iter().zip(paints).map(|(node, paint)| Finding::new(node, paint)).collect())
+        let mut inspect = |batch: &[usize], may_scroll: bool| {
+            Finding::of_each(device, tree, batch, Inspection { may_scroll, every_word, is_silent: false })
         };
         let like = |found: &[Finding], at: usize, is_unseen: bool| {
             let is_alike =
@@ -234,27 +228,45 @@ impl Findings {
         let own = |at: usize| hidden_here.iter().find(|one| one.id == tree[at].id).map(|one| one.paint.clone());
         let needs_all = matches!(claim, Some(Claim::Count(1..) | Claim::Text(_)))
             || matches!(condition, Some(Condition::MatchesTree { .. }));
+        let mut skipped = Vec::new();
         for _ in 0..=if needs_all { MAX_BATCHES_FOR_ALL } else { MAX_BATCHES } {
             let latest = inspect(&std::mem::take(&mut batch), may_scroll)?;
             let is_hopeless = !errs_toward_seen && latest.len() == BATCH && latest.iter().all(Finding::is_unseen);
             found.extend(latest);
-            left.retain(|at| is_claimed(at) || own(*at).is_some() || like(&found, *at, false).is_none());
+            let is_skipped =
+                |at: &mut usize| !is_claimed(at) && own(*at).is_none() && like(&found, *at, false).is_some();
+            skipped.extend(left.extract_if(.., is_skipped));
             if is_hopeless && left.iter().all(|at| like(&found, *at, true).is_some()) {
                 break;
             }
             batch = left.drain(..left.len().min(BATCH)).collect();
         }
-        let rest = batch.into_iter().chain(left).filter(|_| !errs_toward_seen);
-        let unseen = |at: usize| match own(at).or_else(|| like(&found, at, true)) {
-            Some(paint) => Finding::new(&tree[at], paint),
-            None => {
-                let doubts = tree[at].doubts.clone().unwrap_or_default();
-                let at_worst = Paint::Unseen { cause: Unseen::Illegible("its paint".into()), doubts };
-                Finding { is_unknown: true, ..Finding::new(&tree[at], at_worst) }
-            }
+        if errs_toward_seen {
+            return Ok(Findings { found, ..Findings::default() });
+        }
+        let rest = [batch, left].concat();
+        let past_limit = too_many(rest.len());
+        let guess = |at: usize| {
+            let unseen = own(at).or_else(|| like(&found, at, true));
+            Finding::new(&tree[at], unseen.unwrap_or_else(|| Paint::Unknown(past_limit.clone())))
         };
-        let unseen: Vec<Finding> = rest.map(unseen).collect();
-        Ok(Findings { found: [found, unseen].concat(), next_update: 0 })
+        let rest: Vec<Finding> = rest.into_iter().map(guess).collect();
+        Ok(Findings { found: [found, rest].concat(), skipped, next_update: 0 })
+    }
+
+    /// Looks at the next of the nodes that were skipped.
+    fn look_at_skipped(&mut self, device: &mut Device, tree: &Snapshot, condition: &Condition) -> Result<()> {
+        if self.found.len() >= MAX_NODES {
+            return Err(too_many(self.skipped.len()).expected(condition));
+        }
+        let every_word = match condition.positive() {
+            Condition::Element { target, claim } => !claimed_words(target, claim)?.is_empty(),
+            _ => false,
+        };
+        let batch = Vec::from_iter(self.skipped.drain(..self.skipped.len().min(SKIPPED_BATCH)));
+        let how = Inspection { may_scroll: true, every_word, is_silent: true };
+        self.found.extend(Finding::of_each(device, tree, &batch, how)?);
+        Ok(())
     }
 
     /// Whether the update with this number needs pictures that were not taken yet.
@@ -264,7 +276,16 @@ impl Findings {
 
     /// The tree that was looked at, with what the pixels showed.
     fn apply(&self, tree: &Arc<Snapshot>) -> Arc<Snapshot> {
-        self.apply_where(tree, |finding, node| finding.id == node.id && !finding.is_unknown)
+        self.apply_where(tree, |finding, node| finding.id == node.id && finding.why_unknown().is_none())
+    }
+
+    /// The same, if nothing is seen whose paint is unknown or was skipped.
+    fn apply_at_worst(&self, tree: &Arc<Snapshot>) -> Arc<Snapshot> {
+        let unseen = Paint::Unseen { cause: unknown_cause(), doubts: Vec::new() };
+        let found =
+            self.found.iter().cloned().chain(self.skipped.iter().map(|at| Finding::new(&tree[*at], unseen.clone())));
+        Findings { found: found.collect(), ..Findings::default() }
+            .apply_where(tree, |finding, node| finding.id == node.id)
     }
 
     /// An earlier tree, with what the pixels showed of the nodes that were then in doubt for the same chief reason,
@@ -299,6 +320,7 @@ impl Findings {
                         node.shown = shown.clone().filter(|_| node.text == finding.text).or(node.shown.take());
                     }
                     Paint::Unseen { cause, .. } => node.unseen = Some(cause.clone()),
+                    Paint::Unknown(_) => node.unseen = Some(unknown_cause()),
                     Paint::Unloaded => node.unloaded = true,
                     Paint::Changed => {}
                 }
@@ -310,7 +332,31 @@ impl Findings {
     }
 }
 
+fn too_many(left: usize) -> Error {
+    Error::new(Code::LimitExceeded, format!("{left} more elements whose pixels were not looked at"))
+        .hint("each must be scrolled to; check a smaller part of the page")
+}
+
+fn unknown_cause() -> Unseen {
+    Unseen::Illegible("its paint".into())
+}
+
 impl Finding {
+    /// Asks the adapter about the nodes at these positions.
+    fn of_each(device: &mut Device, tree: &Snapshot, positions: &[usize], how: Inspection) -> Result<Vec<Finding>> {
+        if positions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let nodes: Vec<&Node> = positions.iter().map(|at| &tree[*at]).collect();
+        let (adapter, deadline) = device.adapter()?;
+        let paints = adapter.inspect_paint(&nodes, how, deadline)?;
+        Ok(nodes.into_iter().zip(paints).map(|(node, paint)| Finding::new(node, paint)).collect())
+    }
+
+    fn why_unknown(&self) -> Option<&Error> {
+        if let Paint::Unknown(error) = &self.paint { Some(error) } else { None }
+    }
+
     fn is_unseen(&self) -> bool {
         matches!(self.paint, Paint::Unseen { .. })
     }
@@ -322,7 +368,7 @@ impl Finding {
             Paint::Unseen { doubts: then, .. } => doubts.clone_from(then),
             _ => {}
         }
-        Finding { id: node.id, text: node.text.clone(), doubts, paint, is_unknown: false }
+        Finding { id: node.id, text: node.text.clone(), doubts, paint }
     }
 }
 

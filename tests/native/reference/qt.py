@@ -1,13 +1,14 @@
-"""The reference screen of the conformance suite, and a screen of traps, in Qt 5 or 6.
+"""The reference screen of the conformance suite, a screen of traps and one of words on several grounds, in Qt 5 or 6.
 
-usage: qt.py 5|6 reference|traps
+usage: qt.py 5|6 reference|traps|grounds
 """
 
 import importlib
+import random
 import sys
 from pathlib import Path
 
-Core, Qt = (importlib.import_module(f"PyQt{sys.argv[1]}.{part}") for part in ("QtCore", "QtWidgets"))
+Core, Gui, Qt = (importlib.import_module(f"PyQt{sys.argv[1]}.Qt{part}") for part in ("Core", "Gui", "Widgets"))
 
 
 def box(*children: Qt.QWidget, vertical: bool = False) -> Qt.QWidget:
@@ -102,8 +103,35 @@ def traps() -> list[Qt.QWidget]:
     ]
 
 
+def grounds() -> list[Qt.QWidget]:
+    def cover(_) -> None:
+        window = Qt.QLabel("Palette " * 2000, WINDOW, wordWrap=True, windowTitle="Palette")
+        window.setWindowFlag(Core.Qt.WindowType.Tool)
+        window.setFixedSize(900, 700)
+        window.move(0, 0)
+        window.show()
+
+    gradient = "background: qlineargradient(x1: 0, y1: 0, x2: 1, y2: 1, stop: 0 #fc8, stop: 1 #48f)"
+    banner = "background: #d44; border: 1px solid #800; border-radius: 6px; padding: 6px"
+    noise, photo = random.Random(1).randbytes(64 * 64), Qt.QLabel("Ink on a photo", autoFillBackground=True)
+    picture, palette = Gui.QImage(noise, 64, 64, Gui.QImage.Format.Format_Grayscale8).copy(), photo.palette()
+    palette.setBrush(Gui.QPalette.ColorRole.Window, Gui.QBrush(picture))
+    palette.setColor(Gui.QPalette.ColorRole.WindowText, Gui.QColor("transparent"))
+    photo.setPalette(palette)
+    return [
+        button("Cover", cover),
+        Qt.QLabel("Ink"),
+        Qt.QLabel("No ink", styleSheet="color: transparent"),
+        Qt.QLabel("Ink on a gradient", styleSheet=gradient),
+        Qt.QLabel("No ink on a gradient", styleSheet=f"color: transparent; {gradient}"),
+        photo,
+        Qt.QLabel("Ink in a banner", styleSheet=f"color: white; {banner}"),
+        Qt.QLabel("No ink in a banner", styleSheet=f"color: #d44; {banner}"),
+    ]
+
+
 APP = Qt.QApplication([sys.argv[2]])
 WINDOW = Qt.QMainWindow(windowTitle="Screen", minimumWidth=420)
-WINDOW.setCentralWidget(box(*{"reference": reference, "traps": traps}[sys.argv[2]](), vertical=True))
+WINDOW.setCentralWidget(box(*{"reference": reference, "traps": traps, "grounds": grounds}[sys.argv[2]](), vertical=True))
 WINDOW.show()
 APP.exec()

@@ -8,7 +8,7 @@ use uiproof_core::text::quote;
 use uiproof_core::{Rect, Result, Role, Unseen};
 
 use super::atspi::Toolkit;
-use super::display::Pixels;
+use super::pixels::Pixels;
 use super::translate::name;
 use super::tree::subtree;
 use super::walk::Item;

@@ -7,14 +7,18 @@ use std::os::unix::net::{SocketAddr, UnixStream};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use uiproof_core::{Code, Deadline, Error, Picture, Point, Rect, Result};
+use uiproof_core::{Code, Deadline, Error, Picture, Rect, Result};
 use x11rb::connection::Connection;
+use x11rb::errors::ReplyError;
 use x11rb::protocol::Event;
+use x11rb::protocol::composite::{ConnectionExt as _, Redirect};
 use x11rb::protocol::xproto::{
     AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt, EventMask, GetPropertyReply, ImageFormat,
     ImageOrder, MapState, Window,
 };
 use x11rb::rust_connection::{DefaultStream, RustConnection};
+
+use super::pixels::Pixels;
 
 pub(super) const AUTHORIZATION: &[u8] = b"MIT-MAGIC-COOKIE-1";
 
@@ -58,11 +62,18 @@ impl Frame {
     }
 }
 
+/// The topmost of `frames` that has any of `area`.
+pub(super) fn topmost(frames: &[Frame], area: Rect) -> Option<&Frame> {
+    frames.iter().rfind(|frame| frame.area.intersection(&area).is_some())
+}
+
 pub(super) struct Display {
     pub connection: RustConnection,
     pub root: Window,
     pub atoms: Atoms,
     pub screen: Rect,
+    /// Whether each window draws into a buffer of its own, so that its pixels can be read under other windows.
+    pub keeps_windows: bool,
     pings: u32,
 }
 
@@ -96,7 +107,11 @@ impl Display {
         let (root, screen) =
             (screen.root, Rect::new(0.0, 0.0, screen.width_in_pixels.into(), screen.height_in_pixels.into()));
         let atoms = Atoms::new(&connection).map_err(lost)?.reply().map_err(lost)?;
-        Ok(Display { connection, root, atoms, screen, pings: 0 })
+        // The screen looks the same, and the server undoes this when we disconnect.
+        let keeps_windows = connection
+            .composite_redirect_subwindows(root, Redirect::AUTOMATIC)
+            .is_ok_and(|asked| asked.check().is_ok());
+        Ok(Display { connection, root, atoms, screen, keeps_windows, pings: 0 })
     }
 
     /// X calls have no timeout, so this closes the connection unless the returned guard is dropped soon after `deadline`.
@@ -238,15 +253,29 @@ impl Display {
     /// The part of `area` that is on the screen, or else all of the screen.
     pub fn pixels(&self, area: Rect) -> Result<Pixels> {
         let area = area.intersection(&self.screen).unwrap_or(self.screen);
-        let (x, y, width, height) = (area.x as i16, area.y as i16, area.width as u16, area.height as u16);
-        let asked = self.connection.get_image(ImageFormat::Z_PIXMAP, self.root, x, y, width, height, !0);
-        let image = asked.map_err(lost)?.reply().map_err(lost)?;
+        self.image_of((self.root, self.screen), area)?.ok_or_else(|| lost("it gave no picture of the screen"))
+    }
+
+    /// What a window draws in `area`, which is inside it. `None` if it has closed.
+    /// What lies over it shows too, unless the server [keeps each window's pixels](Display::keeps_windows).
+    pub fn pixels_of(&self, frame: &Frame, area: Rect) -> Result<Option<Pixels>> {
+        self.image_of((frame.id, frame.area), area)
+    }
+
+    fn image_of(&self, (window, place): (Window, Rect), area: Rect) -> Result<Option<Pixels>> {
+        let (x, y) = ((area.x - place.x) as i16, (area.y - place.y) as i16);
+        let (width, height) = (area.width as u16, area.height as u16);
+        let asked = self.connection.get_image(ImageFormat::Z_PIXMAP, window, x, y, width, height, !0);
+        let image = match asked.map_err(lost)?.reply() {
+            Err(ReplyError::X11Error(_)) => return Ok(None),
+            reply => reply.map_err(lost)?,
+        };
         let little_endian = self.connection.setup().image_byte_order == ImageOrder::LSB_FIRST;
         let is_whole = image.data.len() == usize::from(width) * usize::from(height) * 4;
         if !is_whole || !matches!(image.depth, 24 | 32) || !little_endian {
             return Err(Error::unsupported(format!("pictures of a screen with {} bits of colour", image.depth)));
         }
-        Ok(Pixels { area, data: image.data })
+        Ok(Some(Pixels { area, data: image.data }))
     }
 
     pub fn picture(&self, area: Rect) -> Result<Picture> {
@@ -264,27 +293,6 @@ impl Display {
         encoder.set_compression(png::Compression::Fastest);
         encoder.write_header().and_then(|mut writer| writer.write_image_data(&data[..pixels * 3])).map_err(lost)?;
         Ok(Picture { png, area, volatile: Vec::new() })
-    }
-}
-
-/// An area of the screen, with blue, green, red and padding for each pixel.
-pub(super) struct Pixels {
-    area: Rect,
-    data: Vec<u8>,
-}
-
-impl Pixels {
-    /// Whether `part` has pixels outside the areas `left_out`, and all of those are equal.
-    pub fn is_one_colour(&self, part: Rect, left_out: &[Rect]) -> bool {
-        let Some(part) = part.intersection(&self.area) else { return false };
-        let steps = |from: f64, length: f64| (0..length as u32).map(move |step| from + f64::from(step));
-        let points = steps(part.y, part.height).flat_map(|y| steps(part.x, part.width).map(move |x| Point { x, y }));
-        let mut colours = points.filter(|point| !left_out.iter().any(|area| area.contains(*point))).map(|point| {
-            let at =
-                4 * ((point.y - self.area.y) as usize * self.area.width as usize + (point.x - self.area.x) as usize);
-            self.data.get(at..at + 3)
-        });
-        colours.next().is_some_and(|first| colours.all(|colour| colour == first))
     }
 }
 

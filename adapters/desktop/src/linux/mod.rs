@@ -22,6 +22,7 @@ mod layout;
 mod listener;
 mod paint;
 mod physical;
+mod pixels;
 mod private;
 mod reader;
 mod roles;

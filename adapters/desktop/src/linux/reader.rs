@@ -10,7 +10,7 @@ use super::atspi::{self, ACCESSIBLE, State, Toolkit};
 use super::bus::Object;
 use super::connection::AppConnection;
 use super::details::Details;
-use super::display::{Display, Frame};
+use super::display::{Display, Frame, topmost};
 use super::tree::AppTree;
 use super::walk::{Item, Walker};
 use super::{covers, layout, translate};
@@ -96,8 +96,7 @@ impl Reader {
         let photograph = |items: &[Item], at: usize, area: Rect| {
             let window = layout::window_of(items, at);
             let own = windows.iter().find(|top| top.at == window).and_then(|top| top.frame.as_ref());
-            let top = all_frames.iter().rfind(|frame| frame.area.intersection(&area).is_some());
-            let is_free = own.zip(top).is_some_and(|(own, top)| own.id == top.id);
+            let is_free = own.zip(topmost(&all_frames, area)).is_some_and(|(own, top)| own.id == top.id);
             display.filter(|_| is_free).map(|display| display.pixels(area)).transpose()
         };
         covers::find(&mut items, app.toolkit, photograph)?;

@@ -496,15 +496,17 @@ impl Adapter for Session {
     }
 
     fn inspect_paint(&mut self, nodes: &[&Node], _how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
-        let seen = Paint::Seen { scrolled_out: false, shown: None };
-        let blank = {
-            let _watchdog = self.watchdog(deadline)?;
-            self.display().ok().map(|display| paint::blank(nodes, &self.apps, display, deadline)).transpose()?
+        let paints = match self.display() {
+            Ok(display) => {
+                display.watchdog(deadline).and_then(|_watchdog| paint::inspect(nodes, &self.apps, display, deadline))?
+            }
+            Err(error) => return Ok(vec![paint::without_display(error); nodes.len()]),
         };
-        let Some(blank) = blank.filter(|blank| blank.contains(&true)) else { return Ok(vec![seen; nodes.len()]) };
+        if paints.iter().all(|paint| matches!(paint, Paint::Seen { .. })) {
+            return Ok(paints);
+        }
         let later = self.snapshot(deadline)?;
-        let paint = |(node, is_blank)| if is_blank { paint::of_blank(node, &later) } else { seen.clone() };
-        Ok(nodes.iter().copied().zip(blank).map(paint).collect())
+        Ok(nodes.iter().zip(paints).map(|(node, paint)| paint::unless_changed(paint, node, &later)).collect())
     }
 
     fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {

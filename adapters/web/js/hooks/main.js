@@ -6,6 +6,7 @@ import { beginAction, isAwaited, isFollowed, pending, state } from './causes.js'
 import { channelWork, hookChannels } from './channels.js';
 import { hookClock, setDate } from './clock.js';
 import { hookElements } from './elements.js';
+import { hookIntersections } from './intersections.js';
 import { hookRequests } from './requests.js';
 import { hookStreams } from './streams.js';
 import { hookTimers, skip, timeToNext, timerWork } from './timers.js';
@@ -40,6 +41,7 @@ export function installHooks(channel, background) {
   hookStreams();
   hookChannels();
   hookElements(channel);
+  hookIntersections();
 
   on(bus, 'begin', beginAction);
   on(bus, 'ask', () => tell('answer', report()));

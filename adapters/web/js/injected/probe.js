@@ -3,7 +3,7 @@
 
 import { describe } from './aria.js';
 import { alphaOf } from './colours.js';
-import { boxOf, centerOf, hasArea, inflated, isWebKit, meet, nextFrame, overlap, own, parentOf, rangeOver, rectsOfPart, union } from './dom.js';
+import { boxOf, centerOf, hasArea, inflated, isWebKit, link, meet, nextFrame, overlap, own, parentOf, rangeOver, rectsOfPart, union } from './dom.js';
 import { isShortened } from './doubts.js';
 import { inventory } from './inventory.js';
 import { PICTURES, isUnloaded } from './layout.js';
@@ -43,6 +43,8 @@ const hiders = [];
 const unhide = [];
 /** @type {(() => void)[]} What is undone after the last. */
 const resume = [];
+/** @type {AbortController | null} Ends the time in which the page hears of no scrolling. */
+let silence = null;
 
 /** @type {(element: Element, offsets: number[]) => void} */
 const scrollTo = (element, [left, top]) => element.scrollTo({ left, top, behavior: 'instant' });
@@ -59,6 +61,20 @@ export function withoutProbe(read) {
   } finally {
     for (const [element, { to }] of scrolled) scrollTo(element, to);
     for (const hider of hiders) hider.currentTime = 0;
+  }
+}
+
+/**
+ * Keeps the page from hearing that an item's windows are scrolled, until the probe ends.
+ * @param {Item} item
+ */
+function silenceScrolling(item) {
+  const { signal } = silence ??= new AbortController();
+  link.bus?.dispatchEvent(new CustomEvent('hold'));
+  for (let scroller = item.space.scroller; scroller; scroller = scroller.outer) {
+    // These events do not leave a shadow tree.
+    const root = scroller.element.getRootNode();
+    for (const type of ['scroll', 'scrollend']) (root === document ? window : root).addEventListener(type, event => event.stopImmediatePropagation(), { capture: true, signal });
   }
 }
 
@@ -177,14 +193,15 @@ function takesHighlight({ style, element, source, pseudo }) {
 
 /**
  * Chooses the nodes for the next pictures: the first that is left, and all others in view that are clear of it.
- * @param {{ ids: number[], place: number | null, byElement: boolean, from?: number }} wanted With a `place`, the first is
- * scrolled there, or its letter `from`. With `byElement`, a control is looked for and not its words.
+ * @param {{ ids: number[], place: number | null, byElement: boolean, from?: number, isSilent: boolean }} wanted With a `place`,
+ * the first is scrolled there, or its letter `from`. With `byElement`, a control is looked for and not its words.
  */
-export async function aimProbe({ ids, place, byElement, from }) {
+export async function aimProbe({ ids, place, byElement, from, isSilent }) {
   let rows = readRows(ids);
   const pieces = rows.get(ids[0])?.parts ?? [];
   const first = pieces.at(0);
   const measure = () => (from === undefined ? boxNow(pieces[0]) : boxOfLetter(pieces, from));
+  if (first && isSilent) silenceScrolling(first);
   const moved = Boolean(first && place !== null && bringIntoView(first, measure, place));
   if (moved) {
     await nextFrame();
@@ -241,9 +258,9 @@ const surroundings = boxes => ({
 
 /**
  * Says how a frame's document lies in this one. With a `place`, a box of that document is scrolled there first.
- * @param {{ token: string, box: Box | null, place: number | null }} wanted
+ * @param {{ token: string, box: Box | null, place: number | null, isSilent: boolean }} wanted
  */
-export async function probeThroughFrame({ token, box, place }) {
+export async function probeThroughFrame({ token, box, place, isSilent }) {
   const frame = [...inventory.frames].find(frame => session.frames.get(Reflect.get(frame, 'contentWindow')) === token);
   const item = frame && new Screen().layout.itemOf(frame);
   if (!item || !(frame instanceof HTMLElement)) return null;
@@ -256,6 +273,7 @@ export async function probeThroughFrame({ token, box, place }) {
     const [x, y, wide, high] = placement();
     return box ? { left: x + box.left * wide, top: y + box.top * high, right: x + box.right * wide, bottom: y + box.bottom * high } : boxOf(frame);
   };
+  if (isSilent) silenceScrolling(item);
   const moved = place !== null && bringIntoView(item, outer, place);
   if (moved) await nextFrame();
   const id = knownNumber(frame) ?? 0;
@@ -332,10 +350,17 @@ export async function showProbed() {
 }
 
 /** Puts everything back. */
-export function endProbe() {
+export async function endProbe() {
   for (const hider of hiders.splice(0)) hider.cancel();
   for (const step of [...unhide.splice(0), ...resume.splice(0)]) step();
   for (const [element, { from }] of scrolled) scrollTo(element, from);
+  const hasMoved = scrolled.size > 0;
   scrolled.clear();
   batch = [];
+  if (!silence) return;
+  // Scroll events come with the next frame, and observers are called in a task after it.
+  if (hasMoved) await nextFrame().then(nextFrame);
+  silence?.abort();
+  silence = null;
+  link.bus?.dispatchEvent(new CustomEvent('release'));
 }

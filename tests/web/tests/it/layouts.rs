@@ -191,8 +191,13 @@ fn verdicts(page: &mut dyn Adapter) -> Vec<([bool; 2], bool)> {
         alone.into_iter().zip(0..).map(|(alone, number)| [alone, found(&whole, number)]).collect();
     let doubted: Vec<&Node> =
         both.iter().filter_map(|nodes| nodes.iter().flatten().find(|node| node.is_in_doubt())).collect();
-    let paints =
-        page.inspect_paint(&doubted, uiproof_core::Inspection { may_scroll: true, every_word: false }, soon()).unwrap();
+    let paints = page
+        .inspect_paint(
+            &doubted,
+            uiproof_core::Inspection { may_scroll: true, every_word: false, is_silent: false },
+            soon(),
+        )
+        .unwrap();
     let is_seen = |node: &Node| {
         let paint = doubted.iter().position(|other| other.id == node.id).map(|at| &paints[at]);
         !node.is_in_doubt() || matches!(paint, Some(Paint::Seen { .. }))

@@ -60,6 +60,25 @@ fn qt_shows_only_what_is_drawn_and_uncovered() {
 }
 
 #[test]
+#[ignore = "needs Xvfb and Qt; scripts/test runs it"]
+fn words_are_judged_on_any_ground_and_under_another_window() {
+    let app = &mut launched(&qt(6, "grounds"), Duration::from_secs(3)).unwrap();
+    let blank = (Code::CheckFailed, "nothing is drawn in its place");
+    for is_covered in [false, true] {
+        if is_covered {
+            app.click(button("Cover")).unwrap();
+        }
+        app.ensure(text("Ink"), Claim::Is(State::OnScreen, !is_covered)).unwrap();
+        app.ensure(text("Ink on a gradient"), Claim::Visible).unwrap();
+        denies(app, (text("No ink"), Claim::Visible), blank);
+        denies(app, (text("No ink on a gradient"), Claim::Visible), blank);
+        denies(app, (text("Ink on a photo"), Claim::Visible), (Code::PartialSnapshot, "a picture in its place"));
+        app.ensure(text("Ink in a banner"), Claim::Visible).unwrap();
+        denies(app, (text("No ink in a banner"), Claim::Visible), (Code::PartialSnapshot, "only a border"));
+    }
+}
+
+#[test]
 #[ignore = "needs Xvfb and GTK; scripts/test runs it"]
 fn a_gtk_button_under_another_is_not_clicked() {
     for version in [3, 4] {
