@@ -55,7 +55,10 @@ impl Session {
 
     fn run(&mut self, script: &str, deadline: Deadline) -> Result<Value> {
         let refused = json!(self.scripts.channel);
-        let mut run = |source: String| {
+        let mut run = |body: String| {
+            // WebKit's driver reports a thrown value that is no `Error` as a fault of its own.
+            let rethrow = "thrown => { throw thrown instanceof Error ? thrown : new Error(thrown) }";
+            let source = format!("return (async () => {{ {body} }})().catch({rethrow})");
             let reply = self.call_top("/execute/sync", json!({ "script": source, "args": [script] }), deadline);
             reply.map_err(|fault| Error::from(fault).delivered())
         };

@@ -37,7 +37,9 @@ pub fn input(device: &str) {
     } else {
         page.run("right-click 'label=Mouse'\nensure text 'role=status' contextmenu");
     }
-    assert_eq!(page.refuse("eval 'null.boom'").code, Code::ScriptError);
+    for script in ["null.boom", "throw `boom`", "Promise.reject(7)"] {
+        assert_eq!(page.refuse(&format!("eval '{script}'")).code, Code::ScriptError, "{script}");
+    }
 }
 
 pub fn tabs_and_history(device: &str) {
