@@ -1,6 +1,6 @@
-"""The reference screen of the conformance suite, a screen of traps and one of many rows, in GTK 3 or 4.
+"""The reference screen of the conformance suite, a screen of traps, one of many rows and a list with a filter, in GTK 3 or 4.
 
-usage: gtk.py 3|4 reference|traps|rows
+usage: gtk.py 3|4 reference|traps|rows|filter
 """
 
 import os
@@ -127,9 +127,18 @@ def rows():
     return [chosen, size, holding(Gtk.ScrolledWindow(min_content_height=300), view)]
 
 
+def filtered():
+    fruit = Gtk.ListBox()
+    for row in range(1, 61):
+        fruit.insert(Gtk.Label(label=f"Fruit {row}"), -1)
+    hide = button("Hide the last", lambda _: fruit.set_filter_func(lambda row: row.get_index() < 59))
+    return [hide, holding(Gtk.ScrolledWindow(min_content_height=200), fruit)]
+
+
 GLib.set_prgname(sys.argv[2])
 WINDOW = Gtk.Window(title="Screen", default_width=420)
-show(holding(WINDOW, box(*{"reference": reference, "traps": traps, "rows": rows}[sys.argv[2]](), vertical=True)))
+SCREENS = {"reference": reference, "traps": traps, "rows": rows, "filter": filtered}
+show(holding(WINDOW, box(*SCREENS[sys.argv[2]](), vertical=True)))
 LOOP = GLib.MainLoop()
 WINDOW.connect("unrealize", lambda _: LOOP.quit())
 LOOP.run()

@@ -21,7 +21,8 @@ const LETTER_WIDTH: f64 = 10.0;
 
 /// The [doubts](Node::doubts) about an element. Of one that is partly scrolled out, only a margin may be in view.
 pub(super) fn doubts(item: &Item) -> Option<Vec<String>> {
-    (draws_words(item) && item.bounds.is_some() && shown_area(item) == item.bounds).then(|| vec!["its paint".into()])
+    let has_words_in_view = draws_words(item) && item.bounds.is_some() && shown_area(item) == item.bounds;
+    (has_words_in_view || item.may_be_filtered).then(|| vec!["its paint".into()])
 }
 
 /// What the pixels show of each node. Those that are not seen at once get some time.
@@ -51,7 +52,12 @@ pub(super) fn without_display(reason: Error) -> Paint {
 }
 
 fn paint_of(node: &Node, Followed { app, tree, .. }: &Followed, frames: &[Frame], display: &Display) -> Result<Paint> {
-    let Some((&at, bounds)) = tree.positions.get(&node.id).zip(node.bounds) else { return Ok(Paint::Changed) };
+    let Some(&at) = tree.positions.get(&node.id) else { return Ok(Paint::Changed) };
+    if tree.items[at].may_be_filtered {
+        let found = "it in a filtered list, and GTK 3 does not report whether it is hidden or scrolled out";
+        return Ok(unknown(found, "scroll to it first, or filter until the list fits"));
+    }
+    let Some(bounds) = node.bounds else { return Ok(Paint::Changed) };
     let is_the_apps = |frame: &&Frame| tree.frames.iter().any(|own| own.id == frame.id);
     let popup = frames
         .iter()

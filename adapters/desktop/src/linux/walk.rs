@@ -41,6 +41,8 @@ pub(super) struct Item {
 
     /// Its area, as the app gave it.
     pub extents: Option<Rect>,
+    /// Its height, as the app gave it with or without a position.
+    pub height: f64,
     /// Its area on the screen.
     pub bounds: Option<Rect>,
     /// How far it is from where the app says, as in a GTK 4 popover.
@@ -49,6 +51,8 @@ pub(super) struct Item {
     pub clip: Option<Rect>,
     pub unseen: Option<Unseen>,
     pub scrolled_out: bool,
+    /// It counts as scrolled out, but may as well be in a row that a filter hides.
+    pub may_be_filtered: bool,
     pub scrolls: bool,
     pub omits_scrolled_out: bool,
     pub in_popup: bool,

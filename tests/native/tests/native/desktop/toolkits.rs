@@ -173,6 +173,14 @@ fn what_a_toolkit_is_known_to_misreport_is_inconclusive() {
     denies(app, (Filter::Role(Role::Combobox).into(), value("Small")), (Code::Unsupported, "GtkComboBox"));
     app.ensure(Locator::named(Role::Dialog, "Error"), Claim::Absent).unwrap();
 
+    let app = &mut launched(&gtk(3, "filter"), Duration::from_secs(2)).unwrap();
+    app.ensure(text("Fruit 60"), Claim::Visible).unwrap();
+    app.click(button("Hide the last")).unwrap();
+    app.ensure(text("Fruit 1"), Claim::Visible).unwrap();
+    denies(app, (text("Fruit 60"), Claim::Visible), (Code::PartialSnapshot, "a filtered list"));
+    app.click(text("Fruit 50")).unwrap();
+    app.ensure(text("Fruit 50"), Claim::Visible).unwrap();
+
     let app = &mut launched(&egui(), Duration::ZERO).unwrap();
     app.ensure(button("Locked"), Claim::Is(State::Enabled, false)).unwrap();
     for enabled in [true, false] {
