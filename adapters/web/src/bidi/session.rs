@@ -229,7 +229,11 @@ impl Session {
     /// Evaluates script in the page's own world.
     pub(super) fn run(&self, script: &str, deadline: Deadline) -> Result<Value> {
         let params = json!({ "expression": script, "awaitPromise": true, "userActivation": true });
-        let reply = self.call_tab("script.evaluate", params, deadline)?;
+        let reply = self.call_tab("script.evaluate", params, deadline).map_err(|error| {
+            // Firefox refuses the command if a promise is rejected with a value that is no `Error`.
+            let thrown = error.message.split_once("exceptionDetails for exception: ");
+            thrown.map_or_else(|| error.clone(), |(_, thrown)| script_threw(thrown))
+        })?;
         if reply["type"] == "exception" {
             return Err(script_threw(text(&reply["exceptionDetails"]["text"])));
         }
