@@ -345,12 +345,13 @@ export function resetTasks() {
   for (const resolve of awaitingTask.splice(0)) resolve();
 }
 
+/** @type {(timeout: number) => Promise<unknown>} Resolves when the next frame has been drawn, or after the timeout in ms. */
+export const frameWithin = timeout => new Promise(resolve => {
+  requestAnimationFrame(() => resolve(nextTask()));
+  setTimeout(resolve, timeout);
+});
+
 /** Resolves when the next frame has been drawn, or soon if this document draws none. */
-export function nextFrame() {
-  return new Promise(resolve => {
-    requestAnimationFrame(() => resolve(nextTask()));
-    setTimeout(resolve, 250);
-  });
-}
+export const nextFrame = () => frameWithin(250);
 
 export const isWebKit = () => navigator.vendor.startsWith('Apple');

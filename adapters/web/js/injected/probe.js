@@ -3,7 +3,7 @@
 
 import { describe } from './aria.js';
 import { alphaOf } from './colours.js';
-import { boxOf, centerOf, hasArea, inflated, isWebKit, link, meet, nextFrame, overlap, own, parentOf, rangeOver, rectsOfPart, union } from './dom.js';
+import { boxOf, centerOf, frameWithin, hasArea, inflated, isWebKit, link, meet, nextFrame, overlap, own, parentOf, rangeOver, rectsOfPart, union } from './dom.js';
 import { isShortened } from './doubts.js';
 import { inventory } from './inventory.js';
 import { PICTURES, isUnloaded } from './layout.js';
@@ -45,6 +45,9 @@ const unhide = [];
 const resume = [];
 /** @type {AbortController | null} Ends the time in which the page hears of no scrolling. */
 let silence = null;
+
+/** Waits for a frame. A page in view is sure to draw one, but on a busy machine that takes long, and an early picture misleads. */
+const drawnFrame = () => (window === top && !document.hidden ? frameWithin(3000) : nextFrame());
 
 /** @type {(element: Element, offsets: number[]) => void} */
 const scrollTo = (element, [left, top]) => element.scrollTo({ left, top, behavior: 'instant' });
@@ -204,7 +207,7 @@ export async function aimProbe({ ids, place, byElement, from, isSilent }) {
   if (first && isSilent) silenceScrolling(first);
   const moved = Boolean(first && place !== null && bringIntoView(first, measure, place));
   if (moved) {
-    await nextFrame();
+    await drawnFrame();
     rows = readRows(ids);
   }
   /** @type {Box[]} */
@@ -275,7 +278,7 @@ export async function probeThroughFrame({ token, box, place, isSilent }) {
   };
   if (isSilent) silenceScrolling(item);
   const moved = place !== null && bringIntoView(item, outer, place);
-  if (moved) await nextFrame();
+  if (moved) await drawnFrame();
   const id = knownNumber(frame) ?? 0;
   const row = readRows([id]).get(id);
   const cause = row?.fields.unseen ?? (row?.fields.doubts?.length ? likelyCause(row) : null);
@@ -283,7 +286,7 @@ export async function probeThroughFrame({ token, box, place, isSilent }) {
 }
 
 /** Waits until a picture would show a change. A frame from another origin is drawn apart, and WebKit's pictures may lag. */
-const whenDrawn = () => (window !== top || isWebKit() ? nextFrame() : undefined);
+const whenDrawn = () => (window !== top || isWebKit() ? drawnFrame() : undefined);
 
 /** Hides what was aimed at. */
 export async function hideProbed() {
@@ -359,7 +362,7 @@ export async function endProbe() {
   batch = [];
   if (!silence) return;
   // Scroll events come with the next frame, and observers are called in a task after it.
-  if (hasMoved) await nextFrame().then(nextFrame);
+  if (hasMoved) await drawnFrame().then(drawnFrame);
   silence?.abort();
   silence = null;
   link.bus?.dispatchEvent(new CustomEvent('release'));
