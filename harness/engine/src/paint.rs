@@ -1,5 +1,6 @@
 //! Letting the pixels decide about the nodes that a claim rests on, where the layout leaves a doubt.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -257,7 +258,9 @@ impl Findings {
     /// Looks at the next of the nodes that were skipped.
     fn look_at_skipped(&mut self, device: &mut Device, tree: &Snapshot, condition: &Condition) -> Result<()> {
         if self.found.len() >= MAX_NODES {
-            return Err(too_many(self.skipped.len()).expected(condition));
+            let unknown = Paint::Unknown(too_many(self.skipped.len()));
+            self.found.extend(self.skipped.drain(..).map(|at| Finding::new(&tree[at], unknown.clone())));
+            return Ok(());
         }
         let every_word = match condition.positive() {
             Condition::Element { target, claim } => !claimed_words(target, claim)?.is_empty(),
@@ -276,16 +279,14 @@ impl Findings {
 
     /// The tree that was looked at, with what the pixels showed.
     fn apply(&self, tree: &Arc<Snapshot>) -> Arc<Snapshot> {
-        self.apply_where(tree, |finding, node| finding.id == node.id && finding.why_unknown().is_none())
+        apply_by_id(tree, self.found.iter().filter(|finding| finding.why_unknown().is_none()))
     }
 
     /// The same, if nothing is seen whose paint is unknown or was skipped.
     fn apply_at_worst(&self, tree: &Arc<Snapshot>) -> Arc<Snapshot> {
         let unseen = Paint::Unseen { cause: unknown_cause(), doubts: Vec::new() };
-        let found =
-            self.found.iter().cloned().chain(self.skipped.iter().map(|at| Finding::new(&tree[*at], unseen.clone())));
-        Findings { found: found.collect(), ..Findings::default() }
-            .apply_where(tree, |finding, node| finding.id == node.id)
+        let skipped = Vec::from_iter(self.skipped.iter().map(|at| Finding::new(&tree[*at], unseen.clone())));
+        apply_by_id(tree, self.found.iter().chain(&skipped))
     }
 
     /// An earlier tree, with what the pixels showed of the nodes that were then in doubt for the same chief reason,
@@ -302,34 +303,43 @@ impl Findings {
     }
 
     fn apply_where(&self, tree: &Arc<Snapshot>, fits: fn(&Finding, &Node) -> bool) -> Arc<Snapshot> {
-        let finding_for = |node: &Node| {
-            let fitting = || self.found.iter().filter(|finding| node.unseen.is_none() && fits(finding, node));
+        apply(tree, |node| {
+            let fitting = || self.found.iter().filter(|finding| fits(finding, node));
             fitting().find(|finding| finding.id == node.id).or_else(|| fitting().next())
-        };
-        let found: Vec<(usize, &Finding)> =
-            tree.nodes().iter().enumerate().filter_map(|(at, node)| Some((at, finding_for(node)?))).collect();
-        if found.is_empty() {
-            return tree.clone();
-        }
-        Arc::new(tree.with_nodes(|nodes| {
-            for (at, finding) in &found {
-                let node = &mut nodes[*at];
-                match &finding.paint {
-                    Paint::Seen { scrolled_out, shown } => {
-                        node.scrolled_out |= scrolled_out;
-                        node.shown = shown.clone().filter(|_| node.text == finding.text).or(node.shown.take());
-                    }
-                    Paint::Unseen { cause, .. } => node.unseen = Some(cause.clone()),
-                    Paint::Unknown(_) => node.unseen = Some(unknown_cause()),
-                    Paint::Unloaded => node.unloaded = true,
-                    Paint::Changed => {}
-                }
-            }
-            for (at, _) in &found {
-                tree.ancestors(*at).for_each(|up| follow_content(tree, nodes, up));
-            }
-        }))
+        })
     }
+}
+
+fn apply_by_id<'a>(tree: &Arc<Snapshot>, findings: impl Iterator<Item = &'a Finding>) -> Arc<Snapshot> {
+    let by_id: HashMap<NodeId, &Finding> = findings.map(|finding| (finding.id, finding)).collect();
+    if by_id.is_empty() { tree.clone() } else { apply(tree, |node| by_id.get(&node.id).copied()) }
+}
+
+/// The tree with what the pixels showed of the nodes that its layout shows.
+fn apply<'a>(tree: &Arc<Snapshot>, finding_for: impl Fn(&Node) -> Option<&'a Finding>) -> Arc<Snapshot> {
+    let shown = tree.nodes().iter().enumerate().filter(|(_, node)| node.unseen.is_none());
+    let found: Vec<(usize, &Finding)> = shown.filter_map(|(at, node)| Some((at, finding_for(node)?))).collect();
+    if found.is_empty() {
+        return tree.clone();
+    }
+    Arc::new(tree.with_nodes(|nodes| {
+        for (at, finding) in &found {
+            let node = &mut nodes[*at];
+            match &finding.paint {
+                Paint::Seen { scrolled_out, shown } => {
+                    node.scrolled_out |= scrolled_out;
+                    node.shown = shown.clone().filter(|_| node.text == finding.text).or(node.shown.take());
+                }
+                Paint::Unseen { cause, .. } => node.unseen = Some(cause.clone()),
+                Paint::Unknown(_) => node.unseen = Some(unknown_cause()),
+                Paint::Unloaded => node.unloaded = true,
+                Paint::Changed => {}
+            }
+        }
+        let containers: BTreeSet<usize> = found.iter().flat_map(|(at, _)| tree.ancestors(*at)).collect();
+        // From the back, so that each comes after those inside it.
+        containers.into_iter().rev().for_each(|at| follow_content(tree, nodes, at));
+    }))
 }
 
 fn too_many(left: usize) -> Error {
