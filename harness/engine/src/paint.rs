@@ -27,8 +27,8 @@ const MAX_BATCHES: usize = 5;
 const MAX_BATCHES_FOR_ALL: usize = 25;
 /// Nodes with the doubts of one that is seen go in larger batches, as one set of pictures settles most of them.
 const SKIPPED_BATCH: usize = 16;
-/// No more of those are looked at once a check has looked at this many nodes.
-const MAX_NODES: usize = 1_000;
+/// The most of those that one check looks at.
+const MAX_SKIPPED: usize = 1_000;
 
 /// What the pixels showed of one node.
 #[derive(Clone)]
@@ -64,7 +64,8 @@ pub(crate) fn judge(
     *pixels = Findings { next_update, ..Findings::of_condition(&mut observer.device, tree, condition, root)? };
     let holds = |tree: Arc<Snapshot>| judge::on_tree(condition, &tree, root).is_ok();
     let rests_on_unknown = |pixels: &Findings| holds(pixels.apply(tree)) && !holds(pixels.apply_at_worst(tree));
-    while !pixels.skipped.is_empty() && rests_on_unknown(pixels) {
+    let can_be_proven = |pixels: &Findings| holds(apply_by_id(tree, pixels.found.iter()));
+    while !pixels.skipped.is_empty() && rests_on_unknown(pixels) && can_be_proven(pixels) {
         pixels.look_at_skipped(&mut observer.device, tree, condition)?;
     }
     if pixels.found.iter().any(|finding| finding.paint == Paint::Changed) {
@@ -246,22 +247,23 @@ impl Findings {
             return Ok(Findings { found, ..Findings::default() });
         }
         let rest = [batch, left].concat();
-        let past_limit = too_many(rest.len());
+        let surplus = skipped.split_off(skipped.len().min(MAX_SKIPPED));
+        let past_limit = format!("{} more elements whose pixels were not looked at", rest.len() + surplus.len());
+        let past_limit = Paint::Unknown(
+            Error::new(Code::LimitExceeded, past_limit)
+                .hint("each must be scrolled to; check a smaller part of the page"),
+        );
         let guess = |at: usize| {
             let unseen = own(at).or_else(|| like(&found, at, true));
-            Finding::new(&tree[at], unseen.unwrap_or_else(|| Paint::Unknown(past_limit.clone())))
+            Finding::new(&tree[at], unseen.unwrap_or_else(|| past_limit.clone()))
         };
         let rest: Vec<Finding> = rest.into_iter().map(guess).collect();
+        found.extend(surplus.into_iter().map(|at| Finding::new(&tree[at], past_limit.clone())));
         Ok(Findings { found: [found, rest].concat(), skipped, next_update: 0 })
     }
 
     /// Looks at the next of the nodes that were skipped.
     fn look_at_skipped(&mut self, device: &mut Device, tree: &Snapshot, condition: &Condition) -> Result<()> {
-        if self.found.len() >= MAX_NODES {
-            let unknown = Paint::Unknown(too_many(self.skipped.len()));
-            self.found.extend(self.skipped.drain(..).map(|at| Finding::new(&tree[at], unknown.clone())));
-            return Ok(());
-        }
         let every_word = match condition.positive() {
             Condition::Element { target, claim } => !claimed_words(target, claim)?.is_empty(),
             _ => false,
@@ -340,11 +342,6 @@ fn apply<'a>(tree: &Arc<Snapshot>, finding_for: impl Fn(&Node) -> Option<&'a Fin
         // From the back, so that each comes after those inside it.
         containers.into_iter().rev().for_each(|at| follow_content(tree, nodes, at));
     }))
-}
-
-fn too_many(left: usize) -> Error {
-    Error::new(Code::LimitExceeded, format!("{left} more elements whose pixels were not looked at"))
-        .hint("each must be scrolled to; check a smaller part of the page")
 }
 
 fn unknown_cause() -> Unseen {

@@ -8,7 +8,7 @@ import { dropFiles, fieldForDrop } from './drop.js';
 import { aimAndArm, engage, nearUndrawn } from './gestures.js';
 import { inventory } from './inventory.js';
 import { holdStill, letGo, scrollBy } from './perform.js';
-import { aimProbe, endProbe, hideProbed, probeThroughFrame, showProbed } from './probe.js';
+import { aimProbe, endProbe, hideProbed, isScrollingSilently, probeThroughFrame, showProbed } from './probe.js';
 import { countControlsLeftOut, readTreeAndProof, select } from './read.js';
 import { Screen } from './screen.js';
 import { SMALL, Selection } from './selection.js';
@@ -41,6 +41,7 @@ const scheduleMidGesture = () => (session.watch === null ? scheduleLater(GESTURE
 
 /** @param {Event} event */
 function notice(event) {
+  if (event.type === 'scroll' && isScrollingSilently()) return;
   start();
   const [target] = event.composedPath();
   if (event.type === 'scroll') times.scrolled = performance.now();

@@ -46,6 +46,9 @@ const resume = [];
 /** @type {AbortController | null} Ends the time in which the page hears of no scrolling. */
 let silence = null;
 
+/** Whether a scroll event now comes from a probe that the page does not hear of, and so changes nothing. */
+export const isScrollingSilently = () => silence !== null;
+
 /** Waits for a frame. A page in view is sure to draw one, but on a busy machine that takes long, and an early picture misleads. */
 const drawnFrame = () => (window === top && !document.hidden ? frameWithin(3000) : nextFrame());
 
