@@ -65,8 +65,8 @@ pub(super) struct Session {
     dialogs: u64,
     /// The values of the cookies that have been reported as secrets.
     cookies: HashSet<String>,
-    /// Whether the last attempt to read them failed.
-    cookies_are_unread: bool,
+    /// The documents whose cookies the last attempt did not read.
+    with_unread_cookies: HashSet<Realm>,
     /// Whether the page script blocked this action's input, because it would have reached the wrong element.
     pub stopped: bool,
     /// Where and when the last press was.
@@ -97,7 +97,7 @@ impl Session {
             dialog: None,
             dialogs: 0,
             cookies: HashSet::new(),
-            cookies_are_unread: false,
+            with_unread_cookies: HashSet::new(),
             stopped: false,
             pressed: None,
             collected: Instant::now(),
@@ -213,14 +213,14 @@ impl Session {
         };
         let state: State = serde_json::from_str(lines.next().unwrap_or_default()).map_err(protocol_error)?;
         // A cookie comes with a new document or with an answer.
-        let mut may_have_cookies = self.cookies_are_unread;
+        let mut may_have_cookies = self.with_unread_cookies.contains(&state.id);
         for json in lines {
             may_have_cookies |= json.starts_with(r#"{"type":"hello""#) || json.contains(r#""kind":"answer""#);
             self.stopped |= json.starts_with(r#"{"type":"input""#) && json.contains(r#""outcome":"stopped""#);
             self.signals.push(Signal::Message { tab: self.tab.clone(), realm: state.id.clone(), json: json.into() });
         }
         if may_have_cookies {
-            self.report_cookies(deadline)?;
+            self.report_cookies(&state.id, deadline)?;
         }
         let documents = self.documents.entry(self.tab.clone()).or_default();
         // A frame keeps its document when one before it is removed.
@@ -254,15 +254,17 @@ impl Session {
         Ok(())
     }
 
-    /// Reports the secrets among the cookies of the page that is showing. The protocol shows no headers.
-    fn report_cookies(&mut self, deadline: Deadline) -> Result<()> {
-        self.cookies_are_unread = true;
+    /// Reports the secrets among the cookies of the document that commands go to. The protocol shows no headers.
+    fn report_cookies(&mut self, document: &Realm, deadline: Deadline) -> Result<()> {
+        self.with_unread_cookies.insert(document.clone());
         let cookies = match self.remote.get("/cookie", deadline) {
             // A `data:` page or a sandboxed frame can have none.
             Err(fault) if fault.is("invalid cookie domain") => Some(Value::Null),
             reply => self.recover(reply, deadline)?,
         };
-        self.cookies_are_unread = cookies.is_none();
+        if cookies.is_some() {
+            self.with_unread_cookies.remove(document);
+        }
         for cookie in cookies.iter().filter_map(Value::as_array).flatten() {
             let [name, value] = ["name", "value"].map(|key| cookie[key].as_str().unwrap_or_default());
             if is_secret_cookie(name, value, cookie["httpOnly"] == true) && self.cookies.insert(value.to_owned()) {
