@@ -1,7 +1,7 @@
 // While the page script scrolls through a list to take its pictures, the page's intersection observers are held back.
 // Afterwards they hear only of what did not return to how it was, so the list does not load more.
 
-import { WeakMap, apply, bus, construct, hookClass, on } from './builtins.js';
+import { WeakMap, apply, bus, construct, hookClass, inMicrotask, on } from './builtins.js';
 
 /** @type {Map<IntersectionObserver, () => void> | null} While observers are held back, what lets each catch up. */
 let heldBack = null;
@@ -41,6 +41,6 @@ export function hookIntersections() {
     const observers = heldBack;
     heldBack = null;
     // Each in a microtask of its own, so that one that throws does not stop the others.
-    observers?.forEach(catchUp => queueMicrotask(catchUp));
+    observers?.forEach(inMicrotask);
   });
 }
