@@ -61,6 +61,8 @@ fn run_contracts(project: &Watched, total: usize) -> Vec<String> {
     let each = total / 2;
     let mut command = project.program(SUITE);
     command.args(["soak", "--nocapture", "--test-threads", "2", "--repeat", &each.to_string()]);
+    // With a heap for each thread, glibc's own growth over the first hundred contracts would be as large as the limit.
+    command.env("MALLOC_ARENA_MAX", "1");
     let (mut suite, mut samples) = (Process::spawn_collecting(command).unwrap(), Vec::new());
     let (deadline, mut cursor, mut done) = (secs(120 + 5 * total as u64), 0, 0);
     while suite.wait(Deadline::after(Duration::from_millis(100))).is_none() {
