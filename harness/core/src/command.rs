@@ -189,7 +189,7 @@ pub enum Read {
     Viewport,
     /// The matches that can be read, without waiting for one. Gives [`Output::Elements`].
     All(Locator),
-    /// As `All`, but only from a screen that can be read completely, so that their number is sure.
+    /// As `All`, but each is sure to be seen. Unless the locator picks one by its place, the whole screen must be readable.
     Count(Locator),
     /// The one match, waited for. Gives [`Output::Elements`].
     One(Locator),

@@ -135,7 +135,7 @@ impl Checker<'_, '_> {
                 (Condition::Not(_), Some(probe)) => negation::of_answer(probe()),
                 _ if judge::is_about_events(condition) => self.has_happened(check),
                 _ => property::add_to_tree(&mut self.observer.device, condition, tree)
-                    .and_then(|tree| paint::judge(self.observer, condition, &tree, &mut pixels)),
+                    .and_then(|tree| paint::judge(self.observer, (condition, is_last), &tree, &mut pixels)),
             };
             let is_late = if self.probe.is_some() { too_late.passed() } else { was_read_late };
             let is_late = is_late && self.observer.device.sees_all() && *clause != Clause::Require;
@@ -143,7 +143,7 @@ impl Checker<'_, '_> {
             // An update that was read for something else may show one of several matches.
             let is_ambiguous = result.as_ref().is_err_and(|error| error.code == Code::AmbiguousTarget);
             let trusted = if judge::is_local(condition) && !is_ambiguous { 0 } else { first_watched };
-            let held_earlier = at_any_moment && self.held_since_input(condition, trusted, &pixels)?;
+            let held_earlier = at_any_moment && self.held_since_input(condition, trusted, &mut pixels)?;
             match if held_earlier { Ok(()) } else { result } {
                 Ok(()) if is_late => {
                     let message = format!("no answer from the app within {}", show_duration(time));
@@ -168,7 +168,7 @@ impl Checker<'_, '_> {
                     waited = true;
                     let comes_as_update = at_any_moment && self.probe.is_none() && !judge::is_about_events(condition);
                     self.pause(until.capped(POLL), comes_as_update)?;
-                    if at_any_moment && !too_late.passed() && self.held_since_input(condition, trusted, &pixels)? {
+                    if at_any_moment && !too_late.passed() && self.held_since_input(condition, trusted, &mut pixels)? {
                         return self.held(check, &scope, &settled, waited);
                     }
                 }
@@ -222,27 +222,22 @@ impl Checker<'_, '_> {
 
     /// Goes through the updates since the last input, of the partial ones only those from the number `trusted` on.
     /// The one that fits is kept, so the next `expect` starts there.
-    fn held_since_input(&mut self, condition: &Condition, trusted: usize, pixels: &Findings) -> Result<bool> {
+    fn held_since_input(&mut self, condition: &Condition, trusted: usize, pixels: &mut Findings) -> Result<bool> {
         if judge::is_about_events(condition) || matches!(condition.positive(), Condition::Holds(_)) {
             return Ok(false);
         }
         if !self.observer.device.sees_all() && !judge::is_shown_by_a_part(condition) {
             return Ok(false);
         }
-        let history = &mut self.observer.history;
+        let Observer { history, device, settings, .. } = &mut *self.observer;
         while let Some((number, tree)) = history.since_input.oldest() {
             if (number >= trusted || !tree.partial) && !judge::needs_whole(condition, &tree) {
-                if pixels.must_wait(number, &tree, condition, &self.observer.settings.root) {
+                if pixels.must_wait(number, &tree, condition, &settings.root) {
                     return Ok(false);
                 }
-                match judge::on_tree(condition, &pixels.apply_to_earlier(&tree), &self.observer.settings.root) {
-                    Ok(()) => {
-                        history.keep(&tree);
-                        return Ok(true);
-                    }
-                    // A ref's element may have come only after that update.
-                    Err(error) if resolve::may_change(&error) || error.code == Code::StaleRef => {}
-                    Err(error) => return Err(error),
+                if pixels.held_earlier(device, &tree, condition, &settings.root)? {
+                    history.keep(&tree);
+                    return Ok(true);
                 }
             }
             history.since_input.drop_oldest();

@@ -1,6 +1,8 @@
 //! Reads: settle, then say what is there.
 
-use uiproof_core::{Camera, Capability, Error, Extent, Output, Read, Result, Scope, Target};
+use std::sync::Arc;
+
+use uiproof_core::{Camera, Capability, Error, Extent, Locator, Output, Read, Result, Scope, Snapshot, Target};
 
 use crate::camera::ScreenCamera;
 use crate::draft::Draft;
@@ -42,9 +44,13 @@ pub(crate) fn read(
             Output::Snapshot { snapshot, busy }
         }
         Read::All(locator) | Read::Count(locator) => {
-            let snapshot = paint::settle_doubts(&mut observer.device, &snapshot, locator)?;
+            let is_count = matches!(read, Read::Count(_));
+            let snapshot = match is_count {
+                true => with_each_looked_at(observer, (locator, &scope), snapshot)?,
+                false => paint::settle_doubts(&mut observer.device, &snapshot, locator)?,
+            };
             let found = resolve::seen(&snapshot, locator)?;
-            if found.is_empty() || matches!(read, Read::Count(_)) {
+            if found.is_empty() || (is_count && locator.nth.is_none()) {
                 resolve::complete(&snapshot).map_err(|error| error.expected(format!("to look for {locator}")))?;
             }
             Output::Elements { snapshot, found }
@@ -75,4 +81,20 @@ pub(crate) fn read(
         }
         Read::Requests => return Err(Error::unsupported("observing requests")),
     })
+}
+
+/// The screen with what the pixels show of each match. It is read again while one changes before its picture is taken.
+fn with_each_looked_at(
+    observer: &mut Observer,
+    (locator, scope): (&Locator, &Scope),
+    mut snapshot: Arc<Snapshot>,
+) -> Result<Arc<Snapshot>> {
+    const ATTEMPTS: usize = 5;
+    for _ in 0..ATTEMPTS {
+        match paint::settle_each(&mut observer.device, &snapshot, locator)? {
+            Some(seen) => return Ok(seen),
+            None => snapshot = settle::for_read(observer, scope)?.snapshot,
+        }
+    }
+    Err(paint::keeps_changing().expected(format!("to look for {locator}")))
 }

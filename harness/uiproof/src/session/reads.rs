@@ -39,7 +39,9 @@ impl<P: Platform> Session<P> {
     /// Whether a person could see a match, without waiting for one.
     #[track_caller]
     pub fn is_visible(&self, target: impl Locate) -> bool {
-        !self.elements(Read::All(self.resolve(target.locator().inner))).is_empty()
+        let mut first = self.resolve(target.locator().inner);
+        first.nth.get_or_insert(0);
+        !self.elements(Read::Count(first)).is_empty()
     }
 
     /// The words that the one match shows.

@@ -1,6 +1,6 @@
 //! What a failure of `visible` or `absent` says, and what asking the pixels leaves behind.
 
-use uiproof_core::{Code, Output, view};
+use uiproof_core::{Code, Command, Filter, Locator, Output, Read, Role, view};
 
 use crate::kit::Browser;
 
@@ -60,4 +60,13 @@ fn a_count_is_inconclusive_past_the_elements_that_are_scrolled_to() {
     browser.evaluate(&rows(300));
     assert_eq!(browser.refuse("ensure count role=listitem 300 --within 60s").code, Code::LimitExceeded);
     browser.run("ensure visible role=list --within 60s");
+}
+
+#[test]
+fn a_far_row_that_is_too_small_to_read_is_not_counted() {
+    let mut browser = Browser::open("/count-in-a-feed.html?tiny");
+    let rows = Command::Read(Read::Count(Locator::from(Filter::Role(Role::ListItem))));
+    let Ok(Output::Elements { found, .. }) = browser.0.run(&rows, None) else { panic!() };
+    assert_eq!(found.len(), 79);
+    browser.run("ensure count role=listitem 79 --within 200ms");
 }
