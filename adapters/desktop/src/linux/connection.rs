@@ -10,6 +10,8 @@ use crate::RunningApp;
 
 /// How long an app that is not ours may take to give its name.
 const NAME_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long an app that has just joined the bus gets before it is asked again.
+const FIRST_ANSWER_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The root of each app on the bus, with its process id. No app is asked anything, so a hung one does no harm.
 pub(super) fn apps(bus: &Bus, deadline: Deadline) -> Result<Vec<(Object, u32)>> {
@@ -58,7 +60,15 @@ pub(super) struct AppConnection {
 
 impl AppConnection {
     pub fn open(bus: &Bus, root: Object, pid: u32, deadline: Deadline) -> Result<AppConnection> {
-        let about = bus.send_all(&["ToolkitName", "Version"].map(|name| root.get(APPLICATION, name)), deadline)?;
+        // AccessKit can join the bus before it listens there. A call that comes between the two is never answered.
+        let mut timeout = FIRST_ANSWER_TIMEOUT;
+        let about = loop {
+            let calls = ["ToolkitName", "Version"].map(|name| root.get(APPLICATION, name));
+            match bus.send_all(&calls, deadline.capped(timeout)) {
+                Err(error) if error.code == Code::DeadlineExceeded && !deadline.passed() => timeout *= 2,
+                about => break about?,
+            }
+        };
         let text = |at: usize| about[at].property::<String>().unwrap_or_default();
         let toolkit = Toolkit::named(&text(0), &text(1));
         let mut peer = None;
