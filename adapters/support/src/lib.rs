@@ -1,4 +1,5 @@
-//! What the adapters share: child processes, locks, temporary folders, HTTP, WebSockets and a WebDriver client.
+//! What the adapters share: child processes, locks, temporary folders, HTTP, WebSockets, a WebDriver client,
+//! and what the pixels of a native app tell about words.
 //! This crate is internal: depend on `uiproof` instead.
 //!
 //! What is started or made here goes away with its owner, even when the owner is killed.
@@ -6,6 +7,7 @@
 pub mod http;
 mod lock;
 mod pid_file;
+pub mod pixels;
 mod process;
 mod program;
 mod scratch;

@@ -77,6 +77,7 @@ impl Reference {
             for row in 1..=40 {
                 ui.label(format!("Row {row}"));
             }
+            ui.colored_label(egui::Color32::TRANSPARENT, "No ink");
             self.reached |= ui.button(if self.reached { "Reached" } else { "Far" }).clicked();
         });
     }

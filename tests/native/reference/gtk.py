@@ -1,6 +1,6 @@
-"""The reference screen of the conformance suite, a screen of traps, one of many rows and a list with a filter, in GTK 3 or 4.
+"""The reference screen of the conformance suite, screens of traps, of many rows and of far words, and a list with a filter, in GTK 3 or 4.
 
-usage: gtk.py 3|4 reference|traps|rows|filter
+usage: gtk.py 3|4 reference|traps|rows|far|filter
 """
 
 import os
@@ -127,17 +127,30 @@ def rows():
     return [chosen, size, holding(Gtk.ScrolledWindow(min_content_height=300), view)]
 
 
+def far():
+    lines = [Gtk.Label(label=f"Line {line}", opacity=int(line != 50)) for line in range(1, 61)]
+    store = Gtk.ListStore(str, str, str)
+    for row in range(1, 101):
+        store.append([f"item {row}", f"note {row}", "white" if row == 80 else "black"])
+    view = Gtk.TreeView(model=store)
+    for column in (0, 1):
+        view.append_column(Gtk.TreeViewColumn("Item", Gtk.CellRendererText(width=300), text=column, foreground=2))
+    panes = (box(*lines, vertical=True), view)
+    return [holding(Gtk.ScrolledWindow(min_content_height=200), content) for content in panes]
+
+
 def filtered():
     fruit = Gtk.ListBox()
+    fruit.set_header_func(lambda row, _: row.set_header(Gtk.Separator()))
     for row in range(1, 61):
         fruit.insert(Gtk.Label(label=f"Fruit {row}"), -1)
-    hide = button("Hide the last", lambda _: fruit.set_filter_func(lambda row: row.get_index() < 59))
+    hide = button("Hide two", lambda _: fruit.set_filter_func(lambda row: row.get_index() not in (39, 59)))
     return [hide, holding(Gtk.ScrolledWindow(min_content_height=200), fruit)]
 
 
 GLib.set_prgname(sys.argv[2])
 WINDOW = Gtk.Window(title="Screen", default_width=420)
-SCREENS = {"reference": reference, "traps": traps, "rows": rows, "filter": filtered}
+SCREENS = {"reference": reference, "traps": traps, "rows": rows, "far": far, "filter": filtered}
 show(holding(WINDOW, box(*SCREENS[sys.argv[2]](), vertical=True)))
 LOOP = GLib.MainLoop()
 WINDOW.connect("unrealize", lambda _: LOOP.quit())

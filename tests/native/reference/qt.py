@@ -1,6 +1,6 @@
-"""The reference screen of the conformance suite, a screen of traps and one of words on several grounds, in Qt 5 or 6.
+"""The reference screen of the conformance suite, and screens of traps, of several grounds and of far words, in Qt 5 or 6.
 
-usage: qt.py 5|6 reference|traps|grounds
+usage: qt.py 5|6 reference|traps|grounds|far
 """
 
 import importlib
@@ -127,11 +127,25 @@ def grounds() -> list[Qt.QWidget]:
         photo,
         Qt.QLabel("Ink in a banner", styleSheet=f"color: white; {banner}"),
         Qt.QLabel("No ink in a banner", styleSheet=f"color: #d44; {banner}"),
+        Qt.QPushButton("No ink on a button", styleSheet=f"color: #d44; {banner}"),
     ]
+
+
+def far() -> list[Qt.QWidget]:
+    lines = [Qt.QLabel(f"Line {line}", styleSheet="color: transparent" * (line == 50)) for line in range(1, 61)]
+    area, table = Qt.QScrollArea(widgetResizable=True), Qt.QTableWidget(100, 2)
+    area.setWidget(box(*lines, vertical=True))
+    for column, words in enumerate(("item", "note")):
+        table.setColumnWidth(column, 300)
+        for row in range(100):
+            table.setItem(row, column, Qt.QTableWidgetItem(f"{words} {row + 1}"))
+        table.item(79, column).setForeground(Gui.QColor("transparent"))
+    return [area, table]
 
 
 APP = Qt.QApplication([sys.argv[2]])
 WINDOW = Qt.QMainWindow(windowTitle="Screen", minimumWidth=420)
-WINDOW.setCentralWidget(box(*{"reference": reference, "traps": traps, "grounds": grounds}[sys.argv[2]](), vertical=True))
+SCREENS = {"reference": reference, "traps": traps, "grounds": grounds, "far": far}
+WINDOW.setCentralWidget(box(*SCREENS[sys.argv[2]](), vertical=True))
 WINDOW.show()
 APP.exec()

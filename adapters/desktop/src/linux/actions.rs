@@ -8,9 +8,10 @@ use uiproof_core::text::{fold, quote};
 use uiproof_core::{Button, Code, Deadline, Delivery, Direction, Error, Gesture, Obstacle, Result, Role, Route};
 
 use super::aim::Aim;
-use super::atspi::{ACTION, EDITABLE_TEXT, SELECTION, State, States, TEXT, Toolkit, VALUE};
+use super::atspi::{ACTION, EDITABLE_TEXT, SELECTION, TEXT, Toolkit};
 use super::bus::Call;
 use super::connection::AppConnection;
+use super::scroll_bar::{ScrollBar, is_forward, is_vertical};
 use super::tree::AppTree;
 
 /// An action that runs a modal dialog is answered only when that closes.
@@ -70,7 +71,7 @@ pub(super) fn gesture(aim: Aim<'_>, gesture: &Gesture) -> Result<Delivery> {
                 _ => Err(Error::new(Code::AmbiguousTarget, format!("several options {}", quote(&names[0])))),
             }
         }
-        Gesture::ScrollIntoView => match aim.scroll_direction().filter(|_| item.scrolled_out) {
+        Gesture::ScrollIntoView => match aim.app_tree.scroll_direction(aim.at).filter(|_| item.scrolled_out) {
             Some((pane, direction)) => scroll(aim.app, aim.app_tree, pane, direction, aim.deadline)
                 .map(|_| Delivery::Withheld(Obstacle::Changed)),
             None if item.scrolled_out => Err(needs_headed("scrolling to this element")),
@@ -140,25 +141,10 @@ pub(super) fn scroll(
     direction: Direction,
     deadline: Deadline,
 ) -> Result<Delivery> {
-    let (items, vertical) = (&app_tree.items, matches!(direction, Direction::Up | Direction::Down));
-    let area = items[pane].bounds.unwrap_or_default();
-    let own = |at: &usize| {
-        items[*at].role == Role::ScrollBar && app_tree.ancestors(*at).find(|up| items[*up].scrolls) == Some(pane)
-    };
-    let bars: Vec<usize> = app_tree.subtree(pane).into_iter().filter(own).collect();
-    let is_vertical = |states: States| states.has(State::Vertical);
-    // Qt's bars do not say which way they run, but have a shape.
-    let runs_so = |at: &&usize| match (app.toolkit, items[**at].bounds) {
-        (Toolkit::Qt, bounds) => bounds.is_some_and(|bar| (bar.height > bar.width) == vertical),
-        _ => is_vertical(items[**at].states) == vertical,
-    };
-    let bar = bars.iter().find(runs_so).ok_or_else(|| needs_headed("scrolling an area that has no scroll bar"))?;
-    // GTK 4 keeps the value in the bar's only child.
-    let bar = &items[*items[*bar].children.first().filter(|_| app.toolkit == Toolkit::Gtk4).unwrap_or(bar)].object;
-    let now = app.send(bar.get(VALUE, "CurrentValue"), deadline)?.property::<f64>();
-    let now = now.ok_or_else(|| needs_headed("scrolling this area"))?;
-    let step = 0.8 * if vertical { area.height } else { area.width };
-    let to = if matches!(direction, Direction::Down | Direction::Right) { now + step } else { (now - step).max(0.0) };
-    app.send(bar.set(VALUE, "CurrentValue", to.into()), deadline).map_err(Error::delivered)?;
-    Ok(SENT)
+    let bar = ScrollBar::of(app, app_tree, (pane, direction), deadline)?;
+    let bar = bar.ok_or_else(|| needs_headed("scrolling an area that has no scroll bar"))?;
+    let area = app_tree.items[pane].bounds.unwrap_or_default();
+    let step = 0.8 * if is_vertical(direction) { area.height } else { area.width };
+    let to = if is_forward(direction) { bar.value + step } else { (bar.value - step).max(bar.min) };
+    bar.move_to(app, to, deadline).map(|_| SENT).map_err(Error::delivered)
 }

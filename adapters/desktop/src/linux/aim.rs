@@ -1,6 +1,6 @@
 //! What both input routes share: the target element, and checking just before input is sent that it has not changed.
 
-use uiproof_core::{Deadline, Direction, Error, Node, Obstacle, Result, Role, Target, Waiver};
+use uiproof_core::{Deadline, Error, Node, Obstacle, Result, Role, Target, Waiver};
 
 use super::atspi::{self, State, States, VALUE};
 use super::connection::AppConnection;
@@ -78,46 +78,6 @@ impl<'a> Aim<'a> {
         })?;
         let set = self.item().object.set(VALUE, "CurrentValue", amount.into());
         self.app.send(set, self.deadline).map(drop).map_err(Error::delivered)
-    }
-
-    /// The area whose scrolling would bring the target into view, and which way to scroll it.
-    pub fn scroll_direction(&self) -> Option<(usize, Direction)> {
-        let items = &self.app_tree.items;
-        // Inner areas come into view first.
-        let pane = self.app_tree.ancestors(self.at).find(|at| items[*at].scrolls && !items[*at].scrolled_out)?;
-        let Some(middle) = self.item().bounds.filter(|area| !area.is_empty()).map(|area| area.center()) else {
-            // GTK 3 gives no position to what is out of view, but its siblings have one.
-            let hidden = [self.at]
-                .into_iter()
-                .chain(self.app_tree.ancestors(self.at))
-                .take_while(|at| items[*at].scrolled_out)
-                .last()?;
-            let siblings = &items[items[hidden].parent?].children;
-            let in_view = |at: &&usize| {
-                items[**at].unseen.is_none() && !items[**at].scrolled_out && items[**at].role != Role::ColumnHeader
-            };
-            let mut places = siblings.iter().filter(in_view).filter_map(|at| Some((*at, items[*at].bounds?)));
-            let (first, last) = (places.next(), places.next_back());
-            let sideways = first.zip(last).is_some_and(|((_, first), (_, last))| first.y == last.y);
-            let direction = match (first.is_some_and(|(first, _)| hidden < first), sideways) {
-                (true, false) => Direction::Up,
-                (false, false) => Direction::Down,
-                (true, true) => Direction::Left,
-                (false, true) => Direction::Right,
-            };
-            return Some((pane, direction));
-        };
-        let side = |pane: usize| {
-            let view = items[pane].bounds?;
-            let sides = [
-                (middle.y < view.y, Direction::Up),
-                (middle.y >= view.bottom(), Direction::Down),
-                (middle.x < view.x, Direction::Left),
-                (middle.x >= view.right(), Direction::Right),
-            ];
-            sides.into_iter().find_map(|(lies, direction)| lies.then_some((pane, direction)))
-        };
-        [pane].into_iter().chain(self.app_tree.ancestors(pane).filter(|at| items[*at].scrolls)).find_map(side)
     }
 }
 

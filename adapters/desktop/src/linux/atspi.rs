@@ -117,11 +117,6 @@ pub fn extents(reply: &Reply) -> Option<Rect> {
         .then(|| Rect::new(x.into(), y.into(), width.into(), height.into()))
 }
 
-/// The height in such a reply. GTK 3 gives it even where it gives no position.
-pub fn height(reply: &Reply) -> f64 {
-    reply.value::<(i32, i32, i32, i32)>().map_or(0.0, |(.., height)| height.into())
-}
-
 impl Object {
     pub fn get_children(&self) -> Call {
         self.call(ACCESSIBLE, "GetChildren", &())

@@ -6,9 +6,9 @@
 
 use uiproof_core::text::quote;
 use uiproof_core::{Rect, Result, Role, Unseen};
+use uiproof_support::pixels::Pixels;
 
 use super::atspi::Toolkit;
-use super::pixels::Pixels;
 use super::translate::name;
 use super::tree::subtree;
 use super::walk::Item;

@@ -7,7 +7,7 @@ use std::os::unix::net::{SocketAddr, UnixStream};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use uiproof_core::{Code, Deadline, Error, Picture, Rect, Result};
+use uiproof_core::{Code, Deadline, Error, Picture, Point, Rect, Result};
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;
 use x11rb::protocol::Event;
@@ -18,7 +18,7 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
-use super::pixels::Pixels;
+use uiproof_support::pixels::Pixels;
 
 pub(super) const AUTHORIZATION: &[u8] = b"MIT-MAGIC-COOKIE-1";
 
@@ -136,6 +136,12 @@ impl Display {
         self.connection.get_input_focus().map_err(lost)?.reply().map(drop).map_err(lost)
     }
 
+    /// Where the pointer is.
+    pub fn pointer(&self) -> Result<Point> {
+        let reply = self.connection.query_pointer(self.root).map_err(lost)?.reply().map_err(lost)?;
+        Ok(Point { x: reply.root_x.into(), y: reply.root_y.into() })
+    }
+
     fn property(&self, window: Window, name: u32) -> Result<Vec<u32>> {
         let asked = self.connection.get_property(false, window, name, AtomEnum::ANY, 0, 4096).map_err(lost)?;
         Ok(asked.reply().map(|reply| values(&reply)).unwrap_or_default())
@@ -233,7 +239,8 @@ impl Display {
         self.pings += 1;
         let (x, serial) = (&self.connection, self.pings);
         let listen = |mask| x.change_window_attributes(self.root, &ChangeWindowAttributesAux::new().event_mask(mask));
-        listen(EventMask::SUBSTRUCTURE_NOTIFY).map_err(lost)?;
+        // Qt sends its answer under the second mask, and not under the one that the specification names.
+        listen(EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY).map_err(lost)?;
         let event = ClientMessageEvent::new(32, window, protocols, [ping, serial, window, 0, 0]);
         x.send_event(false, window, EventMask::NO_EVENT, event).map_err(lost)?.ignore_error();
         let mut answered = false;

@@ -87,16 +87,13 @@ pub(super) fn lay_out(
         items[at].scrolls = visibility::scrolls(items, at, app.toolkit);
         visibility::decide(items, at, (items[tops[at]].bounds, body.1), frames, app.toolkit);
     }
-    if app.toolkit == Toolkit::Gtk3 {
-        visibility::mark_filtered_lists(items);
-    }
     Ok((windows, tooltips))
 }
 
 fn measure(app: &AppConnection, items: &mut [Item], wanted: &[usize], deadline: Deadline) -> Result<()> {
     let calls: Vec<_> = wanted.iter().map(|at| items[*at].object.get_extents(app.toolkit)).collect();
     for (at, reply) in wanted.iter().zip(app.send_all(&calls, deadline)?) {
-        (items[*at].extents, items[*at].height) = (atspi::extents(&reply), atspi::height(&reply));
+        items[*at].extents = atspi::extents(&reply);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 //!
 //! `reader` makes a snapshot with `walk` and `tables` (roles, names and states), `layout` (bounds), `visibility` and `covers`,
 //! `details` (text and values) and `translate`. Input goes through `physical` and `scrolling`, the real pointer and keys, or
-//! `actions`, the app's accessibility actions.
+//! `actions`, the app's accessibility actions. `paint` and `paint_scrolling` look at the pixels of words.
 
 mod actions;
 mod aim;
@@ -21,11 +21,12 @@ mod input;
 mod layout;
 mod listener;
 mod paint;
+mod paint_scrolling;
 mod physical;
-mod pixels;
 mod private;
 mod reader;
 mod roles;
+mod scroll_bar;
 mod scrolling;
 mod session;
 mod tables;

@@ -3,8 +3,12 @@
 use uiproof_core::{Deadline, Direction, Obstacle, Point, Rect, Result, Role, Unseen};
 
 use super::aim::Aim;
+use super::apps::Followed;
+use super::bus::Object;
+use super::connection::AppConnection;
 use super::input::Input;
 use super::physical::{Reached, describe, front_window};
+use super::scroll_bar::is_vertical;
 use super::tree::AppTree;
 use super::{atspi, tables};
 
@@ -26,7 +30,7 @@ pub(super) fn into_view(input: &mut Input, aim: Aim<'_>) -> Reached<Rect> {
         ((shown.x..shown.right()).contains(&middle.x) || shown.width > most.x)
             && ((shown.y..shown.bottom()).contains(&middle.y) || shown.height > most.y)
     };
-    let way = aim.scroll_direction().filter(|_| !shown.zip(item.bounds).is_some_and(enough));
+    let way = aim.app_tree.scroll_direction(aim.at).filter(|_| !shown.zip(item.bounds).is_some_and(enough));
     let Some((pane, direction)) = way else {
         let on_screen = shown.and_then(|area| area.intersection(&input.display.screen));
         return Ok(on_screen.ok_or(Obstacle::Unseen(if shown.is_some() {
@@ -50,10 +54,6 @@ pub(super) fn into_view(input: &mut Input, aim: Aim<'_>) -> Reached<Rect> {
         notches = (is_same_axis && moved > 0.0).then(|| (now * turned / moved).clamp(1.0, MAX_NOTCHES) as u32);
     }
     Ok(Err(Obstacle::Changed))
-}
-
-fn is_vertical(direction: Direction) -> bool {
-    matches!(direction, Direction::Up | Direction::Down)
 }
 
 /// Which way and how far the target now is from the middle of a pane, in pixels or in cells. `None` if it is in view,
@@ -91,6 +91,50 @@ fn distance(aim: Aim<'_>, pane: usize) -> Result<Option<(Direction, f64)>> {
         (point.x >= view.right(), Direction::Right, point.x - middle.x),
     ];
     Ok(sides.into_iter().find_map(|(lies, direction, far)| lies.then_some((direction, far))))
+}
+
+/// Where an element starts along one axis, as the app gives it.
+#[derive(Clone)]
+pub(super) struct Position {
+    pub object: Object,
+    pub is_vertical: bool,
+    pub start: f64,
+}
+
+impl Position {
+    /// Where it is now, if the app tells.
+    pub fn now(&self, app: &AppConnection, deadline: Deadline) -> Result<Option<f64>> {
+        let area = atspi::extents(&app.send(self.object.get_extents(app.toolkit), deadline)?);
+        Ok(area.filter(|area| !area.is_empty()).map(|area| if self.is_vertical { area.y } else { area.x }))
+    }
+}
+
+/// Turns the wheel over a pane until an element is at a position, or less than a notch after it. The pointer returns to
+/// where it was. False if nothing has moved.
+pub(super) fn to_position(
+    input: &mut Input,
+    Followed { app, tree, .. }: &Followed,
+    (pane, wanted): (usize, &Position),
+    deadline: Deadline,
+) -> Result<bool> {
+    let (back, forward) =
+        if wanted.is_vertical { (Direction::Up, Direction::Down) } else { (Direction::Left, Direction::Right) };
+    let Some(first) = wanted.now(app, deadline)? else { return Ok(false) };
+    let (pointer, mut now, mut per_notch) = (input.display.pointer()?, first, 0.0_f64);
+    for _ in 0..MAX_TURNS {
+        // The first turn shows how far a notch goes.
+        let notches =
+            if per_notch > 0.0 { ((now - wanted.start) / per_notch).floor() } else { (now - wanted.start).signum() };
+        let turn = (if notches > 0.0 { forward } else { back }, Some(notches.abs().min(MAX_NOTCHES) as u32));
+        if now == wanted.start || notches == 0.0 {
+            break;
+        }
+        let Ok(turned) = scroll(input, tree, pane, turn, deadline)? else { break };
+        let Some(after) = wanted.now(app, deadline)?.filter(|after| *after != now) else { break };
+        (per_notch, now) = (per_notch.max((after - now).abs() / f64::from(turned)), after);
+    }
+    input.move_to(pointer)?;
+    input.flush(front_window(tree), deadline).map(|()| now != first)
 }
 
 /// Turns the wheel over a pane, at a point where no control would capture it, and says by how many notches.

@@ -21,6 +21,7 @@ use super::desktop::Desktop;
 use super::display::{Display, Frame, wait_for};
 use super::endings::Endings;
 use super::input::Input;
+use super::paint_scrolling::Scroller;
 use super::tree::AppTree;
 use super::{actions, clipboard, paint, physical, scrolling, translate};
 use crate::App;
@@ -495,14 +496,18 @@ impl Adapter for Session {
         display.picture(self.frames()?.iter().map(Frame::content).reduce(union).ok_or_else(not_running)?)
     }
 
-    fn inspect_paint(&mut self, nodes: &[&Node], _how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
-        let paints = match self.display() {
-            Ok(display) => {
-                display.watchdog(deadline).and_then(|_watchdog| paint::inspect(nodes, &self.apps, display, deadline))?
-            }
-            Err(error) => return Ok(vec![paint::without_display(error); nodes.len()]),
+    fn inspect_paint(&mut self, nodes: &[&Node], how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
+        let (watchdog, is_ours) = (self.watchdog(deadline)?, self.is_ours());
+        let has_wheel = self.is_physical();
+        let input = match &mut self.input {
+            Ok(input) => (input, has_wheel),
+            Err(error) => return Ok(vec![paint::without_display(error.clone()); nodes.len()]),
         };
-        if paints.iter().all(|paint| matches!(paint, Paint::Seen { .. })) {
+        let is_ours = |frame: &Frame| is_ours(frame.pid);
+        let paints = paint::inspect(nodes, how, &mut Scroller::new(&mut self.apps, input, &is_ours, deadline));
+        drop(watchdog);
+        let paints = paints.map_err(|error| self.explain(error))?;
+        if paints.iter().all(paint::is_seen) {
             return Ok(paints);
         }
         let later = self.snapshot(deadline)?;

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use uiproof_core::{NodeId, Point, Result, Role};
+use uiproof_core::{Direction, NodeId, Point, Result, Role};
 use x11rb::protocol::xproto::Window;
 
 use super::atspi::State;
 use super::bus::Object;
+use super::covers::shown_area;
 use super::display::{Display, Frame};
 use super::layout::{self, TopLevel};
 use super::walk::Item;
@@ -50,6 +51,63 @@ impl AppTree {
     /// An item and all that is inside it.
     pub fn subtree(&self, at: usize) -> Vec<usize> {
         subtree(&self.items, at)
+    }
+
+    /// The area whose scrolling would bring an element into view, and which way to scroll it.
+    pub fn scroll_direction(&self, at: usize) -> Option<(usize, Direction)> {
+        let items = &self.items;
+        // Inner areas come into view first.
+        let pane = self.ancestors(at).find(|at| items[*at].scrolls && !items[*at].scrolled_out)?;
+        let Some(middle) = items[at].bounds.filter(|area| !area.is_empty()).map(|area| area.center()) else {
+            // GTK 3 gives no position to what is out of view, but its siblings have one.
+            let hidden = self.outermost_scrolled_out(at)?;
+            let siblings = &items[items[hidden].parent?].children;
+            let in_view = |at: &&usize| {
+                items[**at].unseen.is_none() && !items[**at].scrolled_out && items[**at].role != Role::ColumnHeader
+            };
+            let mut places = siblings.iter().filter(in_view).filter_map(|at| Some((*at, items[*at].bounds?)));
+            let (first, last) = (places.next(), places.next_back());
+            let sideways = first.zip(last).is_some_and(|((_, first), (_, last))| first.y == last.y);
+            let direction = match (first.is_some_and(|(first, _)| hidden < first), sideways) {
+                (true, false) => Direction::Up,
+                (false, false) => Direction::Down,
+                (true, true) => Direction::Left,
+                (false, true) => Direction::Right,
+            };
+            return Some((pane, direction));
+        };
+        let side = |pane: usize| {
+            let view = items[pane].bounds?;
+            let sides = [
+                (middle.y < view.y, Direction::Up),
+                (middle.y >= view.bottom(), Direction::Down),
+                (middle.x < view.x, Direction::Left),
+                (middle.x >= view.right(), Direction::Right),
+            ];
+            sides.into_iter().find_map(|(lies, direction)| lies.then_some((pane, direction)))
+        };
+        [pane].into_iter().chain(self.ancestors(pane).filter(|at| items[*at].scrolls)).find_map(side)
+    }
+
+    /// The outermost of an item and its ancestors that is scrolled out together with it.
+    pub fn outermost_scrolled_out(&self, at: usize) -> Option<usize> {
+        std::iter::once(at).chain(self.ancestors(at)).take_while(|at| self.items[*at].scrolled_out).last()
+    }
+
+    /// Which of `frames` draws an item: a pop-up of the app at its place, or else its window.
+    pub fn frame_of<'a>(&self, at: usize, frames: &'a [Frame]) -> Option<&'a Frame> {
+        let item = self.items.get(at)?;
+        let mut places = std::iter::once(at).chain(self.ancestors(at)).filter_map(|at| shown_area(&self.items[at]));
+        let popup = places.next().filter(|_| item.in_popup).and_then(|place| {
+            frames.iter().rfind(|frame| frame.popup && self.has(frame) && frame.area.intersection(&place).is_some())
+        });
+        let window = self.window_of(at).and_then(|top| top.frame.as_ref());
+        popup.or_else(|| frames.iter().find(|frame| window.is_some_and(|window| window.id == frame.id)))
+    }
+
+    /// Whether an X window is one of the app's.
+    pub fn has(&self, frame: &Frame) -> bool {
+        self.frames.iter().any(|own| own.id == frame.id)
     }
 
     /// The windows that could now take a click, from the bottom.

@@ -7,7 +7,6 @@ use super::atspi::{State, Toolkit};
 use super::covers::holds;
 use super::display::Frame;
 use super::roles;
-use super::tree::subtree;
 use super::walk::Item;
 
 pub(super) fn scrolls(items: &[Item], at: usize, toolkit: Toolkit) -> bool {
@@ -109,23 +108,10 @@ pub(super) fn decide(
         }
         _ => (Some(Unseen::Hidden), false),
     };
+    // GTK 3 reports a row that a filter hides like one that is scrolled out.
+    let may_be_filtered =
+        toolkit == Toolkit::Gtk3 && scrolled_out && (parent.role == Role::Listbox || parent.may_be_filtered);
     let item = &mut items[at];
+    item.may_be_filtered = may_be_filtered;
     (item.unseen, item.scrolled_out, item.clip, item.in_popup) = (unseen, scrolled_out, clip, in_popup);
-}
-
-/// GTK 3 reports a row that a filter hides like one that is scrolled out. But it keeps its height, or has a single pixel if it
-/// was never shown, so the rows' heights tell whether a list has such a row.
-pub(super) fn mark_filtered_lists(items: &mut [Item]) {
-    for list in 0..items.len() {
-        let rows = || items[list].children.iter().map(|at| &items[*at]).filter(|row| row.role == Role::ListItem);
-        let is_filtered = || {
-            rows().any(|row| row.scrolled_out && row.height <= 1.0)
-                || rows().map(|row| row.height).sum::<f64>() > items[list].height
-        };
-        if items[list].role == Role::Listbox && is_filtered() {
-            for at in subtree(items, list) {
-                items[at].may_be_filtered = items[at].scrolled_out;
-            }
-        }
-    }
 }

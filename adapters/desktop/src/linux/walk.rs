@@ -41,8 +41,6 @@ pub(super) struct Item {
 
     /// Its area, as the app gave it.
     pub extents: Option<Rect>,
-    /// Its height, as the app gave it with or without a position.
-    pub height: f64,
     /// Its area on the screen.
     pub bounds: Option<Rect>,
     /// How far it is from where the app says, as in a GTK 4 popover.

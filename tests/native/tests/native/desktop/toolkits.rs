@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use uiproof_core::{Claim, Clause, Code, Filter, Gesture, Locator, Result, Role, State};
+use uiproof_core::{
+    Claim, Clause, Code, Command, Filter, Gesture, Locator, Output, Pattern, Read, Rect, Result, Role, State,
+};
 use uiproof_desktop::App;
 use uiproof_engine::Engine;
 use uiproof_support::Scratch;
@@ -13,6 +15,10 @@ use super::{egui, gtk, launched, passes, qt};
 
 fn cell(name: &str) -> Locator {
     Locator::named(Role::Cell, name)
+}
+
+fn reads(words: &str) -> Claim {
+    Claim::Text(words.into())
 }
 
 /// Demands that a step goes wrong in one way, and goes on as if it had not been taken.
@@ -75,7 +81,70 @@ fn words_are_judged_on_any_ground_and_under_another_window() {
         denies(app, (text("Ink on a photo"), Claim::Visible), (Code::PartialSnapshot, "a picture in its place"));
         app.ensure(text("Ink in a banner"), Claim::Visible).unwrap();
         denies(app, (text("No ink in a banner"), Claim::Visible), (Code::PartialSnapshot, "only a border"));
+        app.ensure(button("Cover"), reads("Cover")).unwrap();
+        let unlettered = (button("No ink on a button"), reads("No ink on a button"));
+        denies(app, unlettered, (Code::PartialSnapshot, "only a border"));
     }
+}
+
+/// Where each element is.
+fn places(app: &mut Engine) -> Vec<Option<Rect>> {
+    app.tree().unwrap().nodes().iter().map(|node| node.bounds).collect()
+}
+
+fn count(app: &mut Engine, target: Locator) -> usize {
+    match app.step(Command::Read(Read::Count(target))).unwrap() {
+        Output::Elements { found, .. } => found.len(),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb, GTK and Qt; scripts/test runs it"]
+fn words_out_of_view_are_scrolled_to_and_the_view_is_put_back() {
+    let blank = (Code::CheckFailed, "nothing is drawn in its place");
+    for (app, has_cells) in [(gtk(3, "far"), true), (gtk(4, "far"), false), (qt(6, "far"), true)] {
+        let app = &mut launched(&app, Duration::from_secs(10)).unwrap();
+        app.gesture(text("Line 25"), Gesture::ScrollIntoView).unwrap();
+        let before = places(app);
+        for line in ["Line 1", "Line 49", "Line 60"] {
+            app.ensure(text(line), Claim::Visible).unwrap();
+        }
+        denies(app, (text("Line 50"), Claim::Visible), blank);
+        assert_eq!(count(app, Filter::Text(Pattern::Part("Line".into())).into()), 59);
+        if has_cells {
+            for name in ["item 79", "note 1", "note 100"] {
+                app.ensure(cell(name), Claim::Visible).unwrap();
+            }
+            denies(app, (cell("item 80"), Claim::Visible), blank);
+            denies(app, (cell("note 80"), Claim::Visible), blank);
+        }
+        assert_eq!(places(app), before);
+    }
+
+    let app = &mut launched(&egui(), Duration::from_secs(10)).unwrap();
+    let before = places(app);
+    app.ensure(text("Row 40"), Claim::Visible).unwrap();
+    denies(app, (text("No ink"), Claim::Visible), blank);
+    assert_eq!(places(app), before);
+}
+
+#[test]
+#[ignore = "needs Xvfb and GTK; scripts/test runs it"]
+fn a_far_row_that_a_gtk3_filter_hides_is_absent() {
+    let app = &mut launched(&gtk(3, "filter"), Duration::from_secs(10)).unwrap();
+    let fruit = || Locator::from(Filter::Role(Role::Option));
+    app.ensure(text("Fruit 60"), Claim::Visible).unwrap();
+    denies(app, (text("Fruit 60"), Claim::Absent), (Code::CheckFailed, "still there"));
+    app.click(button("Hide two")).unwrap();
+    for hidden in ["Fruit 40", "Fruit 60"] {
+        denies(app, (text(hidden), Claim::Visible), (Code::CheckFailed, "hidden"));
+        app.ensure(text(hidden), Claim::Absent).unwrap();
+    }
+    app.ensure(text("Fruit 59"), Claim::Visible).unwrap();
+    app.judge(Clause::Ensure, fruit(), Claim::Count(58), Some(Duration::ZERO)).unwrap();
+    denies(app, (fruit(), Claim::Count(60)), (Code::CheckFailed, ""));
+    assert_eq!(count(app, fruit()), 58);
 }
 
 #[test]
@@ -172,14 +241,6 @@ fn what_a_toolkit_is_known_to_misreport_is_inconclusive() {
     }
     denies(app, (Filter::Role(Role::Combobox).into(), value("Small")), (Code::Unsupported, "GtkComboBox"));
     app.ensure(Locator::named(Role::Dialog, "Error"), Claim::Absent).unwrap();
-
-    let app = &mut launched(&gtk(3, "filter"), Duration::from_secs(2)).unwrap();
-    app.ensure(text("Fruit 60"), Claim::Visible).unwrap();
-    app.click(button("Hide the last")).unwrap();
-    app.ensure(text("Fruit 1"), Claim::Visible).unwrap();
-    denies(app, (text("Fruit 60"), Claim::Visible), (Code::PartialSnapshot, "a filtered list"));
-    app.click(text("Fruit 50")).unwrap();
-    app.ensure(text("Fruit 50"), Claim::Visible).unwrap();
 
     let app = &mut launched(&egui(), Duration::ZERO).unwrap();
     app.ensure(button("Locked"), Claim::Is(State::Enabled, false)).unwrap();
