@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use uiproof_core::{
-    Activity, Adapter, Button, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Node, NodeId,
-    Obstacle, Operation, PhoneOperation, Picture, Platform, Point, Rect, Result, Role, Route, Shot, Snapshot, Target,
-    Unseen, Waiver,
+    Activity, Adapter, Button, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Inspection,
+    Node, NodeId, Obstacle, Operation, Paint, PhoneOperation, Picture, Platform, Point, Rect, Result, Role, Route,
+    Shot, Snapshot, Target, Unseen, Waiver,
 };
 
 use crate::aim::{direction_to, main_scroller, scroll_swipe, tap_point};
@@ -16,7 +16,7 @@ use crate::cover::uncovered;
 use crate::driver::{Driver, TextEntry, Touch};
 use crate::ids::Ids;
 use crate::screen::Screen;
-use crate::{fingers, slider, webdriver};
+use crate::{fingers, paint, slider, webdriver};
 
 /// The screen is read again before a touch if the last reading is older than this.
 const MAX_AGE: Duration = Duration::from_millis(500);
@@ -376,6 +376,13 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
         }
         let volatile = screen.covers.iter().filter(|cover| !cover.opaque).map(|cover| cover.area).collect();
         Ok(Picture { png, area, volatile })
+    }
+
+    fn inspect_paint(&mut self, nodes: &[&Node], _how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
+        match self.screenshot(Shot::default(), deadline) {
+            Err(error) if error.code == Code::CaptureMismatch => Ok(vec![Paint::Changed; nodes.len()]),
+            picture => paint::inspect(nodes, &self.reading(|_| true, deadline)?.snapshot, &picture?),
+        }
     }
 
     fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {

@@ -23,6 +23,7 @@ pub mod ios;
 mod labels;
 mod lease;
 mod lists;
+mod paint;
 mod screen;
 mod slider;
 mod webdriver;

@@ -6,8 +6,8 @@ use uiproof_core::{Code, Error, Node, Rect, Result, Role, Snapshot, Unseen};
 
 use crate::cover::{Cover, uncovered};
 use crate::ids::Ids;
-use crate::labels;
 use crate::lists::{self, LeftOut};
+use crate::{labels, paint};
 
 /// The largest dump that is read.
 pub const MAX_BYTES: usize = 16 << 20;
@@ -75,6 +75,7 @@ impl Screen {
         lists::mark(&mut nodes, &shape, self.left_out);
         self.clip(&mut nodes, &shape);
         mark_unusable(&mut nodes, &shape);
+        paint::mark(&mut nodes);
         ids.assign(&mut nodes, &shape);
         for (label, control) in labels {
             nodes[label].label_for = Some(nodes[control].id);

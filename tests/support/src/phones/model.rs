@@ -57,6 +57,8 @@ pub enum Fault {
     Toast,
     /// Android's window manager is too busy to list its windows.
     WindowListTimesOut,
+    /// A screenshot shows none of the words that the tree has.
+    NoInk,
 }
 
 /// A stand-in's state, shared between the test and the servers that play it.

@@ -1,20 +1,20 @@
-//! Screenshots: each widget as a black box, whose width tells its label.
+//! Screenshots: each widget as a striped box, whose width tells its label.
 
 use super::apps::LIST;
-use super::model::{Model, SCALE, SCREEN};
+use super::model::{Fault, Model, SCALE, SCREEN};
 
 /// The start of an MP4 file, which is all that the stand-ins record.
 pub(crate) const VIDEO: &[u8] = b"\0\0\0\x10ftypmp42\0\0\0\0";
 
-pub(crate) fn png(model: &Model) -> Vec<u8> {
+pub(crate) fn png(model: &mut Model) -> Vec<u8> {
     let pixels = |points: f64| (points * SCALE) as usize;
     let stride = pixels(SCREEN.width) / 8;
     let mut bits = vec![0xff; stride * pixels(SCREEN.height)];
-    for widget in model.widgets() {
+    for widget in if model.strikes(Fault::NoInk) { Vec::new() } else { model.widgets() } {
         let Some(area) = widget.area.intersection(if widget.in_list { &LIST } else { &SCREEN }) else { continue };
         let width = area.width.min(8.0 * (widget.label.len() + widget.value.len()) as f64);
         for row in pixels(area.y)..pixels(area.y + area.height.min(20.0)) {
-            bits[row * stride..][pixels(area.x) / 8..pixels(area.x + width) / 8].fill(0);
+            bits[row * stride..][pixels(area.x) / 8..pixels(area.x + width) / 8].fill(0x0f);
         }
     }
     let mut file = Vec::new();

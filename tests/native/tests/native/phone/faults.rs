@@ -11,6 +11,7 @@ on_every_route!(
     a_cut_tree_proves_no_absence,
     the_keyboard_and_the_bars_cover_what_lies_under_them,
     overlap_alone_does_not_cover,
+    words_that_no_screenshot_shows_are_not_seen,
     untypable_text_is_refused_before_anything_is_sent,
     a_lost_answer_is_delivery_unknown_and_is_not_sent_again,
     a_field_that_takes_no_focus_gets_no_text,
@@ -56,6 +57,14 @@ fn a_floating_keyboard_covers_too() {
 fn overlap_alone_does_not_cover(rig: &Rig) {
     rig.launch(LAB).click(button("Under glass")).unwrap();
     assert_eq!(rig.inputs(), ["tap Under glass"]);
+}
+
+fn words_that_no_screenshot_shows_are_not_seen(rig: &Rig) {
+    let mut app = rig.launch(REFERENCE);
+    app.ensure(text("Count: 0"), Claim::Visible).unwrap();
+    rig.phone.inject(Fault::NoInk, usize::MAX);
+    let error = app.ensure(text("Count: 0"), Claim::Visible).unwrap_err();
+    assert!(error.code == Code::PartialSnapshot && error.message.contains("nothing drawn"), "{error}");
 }
 
 fn untypable_text_is_refused_before_anything_is_sent(rig: &Rig) {
