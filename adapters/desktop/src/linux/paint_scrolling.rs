@@ -1,6 +1,6 @@
 //! Scrolling to an element so that its pixels can be looked at, and back again. It goes by the scroll bars, so it needs
-//! no pointer and returns exactly. Qt's tables report no bars, and get the wheel. Nor does AccessKit, which is asked to
-//! centre the element.
+//! no pointer and returns exactly. Qt's tables report no bars and those of LibreOffice's documents take no value, so
+//! these get the wheel. AccessKit has no bars either, and is asked to centre the element.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -97,7 +97,9 @@ impl<'a> Scroller<'a> {
                 None if is_among_rows_in_view(tree, at) => Reach::Hidden,
                 None => Reach::Unreached,
             };
-            let Some(bar) = ScrollBar::of(app, tree, (pane, direction), self.deadline)? else {
+            let is_in_document = tree.ancestors(at).any(|up| tree.items[up].role == Role::Document);
+            let Some(bar) = ScrollBar::of(app, tree, (pane, direction), self.deadline)?.filter(|_| !is_in_document)
+            else {
                 if self.turn_wheel(node, (pane, direction))? { continue } else { return Ok(missed) }
             };
             let estimate = estimate(tree, at, (pane, direction), &bar).filter(|_| !ranges.contains_key(&bar.object));
@@ -132,7 +134,11 @@ impl<'a> Scroller<'a> {
         };
         let is_vertical = is_vertical(direction);
         let start = if is_vertical { view.y + given.y - own.y } else { view.x + given.x - own.x };
-        let wanted = Position { object: item.object.clone(), is_vertical, start };
+        let table = &tree.items[item.parent.unwrap_or_default()];
+        let wanted = match item.place.zip(table.extents).filter(|_| app.toolkit != Toolkit::Qt) {
+            None => Position { object: item.object.clone(), is_vertical, start, in_table: None },
+            in_table => Position { object: table.object.clone(), is_vertical, start: 1.0, in_table },
+        };
         let Some(start) = wanted.now(app, self.deadline)? else { return Ok(false) };
         if !self.wheeled.iter().any(|(other, was)| *other == id && was.is_vertical == is_vertical) {
             self.wheeled.push((id, Position { start, ..wanted.clone() }));

@@ -99,11 +99,19 @@ pub(super) struct Position {
     pub object: Object,
     pub is_vertical: bool,
     pub start: f64,
+    /// For a cell that has no position while it is out of view, its place and the area of its table, which is then
+    /// `object`. Its position is how many rows or columns it comes after the first in view.
+    pub in_table: Option<(tables::Place, Rect)>,
 }
 
 impl Position {
     /// Where it is now, if the app tells.
     pub fn now(&self, app: &AppConnection, deadline: Deadline) -> Result<Option<f64>> {
+        if let Some((place, area)) = self.in_table {
+            let along = |(row, column): tables::Place| if self.is_vertical { row } else { column };
+            let first = tables::in_view(app, &self.object, area, deadline)?.into_iter().map(along).min();
+            return Ok(first.map(|first| along(place) as f64 - first as f64));
+        }
         let area = atspi::extents(&app.send(self.object.get_extents(app.toolkit), deadline)?);
         Ok(area.filter(|area| !area.is_empty()).map(|area| if self.is_vertical { area.y } else { area.x }))
     }

@@ -78,6 +78,8 @@ mod thorough {
         app.click(cell("C200"));
         app.type_text("=B2*B3\n");
         app.ensure(cell("C200").text("42"));
+        app.ensure(cell("B2").text("6"));
+        app.ensure(cell("C200").on_screen());
         app.press("Control+s");
         app.fill(textbox("Name:"), file.to_str().unwrap());
         app.click(button("Save").inside(role(Role::Dialog)));
