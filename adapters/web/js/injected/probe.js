@@ -241,6 +241,8 @@ export async function aimProbe({ ids, place, byElement, from, isSilent }) {
     animation.playbackRate = 0;
     resume.push(() => (animation.playbackRate ||= rate));
   }
+  // WebKit's first picture could otherwise be of the screen before the last action.
+  if (batch.length && isWebKit()) await drawnFrame();
   return { nodes, moved, awaits_font: document.fonts.status === 'loading', box: first ? measure() : null, ...surroundings(taken) };
 }
 
