@@ -1,7 +1,8 @@
 //! A run's files in a real MinIO, and reports from the database and the bucket alone.
 #![cfg(target_os = "linux")]
 
-use std::net::TcpListener;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 
 use serde_json::Value;
@@ -16,7 +17,13 @@ const RED: &str = "batch open 'click role=button' 'ensure visible text=Welcome -
 /// Runs a session that fails, and gives its journal.
 fn fail(project: &Project) -> Journal {
     project.refused(RED, "CHECK_FAILED", 1);
-    Journal::read(&journal_of(&project.reply("close --session red").1)).unwrap()
+    pushed(&project.reply("close --session red").1)
+}
+
+/// The journal of a run that has pushed itself without trouble.
+fn pushed(reply: &Value) -> Journal {
+    assert!(!reply.to_string().contains("nothing is lost"), "{reply}");
+    Journal::read(&journal_of(reply)).unwrap()
 }
 
 fn run(project: &Project, line: &str, variables: &[(&str, &str)]) -> Ran {
@@ -39,7 +46,7 @@ fn a_machine_without_evidence_reports_on_all_the_others() {
         [Project::web(), Project::web(), Project::new("")].map(|it| bucket.joined_by(it, &database));
     first.configure("[evidence]\nlevel = 'audit'");
     let failed = fail(&first);
-    let passed = Journal::read(&journal_of(&second.pass())).unwrap();
+    let passed = pushed(&second.pass());
 
     // Each run has pushed itself: every file is an object, every row names one, and none can be read without a key.
     assert!(
@@ -135,6 +142,33 @@ fn a_bucket_that_is_down_wrong_or_public_loses_nothing() {
     run(&project, "report --database --check", &[]).is(0, &["1 passed, 0 failed, 0 inconclusive"]);
     project.pass();
     assert!(!journal_of(&runs[0]).exists(), "a run that was uploaded can be pruned");
+}
+
+#[test]
+#[ignore = "needs Postgres and MinIO; scripts/test runs it"]
+fn a_closed_connection_and_a_busy_server_are_tried_again() {
+    let (database, bucket) = (Database::start(), Bucket::start());
+    let (front, behind) = (TcpListener::bind("127.0.0.1:0").unwrap(), bucket.endpoint().replace("http://", ""));
+    let endpoint = format!("http://{}", front.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let mut clients = front.incoming().map(Result::unwrap);
+        drop(clients.next());
+        let mut refused = clients.next().unwrap();
+        BufReader::new(&refused).lines().find(|line| line.as_ref().unwrap().is_empty());
+        refused.write_all(b"HTTP/1.1 503 Slow Down\r\nContent-Length: 0\r\nConnection: close\r\n\r\n").unwrap();
+        for client in clients {
+            let server = TcpStream::connect(&behind).unwrap();
+            for (mut from, mut to) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)] {
+                std::thread::spawn(move || {
+                    std::io::copy(&mut from, &mut to).ok();
+                    to.shutdown(std::net::Shutdown::Both).ok();
+                });
+            }
+        }
+    });
+    let project = bucket.joined_by(Project::web(), &database).with("UIPROOF_S3_ENDPOINT", endpoint);
+    pushed(&project.pass());
+    run(&project, "report --database --check", &[]).is(0, &["1 passed, 0 failed, 0 inconclusive"]);
 }
 
 #[test]

@@ -26,6 +26,8 @@ const SESSION_TOKEN: &str = "UIPROOF_S3_SESSION_TOKEN";
 const TIMEOUT: Duration = Duration::from_secs(15);
 /// How long one object may take in all, and so how long its signature holds.
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(600);
+/// The pauses before a request is sent again. A server may close a connection just as it is reused, or be busy for a moment.
+const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
 /// How many requests are under way at once.
 const CONNECTIONS: usize = 8;
 /// An object with nothing to hide, which shows whether the bucket is private.
@@ -110,16 +112,25 @@ impl Bucket {
         }
     }
 
+    /// Every request can safely be repeated, as an object's name fixes its content.
     fn send(&self, method: Method, url: &Url, body: Option<(&str, &[u8])>) -> Result<(u16, Vec<u8>)> {
         let exchange = || -> Result<_, ureq::Error> {
-            let request = Request::builder().method(method).uri(url.as_str());
+            let request = Request::builder().method(&method).uri(url.as_str());
             let mut response = match body {
                 Some((kind, content)) => self.agent.run(request.header("Content-Type", kind).body(content)?)?,
                 None => self.agent.run(request.body(())?)?,
             };
             Ok((response.status().as_u16(), response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()?))
         };
-        exchange().map_err(|cause| {
+        let mut answer = exchange();
+        for pause in RETRY_PAUSES {
+            if !matches!(answer, Ok((500 | 502..=504, _)) | Err(ureq::Error::Io(_))) {
+                break;
+            }
+            std::thread::sleep(pause);
+            answer = exchange();
+        }
+        answer.map_err(|cause| {
             Error::new(
                 Code::ConnectionLost,
                 format!("cannot reach the bucket: {}", self.without_keys(&cause.to_string())),
