@@ -378,11 +378,13 @@ impl<D: Driver + 'static> Adapter for Phone<D> {
         Ok(Picture { png, area, volatile })
     }
 
-    fn inspect_paint(&mut self, nodes: &[&Node], _how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
-        match self.screenshot(Shot::default(), deadline) {
-            Err(error) if error.code == Code::CaptureMismatch => Ok(vec![Paint::Changed; nodes.len()]),
-            picture => paint::inspect(nodes, &self.reading(|_| true, deadline)?.snapshot, &picture?),
-        }
+    fn inspect_paint(&mut self, nodes: &[&Node], how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
+        let picture = match self.screenshot(Shot::default(), deadline) {
+            Err(error) if error.code == Code::CaptureMismatch => return Ok(vec![Paint::Changed; nodes.len()]),
+            picture => picture?,
+        };
+        let Reading { screen, snapshot, .. } = self.reading(|_| true, deadline)?;
+        paint::inspect((nodes, how), (screen, snapshot), &picture)
     }
 
     fn attribute(&mut self, target: Target<'_>, name: &str, deadline: Deadline) -> Result<Option<String>> {

@@ -21,6 +21,7 @@ pub mod webdriver;
 pub mod websocket;
 #[cfg(windows)]
 mod windows;
+pub mod words;
 
 #[cfg(unix)]
 use unix as system;

@@ -1,4 +1,4 @@
-//! A piece of the screen, and what can be told from it about words.
+//! A piece of the screen, and the marks in it.
 
 use uiproof_core::{Point, Rect};
 
@@ -6,8 +6,10 @@ use uiproof_core::{Point, Rect};
 const MIN_EDGE: u8 = 20;
 /// A gradient's steps, with its dithering, differ from each other by no more than this.
 const MAX_DITHER: i16 = 4;
-/// A row of plain ground may cross the borders of a widget, which disturb this many of its pixels.
-const MAX_AT_BORDERS: usize = 12;
+/// A row of plain ground may cross the borders of a widget, which disturb this many of its logical pixels.
+const MAX_AT_BORDERS: f64 = 12.0;
+/// A border along a side lies within this many logical pixels of it.
+pub(crate) const MAX_BORDER: f64 = 3.0;
 
 /// An area of the screen, in whole pixels.
 pub struct Pixels {
@@ -19,13 +21,22 @@ pub struct Pixels {
 
 /// What the place of some words shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Content {
+pub(crate) enum Content {
     /// One colour or a gradient.
     Blank,
-    /// Sharp marks on such a ground, with the most turns from darker to lighter or back that one row or column has.
-    Marks(usize),
+    /// Sharp marks on such a ground.
+    Marks,
     /// Detail in every row, as in a photograph, among which words cannot be told.
     Picture,
+}
+
+/// A PNG file's size and kind, and its samples, of one byte each.
+pub fn decode_png(file: &[u8]) -> Result<(png::OutputInfo, Vec<u8>), png::DecodingError> {
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(file));
+    decoder.set_transformations(png::Transformations::normalize_to_color8());
+    let mut reader = decoder.read_info()?;
+    let mut samples = vec![0; reader.output_buffer_size().ok_or(png::DecodingError::LimitsExceeded)?];
+    Ok((reader.next_frame(&mut samples)?, samples))
 }
 
 impl Pixels {
@@ -56,47 +67,74 @@ impl Pixels {
         self.data.as_chunks().0.chunks((self.area.width as usize).max(1)).collect()
     }
 
-    /// Whether it is one colour or a gradient.
-    pub fn is_blank(&self) -> bool {
-        let rows = self.rows();
-        let differ = |(one, other): (&[u8; 4], &[u8; 4])| (0..3).any(|at| one[at].abs_diff(other[at]) >= MIN_EDGE);
-        let across = |row: &&[[u8; 4]]| row.iter().zip(row.iter().skip(2)).any(differ);
-        let down = |three: &[&[[u8; 4]]]| three[0].iter().zip(three[2]).any(differ);
-        !rows.iter().any(across) && !rows.windows(3).any(down)
+    /// The same with rows and columns swapped, in which words that run up or down lie level.
+    pub(crate) fn turned(&self) -> Pixels {
+        let (rows, Rect { x, y, width, height }) = (self.rows(), self.area);
+        let data = (0..width as usize).flat_map(|column| rows.iter().flat_map(move |row| row[column])).collect();
+        Pixels { area: Rect::new(y, x, height, width), data }
     }
 
-    /// What all of the area shows.
-    pub fn content(&self) -> Content {
+    /// What all of the area shows. `scale` is its pixels to a logical one.
+    pub(crate) fn content(&self, scale: f64) -> Content {
         let rows = self.rows();
+        let down = |three: &[&[[u8; 4]]]| three[0].iter().zip(three[2]).any(is_edge);
         let bends = |three: &&[[u8; 4]]| {
             let step = |from: usize, at: usize| i16::from(three[from + 1][at]) - i16::from(three[from][at]);
             (0..3).any(|at| (step(1, at) - step(0, at)).abs() > MAX_DITHER)
         };
-        let is_ground = |row: &&[[u8; 4]]| row.windows(3).filter(bends).count() <= MAX_AT_BORDERS;
-        if self.is_blank() {
+        let is_ground = |row: &&[[u8; 4]]| row.windows(3).filter(bends).count() as f64 <= MAX_AT_BORDERS * scale;
+        if !rows.iter().any(|row| edges(row).any(|is_edge| is_edge)) && !rows.windows(3).any(down) {
             Content::Blank
         } else if rows.iter().any(is_ground) {
-            let columns = (0..rows[0].len()).map(|x| swings(rows.iter().map(|row| row[x])));
-            Content::Marks(rows.iter().map(|row| swings(row.iter().copied())).chain(columns).max().unwrap_or(0))
+            Content::Marks
         } else {
             Content::Picture
         }
     }
-}
 
-/// How often a line of pixels turns from darker to lighter or back, in the channel that does so most. A stroke makes two.
-fn swings(line: impl Iterator<Item = [u8; 4]> + Clone) -> usize {
-    let in_channel = |at: usize| {
-        let mut values = line.clone().map(|pixel| pixel[at]);
-        let (mut count, mut peak, mut is_rising) = (0, values.next().unwrap_or(0), None);
-        for value in values {
-            if is_rising == Some(value > peak) {
-                peak = value;
-            } else if value.abs_diff(peak) >= MIN_EDGE {
-                (count, is_rising, peak) = (count + 1, Some(value > peak), value);
+    /// The box of each connected group of left and right edges, from the area's corner. A level line has no such edges,
+    /// and a border along either side is left out, so neither joins the letters that touch it.
+    pub(crate) fn strokes(&self, scale: f64) -> Vec<Rect> {
+        let mut rows = Vec::from_iter(self.rows().into_iter().map(|row| Vec::from_iter(edges(row))));
+        let (width, border) = (rows.first().map_or(0, Vec::len), (MAX_BORDER * scale) as usize);
+        for x in (0..width).filter(|x| *x < border || x + border >= width) {
+            if 3 * rows.iter().filter(|row| row[x]).count() > 2 * rows.len() {
+                rows.iter_mut().for_each(|row| row[x] = false);
             }
         }
-        count
-    };
-    (0..3).map(in_channel).max().unwrap_or(0)
+        let mut strokes = Vec::new();
+        for y in 0..rows.len() {
+            for x in 0..rows[y].len() {
+                if rows[y][x] {
+                    strokes.push(take_group(&mut rows, (x, y)));
+                }
+            }
+        }
+        strokes
+    }
+}
+
+fn is_edge((one, other): (&[u8; 4], &[u8; 4])) -> bool {
+    one[0].abs_diff(other[0]).max(one[1].abs_diff(other[1])).max(one[2].abs_diff(other[2])) >= MIN_EDGE
+}
+
+/// Whether there is an edge at each place along a row.
+fn edges(row: &[[u8; 4]]) -> impl Iterator<Item = bool> {
+    row.iter().zip(row.iter().skip(2)).map(is_edge)
+}
+
+/// Clears the marks that are connected to one, and gives their box.
+fn take_group(rows: &mut [Vec<bool>], first: (usize, usize)) -> Rect {
+    let (mut from, mut to, mut waiting) = (first, first, vec![first]);
+    while let Some((x, y)) = waiting.pop() {
+        (from, to) = ((from.0.min(x), from.1.min(y)), (to.0.max(x), to.1.max(y)));
+        for (y, row) in rows.iter_mut().enumerate().skip(y.saturating_sub(1)).take(2 + y.min(1)) {
+            for x in x.saturating_sub(1)..row.len().min(x + 2) {
+                if std::mem::take(&mut row[x]) {
+                    waiting.push((x, y));
+                }
+            }
+        }
+    }
+    Rect::new(from.0 as f64, from.1 as f64, (to.0 - from.0 + 1) as f64, (to.1 - from.1 + 1) as f64)
 }

@@ -5,6 +5,7 @@
 use std::sync::LazyLock;
 
 use uiproof_core::{Rect, Result};
+use uiproof_support::pixels::decode_png;
 
 use crate::driver::protocol_error;
 
@@ -29,11 +30,7 @@ pub(crate) struct Pixels {
 
 impl Pixels {
     pub fn decode(png: &[u8], area: Rect) -> Result<Pixels> {
-        let mut decoder = png::Decoder::new(std::io::Cursor::new(png));
-        decoder.set_transformations(png::Transformations::normalize_to_color8());
-        let mut reader = decoder.read_info().map_err(protocol_error)?;
-        let mut data = vec![0; reader.output_buffer_size().unwrap_or_default()];
-        let info = reader.next_frame(&mut data).map_err(protocol_error)?;
+        let (info, data) = decode_png(png).map_err(protocol_error)?;
         Ok(Pixels {
             data,
             channels: info.color_type.samples(),

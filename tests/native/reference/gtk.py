@@ -145,7 +145,9 @@ def filtered():
     for row in range(1, 61):
         fruit.insert(Gtk.Label(label=f"Fruit {row}"), -1)
     hide = button("Hide two", lambda _: fruit.set_filter_func(lambda row: row.get_index() not in (39, 59)))
-    return [hide, holding(Gtk.ScrolledWindow(min_content_height=200), fruit)]
+    pane = holding(Gtk.ScrolledWindow(min_content_height=200), fruit)
+    lock = button("Lock", lambda _: pane.get_vadjustment().connect("value-changed", lambda bar: bar.set_value(0)))
+    return [hide, lock, pane]
 
 
 GLib.set_prgname(sys.argv[2])

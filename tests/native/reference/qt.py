@@ -118,6 +118,11 @@ def grounds() -> list[Qt.QWidget]:
     palette.setBrush(Gui.QPalette.ColorRole.Window, Gui.QBrush(picture))
     palette.setColor(Gui.QPalette.ColorRole.WindowText, Gui.QColor("transparent"))
     photo.setPalette(palette)
+    icons, kinds = Qt.QListWidget(maximumHeight=130), Qt.QStyle.StandardPixmap
+    for name, kind in (("Folder", kinds.SP_DirIcon), ("Drive", kinds.SP_DriveHDIcon), ("Trash", kinds.SP_TrashIcon)):
+        icon = APP.style().standardIcon(kind)
+        Qt.QListWidgetItem(icon, name, icons)
+        Qt.QListWidgetItem(icon, f"No {name}", icons).setForeground(Gui.QColor("transparent"))
     return [
         button("Cover", cover),
         Qt.QLabel("Ink"),
@@ -128,6 +133,9 @@ def grounds() -> list[Qt.QWidget]:
         Qt.QLabel("Ink in a banner", styleSheet=f"color: white; {banner}"),
         Qt.QLabel("No ink in a banner", styleSheet=f"color: #d44; {banner}"),
         Qt.QPushButton("No ink on a button", styleSheet=f"color: #d44; {banner}"),
+        Qt.QPushButton(icon, "Ink beside an icon"),
+        Qt.QPushButton(icon, "No ink beside an icon", styleSheet="color: transparent"),
+        icons,
     ]
 
 
@@ -140,7 +148,7 @@ def far() -> list[Qt.QWidget]:
         for row in range(100):
             table.setItem(row, column, Qt.QTableWidgetItem(f"{words} {row + 1}"))
         table.item(79, column).setForeground(Gui.QColor("transparent"))
-    return [area, table]
+    return [button("Stop drawing", lambda _: WINDOW.setUpdatesEnabled(False)), area, table]
 
 
 APP = Qt.QApplication([sys.argv[2]])

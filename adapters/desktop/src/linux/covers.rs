@@ -7,6 +7,7 @@
 use uiproof_core::text::quote;
 use uiproof_core::{Rect, Result, Role, Unseen};
 use uiproof_support::pixels::Pixels;
+use uiproof_support::words;
 
 use super::atspi::Toolkit;
 use super::translate::name;
@@ -23,7 +24,9 @@ fn is_opaque(role: Role) -> bool {
 
 pub(super) fn draws_words(item: &Item) -> bool {
     use Role::*;
-    matches!(item.role, Text | Heading | Button | Checkbox | Radio | Link | Cell)
+    // The other roles leave their words to their children, if they have any.
+    let keeps_them = matches!(item.role, Text | Heading | Button | Checkbox | Radio | Link | Cell);
+    (keeps_them || item.children.is_empty() && words::are_drawn_by(item.role))
         && !item.text.as_ref().unwrap_or(&item.name).trim().is_empty()
 }
 

@@ -77,17 +77,42 @@ pub(super) fn lay_out(
         items[at].shift = shift;
         items[at].bounds = Some(Rect { x: reported.x + shift.x, y: reported.y + shift.y, ..reported });
     }
+    if app.toolkit == Toolkit::Qt {
+        (1..items.len()).for_each(|table| align_headers(items, table));
+    }
     // Siblings come together, so the area of a table's cells is worked out once.
     let mut body = (0, None);
     for at in 1..items.len() {
         let parent = items[at].parent.unwrap_or_default();
         if body.0 != parent {
-            body = (parent, items[parent].row_based.then(|| visibility::beside_headers(items, parent)).flatten());
+            body = (parent, items[parent].row_based.then(|| visibility::body(items, parent, app.toolkit)).flatten());
         }
         items[at].scrolls = visibility::scrolls(items, at, app.toolkit);
         visibility::decide(items, at, (items[tops[at]].bounds, body.1), frames, app.toolkit);
     }
     Ok((windows, tooltips))
+}
+
+/// Qt reports a table's headers where they would be with no scrolling. This moves each to the first cell that it heads.
+fn align_headers(items: &mut [Item], table: usize) {
+    if !items[table].row_based {
+        return;
+    }
+    let children = &items[table].children;
+    let of = |roles: &'static [Role]| children.iter().copied().filter(|at| roles.contains(&items[*at].role));
+    let columns = of(&[Role::ColumnHeader]).zip(of(&[Role::Cell, Role::TreeItem]));
+    let rows = children.windows(2).map(|pair| (pair[0], pair[1])).filter(|(at, _)| items[*at].role == Role::RowHeader);
+    for (header, cell) in Vec::from_iter(columns.chain(rows)) {
+        let Some((own, area)) = items[header].bounds.zip(items[cell].bounds) else { continue };
+        // A tree indents its first column, so the far edges are lined up. A cell that spans several is left alone.
+        let aligned = match items[header].role {
+            Role::ColumnHeader => (area.width <= own.width).then(|| Rect { x: area.right() - own.width, ..own }),
+            _ => (area.height <= own.height).then_some(Rect { y: area.y, ..own }),
+        };
+        if aligned.is_some() && !area.is_empty() && items[cell].role != Role::RowHeader {
+            (items[header].bounds, items[header].moves_with) = (aligned, Some(items[cell].object.clone()));
+        }
+    }
 }
 
 fn measure(app: &AppConnection, items: &mut [Item], wanted: &[usize], deadline: Deadline) -> Result<()> {

@@ -1,10 +1,9 @@
-//! Asking the pixels whether words are drawn at all. No toolkit reports that a widget is transparent, or has the colour
-//! of what is behind it.
+//! Asking a window's pixels whether words are drawn, and scrolling to those that are out of view.
 
 use std::time::Duration;
 
 use uiproof_core::{Code, Error, Inspection, Node, Paint, Rect, Result, Role, Snapshot, Unseen};
-use uiproof_support::pixels::Content;
+use uiproof_support::words::{self, Place};
 
 use super::apps::Followed;
 use super::atspi::Toolkit;
@@ -16,15 +15,11 @@ use super::walk::Item;
 
 /// A widget that has just come into the tree is drawn within this time.
 const DRAWING_TIME: Duration = Duration::from_millis(200);
-/// A border of two colours makes this many [swings](Content::Marks) in a row of pixels.
-const MAX_SWINGS_OF_A_BORDER: usize = 6;
-/// The room for one letter at a usual size, in pixels.
-const LETTER_WIDTH: f64 = 10.0;
 
 /// The [doubts](Node::doubts) about an element.
 pub(super) fn doubts(item: &Item) -> Option<Vec<String>> {
     let has_words = draws_words(item) && (item.bounds.is_some() || item.scrolled_out);
-    (has_words || (item.may_be_filtered && item.children.is_empty())).then(|| vec!["its paint".into()])
+    (has_words || (item.may_be_filtered && item.children.is_empty())).then(words::doubts)
 }
 
 /// What the pixels show of each node. Those that may be out of view are scrolled to, if that is allowed.
@@ -87,7 +82,7 @@ fn unseen(node: &Node, cause: Unseen) -> Paint {
 }
 
 fn unknown(found: &str, hint: &str) -> Paint {
-    Paint::Unknown(Error::new(Code::PartialSnapshot, found).hint(hint))
+    Paint::Unknown(words::unknown(found, hint))
 }
 
 /// The paint of any node when there is no X server to ask, for the reason given.
@@ -104,6 +99,9 @@ fn paint_of(node: &Node, how: Inspection, scroller: &Scroller<'_>, frames: &[Fra
     if !draws_words(item) {
         return Ok(Paint::Seen { scrolled_out: false, shown: None });
     }
+    if scroller.is_undrawn {
+        return Ok(unknown("that the app did not draw what it was scrolled to", "scroll to it first"));
+    }
     let Some(own) = tree.frame_of(at, frames) else {
         return Ok(unknown("no window on the screen that holds it", "bring its window up, or check another element"));
     };
@@ -118,42 +116,23 @@ fn paint_of(node: &Node, how: Inspection, scroller: &Scroller<'_>, frames: &[Fra
     let place = beside_scroll_bars(tree, at, place);
     let top = topmost(frames, place).filter(|top| top.id != own.id);
     let is_readable = top.is_none() || display.keeps_windows;
-    let content = display.pixels_of(own, place)?.filter(|_| is_readable).map(|pixels| pixels.content());
-    Ok(match content {
-        Some(Content::Marks(swings)) if swings < swings_needed(node, place, how) => unknown(
-            "too few marks in its place for its words, as if only a border were drawn",
-            "check the words that are drawn, or check it against a baseline with `looks_like`",
-        ),
-        Some(Content::Marks(_)) => Paint::Seen {
+    let pixels = display.pixels_of(own, place)?.filter(|_| is_readable);
+    let may_be_cut = item.bounds.is_some_and(|whole| bounds.height < whole.height);
+    Ok(match pixels.map(|pixels| Place { pixels, scale: 1.0, may_be_cut }.shows(words::needed(node, how))) {
+        Some(Ok(true)) => Paint::Seen {
             scrolled_out: top.filter(|top| tree.has(top)).is_some_and(|top| holds(top.content(), place)),
             shown: None,
         },
-        Some(Content::Blank) if Some(bounds) != item.bounds => {
+        Some(Ok(false)) if Some(bounds) != item.bounds => {
             unknown("nothing drawn in the part of it that is in view", "make the window larger with `viewport`")
         }
-        Some(Content::Blank) => unseen(node, Unseen::Illegible("nothing is drawn in its place".into())),
-        Some(Content::Picture) => unknown(
-            "a picture in its place, in which words cannot be told from the rest",
-            "check it against a baseline with `looks_like`",
-        ),
+        Some(Ok(false)) => unseen(node, Unseen::Illegible("nothing is drawn in its place".into())),
+        Some(Err(error)) => Paint::Unknown(error),
         None => unknown(
             "its window covered or off the screen, and this X server does not keep its pixels",
             "bring its window to the front",
         ),
     })
-}
-
-/// The fewest swings that a node's words make: half of what their first letters should. A control may be only an icon, so its
-/// words are asked for only by a claim about them.
-fn swings_needed(node: &Node, place: Rect, how: Inspection) -> usize {
-    let words = if node.text.is_empty() { &node.name } else { &node.text };
-    let letters = words.chars().filter(|letter| letter.is_alphanumeric()).count();
-    let that_fit = (place.width.max(place.height) / LETTER_WIDTH) as usize;
-    if how.every_word || matches!(node.role, Role::Text | Role::Heading | Role::Cell) {
-        letters.min(that_fit).min(MAX_SWINGS_OF_A_BORDER + 1)
-    } else {
-        0
-    }
 }
 
 /// What the pixels showed of a node, unless it was not seen and the screen as it was read after that says otherwise.

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use uiproof_core::{Deadline, Direction, Node, NodeId, Rect, Result, Role, Scope, Snapshot};
+use uiproof_core::{Deadline, Direction, Node, NodeId, Point, Rect, Result, Role, Scope, Snapshot};
 
 use super::apps::{Apps, Followed};
 use super::atspi::{COMPONENT, Toolkit};
@@ -14,7 +14,7 @@ use super::connection::AppConnection;
 use super::covers::shown_area;
 use super::display::{Display, Frame, wait_for};
 use super::input::Input;
-use super::scroll_bar::{ScrollBar, beside_scroll_bars, is_forward, is_vertical};
+use super::scroll_bar::{ScrollBar, beside_scroll_bars, is_forward, is_vertical, side_of};
 use super::scrolling::{Position, to_position};
 use super::tables::Place;
 use super::tree::AppTree;
@@ -47,6 +47,8 @@ pub(super) struct Scroller<'a> {
     has_wheel: bool,
     pub deadline: Deadline,
     is_ours: &'a dyn Fn(&Frame) -> bool,
+    /// Whether the last move left the window's pixels as they were, so that they show other words than the tree says.
+    pub is_undrawn: bool,
     /// The tree after the last move.
     latest: Option<Snapshot>,
     /// Each bar that was moved, as it was before that, with an element that it moves.
@@ -70,6 +72,7 @@ impl<'a> Scroller<'a> {
             has_wheel,
             deadline,
             is_ours,
+            is_undrawn: false,
             latest: None,
             bars: Vec::new(),
             wheeled: Vec::new(),
@@ -92,11 +95,7 @@ impl<'a> Scroller<'a> {
             let Some((pane, direction)) = way_to(tree, at) else {
                 return Ok(if tree.items[at].scrolled_out { Reach::Unreached } else { Reach::InView });
             };
-            let missed = match shown_area(&tree.items[at]) {
-                Some(_) => Reach::InView,
-                None if is_among_rows_in_view(tree, at) => Reach::Hidden,
-                None => Reach::Unreached,
-            };
+            let missed = if shown_area(&tree.items[at]).is_some() { Reach::InView } else { Reach::Unreached };
             let is_in_document = tree.ancestors(at).any(|up| tree.items[up].role == Role::Document);
             let Some(bar) = ScrollBar::of(app, tree, (pane, direction), self.deadline)?.filter(|_| !is_in_document)
             else {
@@ -110,11 +109,15 @@ impl<'a> Scroller<'a> {
                 *high = bar.value - 1.0;
             }
             let (low, high) = (low.max(bar.min), high.min(bar.max));
+            if low > high {
+                let has_gone_by = missed == Reach::Unreached && is_among_rows_in_view(tree, at);
+                return Ok(if has_gone_by { Reach::Hidden } else { missed });
+            }
             let value = estimate.unwrap_or(low.midpoint(high)).round().max(low).min(high);
             if self.bars.iter().all(|(moved, _)| moved.object != bar.object) {
                 self.bars.push((bar.clone(), node.id));
             }
-            if low > high || !self.redraw(node.id, |shown, _, deadline| bar.move_to(&shown.app, value, deadline))? {
+            if !self.redraw(node.id, |shown, _, deadline| bar.move_to(&shown.app, value, deadline))? {
                 return Ok(missed);
             }
         }
@@ -136,7 +139,12 @@ impl<'a> Scroller<'a> {
         let start = if is_vertical { view.y + given.y - own.y } else { view.x + given.x - own.x };
         let table = &tree.items[item.parent.unwrap_or_default()];
         let wanted = match item.place.zip(table.extents).filter(|_| app.toolkit != Toolkit::Qt) {
-            None => Position { object: item.object.clone(), is_vertical, start, in_table: None },
+            None => Position {
+                object: item.moves_with.as_ref().unwrap_or(&item.object).clone(),
+                is_vertical,
+                start,
+                in_table: None,
+            },
             in_table => Position { object: table.object.clone(), is_vertical, start: 1.0, in_table },
         };
         let Some(start) = wanted.now(app, self.deadline)? else { return Ok(false) };
@@ -233,6 +241,8 @@ impl<'a> Scroller<'a> {
             has_changed |= before != last;
             Ok(has_changed && before == last)
         })?;
+        // AccessKit says that it has scrolled even if nothing moves, and its tree changes only with a frame.
+        self.is_undrawn = !has_changed && shown.app.toolkit != Toolkit::AccessKit;
         self.latest =
             Some(self.apps.snapshot(Some(&self.input.display), self.is_ours, &Scope::default(), self.deadline)?);
         Ok(true)
@@ -255,13 +265,8 @@ fn way_to(tree: &AppTree, at: usize) -> Option<(usize, Direction)> {
             let (view, own) = (beside_scroll_bars(tree, at, item.clip?), item.bounds?);
             let (top, bottom) = if own.height <= view.height { (own.y, own.bottom()) } else { (middle.y, middle.y) };
             let (left, right) = if own.width <= view.width { (own.x, own.right()) } else { (middle.x, middle.x) };
-            let sides = [
-                (top < view.y, Direction::Up),
-                (bottom > view.bottom(), Direction::Down),
-                (left < view.x, Direction::Left),
-                (right > view.right(), Direction::Right),
-            ];
-            sides.into_iter().find_map(|(lies, direction)| lies.then_some((pane, direction)))
+            let corners = [Point { x: left, y: top }, Point { x: right - 1.0, y: bottom - 1.0 }];
+            Some((pane, corners.into_iter().find_map(|corner| side_of(view, corner))?))
         };
         return tree.scroll_direction(at).or_else(cut_off);
     }

@@ -1,6 +1,6 @@
 //! Reading and moving a scroll bar through the accessibility tree, which needs no pointer.
 
-use uiproof_core::{Deadline, Direction, Rect, Result, Role};
+use uiproof_core::{Deadline, Direction, Point, Rect, Result, Role};
 
 use super::atspi::{State, Toolkit, VALUE};
 use super::bus::Object;
@@ -23,6 +23,17 @@ pub(super) fn is_vertical(direction: Direction) -> bool {
 /// Whether a bar's value grows in this direction.
 pub(super) fn is_forward(direction: Direction) -> bool {
     matches!(direction, Direction::Down | Direction::Right)
+}
+
+/// The side of a view beyond which a point lies. Above and below come first.
+pub(super) fn side_of(view: Rect, point: Point) -> Option<Direction> {
+    let sides = [
+        (point.y < view.y, Direction::Up),
+        (point.y >= view.bottom(), Direction::Down),
+        (point.x < view.x, Direction::Left),
+        (point.x >= view.right(), Direction::Right),
+    ];
+    sides.into_iter().find_map(|(lies, direction)| lies.then_some(direction))
 }
 
 impl ScrollBar {

@@ -8,7 +8,7 @@ use super::bus::Object;
 use super::connection::AppConnection;
 use super::input::Input;
 use super::physical::{Reached, describe, front_window};
-use super::scroll_bar::is_vertical;
+use super::scroll_bar::{is_vertical, side_of};
 use super::tree::AppTree;
 use super::{atspi, tables};
 
@@ -73,7 +73,8 @@ fn distance(aim: Aim<'_>, pane: usize) -> Result<Option<(Direction, f64)>> {
             (Point { x: column as f64 + 0.5, y: row as f64 + 0.5 }, view)
         }
         None => {
-            let now = atspi::extents(&aim.app.send(item.object.get_extents(aim.app.toolkit), aim.deadline)?);
+            let moving = item.moves_with.as_ref().unwrap_or(&item.object);
+            let now = atspi::extents(&aim.app.send(moving.get_extents(aim.app.toolkit), aim.deadline)?);
             let now = now.filter(|area| !area.is_empty()).zip(aim.app_tree.window_of(aim.at));
             let view = item.clip.filter(|clip| !clip.is_empty()).or(items[pane].bounds);
             let Some(((area, window), view)) = now.zip(view) else { return Ok(None) };
@@ -84,13 +85,8 @@ fn distance(aim: Aim<'_>, pane: usize) -> Result<Option<(Direction, f64)>> {
         }
     };
     let middle = view.center();
-    let sides = [
-        (point.y < view.y, Direction::Up, middle.y - point.y),
-        (point.y >= view.bottom(), Direction::Down, point.y - middle.y),
-        (point.x < view.x, Direction::Left, middle.x - point.x),
-        (point.x >= view.right(), Direction::Right, point.x - middle.x),
-    ];
-    Ok(sides.into_iter().find_map(|(lies, direction, far)| lies.then_some((direction, far))))
+    let far = |direction| if is_vertical(direction) { point.y - middle.y } else { point.x - middle.x }.abs();
+    Ok(side_of(view, point).map(|direction| (direction, far(direction))))
 }
 
 /// Where an element starts along one axis, as the app gives it.

@@ -10,6 +10,7 @@ use super::bus::Object;
 use super::covers::shown_area;
 use super::display::{Display, Frame};
 use super::layout::{self, TopLevel};
+use super::scroll_bar::side_of;
 use super::walk::Item;
 
 /// The elements and windows that the latest snapshot was made from.
@@ -76,16 +77,7 @@ impl AppTree {
             };
             return Some((pane, direction));
         };
-        let side = |pane: usize| {
-            let view = items[pane].bounds?;
-            let sides = [
-                (middle.y < view.y, Direction::Up),
-                (middle.y >= view.bottom(), Direction::Down),
-                (middle.x < view.x, Direction::Left),
-                (middle.x >= view.right(), Direction::Right),
-            ];
-            sides.into_iter().find_map(|(lies, direction)| lies.then_some((pane, direction)))
-        };
+        let side = |pane: usize| Some((pane, side_of(items[pane].bounds?, middle)?));
         [pane].into_iter().chain(self.ancestors(pane).filter(|at| items[*at].scrolls)).find_map(side)
     }
 

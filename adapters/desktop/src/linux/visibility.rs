@@ -35,8 +35,10 @@ fn opens_popup(item: &Item, parent: &Item, frames: &[Frame], toolkit: Toolkit) -
         || (may_fill && item.bounds.is_some_and(|area| frames.iter().any(|frame| frame.popup && fills(frame, area))))
 }
 
-/// The part of a table that its headers leave to its cells.
-pub(super) fn beside_headers(items: &[Item], table: usize) -> Option<Rect> {
+/// The part of a table that its headers and its scroll bars leave to its cells.
+pub(super) fn body(items: &[Item], table: usize, toolkit: Toolkit) -> Option<Rect> {
+    /// The usual breadth of Qt's bars, which it does not report, with the table's border.
+    const QT_BAR: f64 = 16.0;
     let area = items[table].bounds?;
     let headers = |role| {
         let headers = items[table].children.iter().map(|at| &items[*at]).filter(move |header| header.role == role);
@@ -44,7 +46,14 @@ pub(super) fn beside_headers(items: &[Item], table: usize) -> Option<Rect> {
     };
     let top = headers(Role::ColumnHeader).map(|header| header.bottom()).fold(area.y, f64::max);
     let left = headers(Role::RowHeader).map(|header| header.right()).fold(area.x, f64::max);
-    Some(Rect::new(left, top, area.right() - left, area.bottom() - top))
+    let bar = |overflows: &dyn Fn(Rect) -> bool| {
+        let cells = items[table].children.iter().map(|at| &items[*at]).filter(|_| toolkit == Toolkit::Qt);
+        let cells = cells.filter(|cell| !matches!(cell.role, Role::ColumnHeader | Role::RowHeader | Role::Button));
+        if cells.filter_map(|cell| cell.bounds).any(|own| !own.is_empty() && overflows(own)) { QT_BAR } else { 0.0 }
+    };
+    let right = area.right() - bar(&|cell| cell.y < top || cell.bottom() > area.bottom());
+    let bottom = area.bottom() - bar(&|cell| cell.x < left || cell.right() > area.right());
+    Some(Rect::new(left, top, right - left, bottom - top))
 }
 
 /// Decides it for an element whose ancestors have been decided. `window` is the area of its window, and `body` that

@@ -45,6 +45,8 @@ pub(super) struct Item {
     pub bounds: Option<Rect>,
     /// How far it is from where the app says, as in a GTK 4 popover.
     pub shift: Point,
+    /// For a header whose own extents do not follow the scrolling, a cell in its row or column.
+    pub moves_with: Option<Object>,
     /// The area that its scrolling ancestors show.
     pub clip: Option<Rect>,
     pub unseen: Option<Unseen>,

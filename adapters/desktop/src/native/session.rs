@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 use uiproof_core::{
-    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Launch, Node, Obstacle,
-    Operation, Picture, Result, Role, Route, Shot, Snapshot, Target, Window,
+    Activity, Adapter, Code, Deadline, Delivery, DeviceInfo, Direction, Error, Event, Gesture, Inspection, Launch,
+    Node, Obstacle, Operation, Paint, Picture, Result, Role, Route, Shot, Snapshot, Target, Window,
 };
 use uiproof_support::Lock;
 use xa11y::{Element, InputSim};
 
 use super::input::{self, needs_headed, point, sent};
+use super::paint;
 use super::system::{NO_ACCESS, Worker, listed_apps, translate};
 use super::tree::Tree;
 use crate::App;
@@ -217,6 +218,13 @@ impl Adapter for Session {
             };
             let png = xa11y::screenshot_region(region).and_then(|shot| shot.to_png()).map_err(translate)?;
             Ok(Picture { png, area, volatile: Vec::new() })
+        })
+    }
+
+    fn inspect_paint(&mut self, nodes: &[&Node], how: Inspection, deadline: Deadline) -> Result<Vec<Paint>> {
+        let nodes = Vec::from_iter(nodes.iter().copied().cloned());
+        self.worker.call(deadline, move |tree| {
+            Ok(paint::inspect(&nodes, how, &tree.read()?, tree.app.as_ref().and_then(|app| app.pid)))
         })
     }
 

@@ -3,7 +3,11 @@
 use std::collections::HashMap;
 
 use uiproof_core::{Checked, Node, NodeId, Rect, Role, Snapshot, Unseen};
+use uiproof_support::words;
 use xa11y_core::{ElementData, Toggled};
+
+/// Windows counts a border that is not drawn among a window's bounds. It is no wider than this, in pixels.
+const MAX_UNDRAWN_BORDER: f64 = 32.0;
 
 /// An element as it was read. They are listed parents first.
 pub(crate) struct Item {
@@ -60,6 +64,7 @@ pub(crate) fn snapshot(app: &str, items: &[Item], passwords: &[PasswordField], i
         {
             node.text.clone_from(&node.name);
         }
+        node.doubts = (words::are_drawn_by(node.role) && !node.text.trim().is_empty()).then(words::doubts);
         let own = data.stable_id.clone().unwrap_or_default();
         let place = parent.counts.entry((node.role, own.clone())).and_modify(|count| *count += 1).or_default();
         node.id = *ids.known.entry((parent.node.id, node.role, own, *place)).or_insert_with(|| {
@@ -84,6 +89,24 @@ pub(crate) fn snapshot(app: &str, items: &[Item], passwords: &[PasswordField], i
     let mut snapshot = Snapshot::new(viewport, nodes);
     (snapshot.url, snapshot.title) = (app.to_owned(), title);
     snapshot
+}
+
+/// The innermost window that a node is in.
+pub(crate) fn window_around(tree: &Snapshot, at: usize) -> Option<usize> {
+    tree.ancestors(at).find(|up| is_window(tree[*up].role))
+}
+
+/// Which of the areas that the system gives for an app's windows is that of the window which the tree puts at `bounds`.
+/// `None` unless it is exactly one.
+pub(crate) fn same_window(bounds: Rect, areas: &[Rect]) -> Option<usize> {
+    let apart = |area: &Rect| {
+        let sides =
+            [area.x - bounds.x, area.y - bounds.y, area.right() - bounds.right(), area.bottom() - bounds.bottom()];
+        sides.into_iter().map(f64::abs).fold(0.0, f64::max)
+    };
+    let least = areas.iter().map(apart).fold(MAX_UNDRAWN_BORDER, f64::min);
+    let mut nearest = (0..areas.len()).filter(|at| apart(&areas[*at]) == least);
+    nearest.next().filter(|_| nearest.next().is_none())
 }
 
 /// One of the system's own texts about an element, or nothing.

@@ -177,3 +177,19 @@ fn what_could_not_be_read_stays_marked_and_gets_no_text() {
     let tree = read(&[Item { unread: Some("no answer".into()), ..uia(0, Theirs::Group, "Errors", WINDOW) }]);
     assert_eq!((tree[0].unread.as_deref(), tree[0].text.as_str()), (Some("no answer"), ""));
 }
+
+#[test]
+fn words_are_in_doubt_and_are_looked_for_in_their_own_window() {
+    let tree = read(&[
+        uia(0, Theirs::Window, "Notes", WINDOW),
+        uia(1, Theirs::TextField, "Title", (10, 10, 100, 20)),
+        uia(1, Theirs::Dialog, "Save", (50, 50, 200, 100)),
+        uia(2, Theirs::StaticText, "Saved", (60, 60, 100, 20)),
+    ]);
+    assert_eq!(Vec::from_iter(tree.nodes().iter().map(Node::is_in_doubt)), [false, false, false, true]);
+    let bounds = tree[window_around(&tree, 3).unwrap()].bounds.unwrap();
+    let (main, dialog) = (Rect::new(7.0, 0.0, 386.0, 393.0), Rect::new(57.0, 50.0, 186.0, 93.0));
+    assert_eq!(same_window(bounds, &[main, dialog]), Some(1));
+    assert_eq!(same_window(bounds, &[main]), None);
+    assert_eq!(same_window(bounds, &[dialog, dialog]), None);
+}

@@ -84,6 +84,13 @@ fn words_are_judged_on_any_ground_and_under_another_window() {
         app.ensure(button("Cover"), reads("Cover")).unwrap();
         let unlettered = (button("No ink on a button"), reads("No ink on a button"));
         denies(app, unlettered, (Code::PartialSnapshot, "only a border"));
+        app.ensure(button("Ink beside an icon"), reads("Ink beside an icon")).unwrap();
+        let icon = (Code::PartialSnapshot, "or an icon");
+        denies(app, (button("No ink beside an icon"), reads("No ink beside an icon")), icon);
+        for name in ["Folder", "Drive", "Trash"] {
+            app.ensure(text(name), Claim::Visible).unwrap();
+            denies(app, (text(&format!("No {name}")), Claim::Visible), icon);
+        }
     }
 }
 
@@ -130,6 +137,25 @@ fn words_out_of_view_are_scrolled_to_and_the_view_is_put_back() {
 }
 
 #[test]
+#[ignore = "needs Xvfb and Qt; scripts/test runs it"]
+fn a_qt_table_has_its_headers_and_scroll_bars_where_they_are_drawn() {
+    for version in [5, 6] {
+        let app = &mut launched(&qt(version, "far"), Duration::from_secs(10)).unwrap();
+        let header = |row: &str| Locator::named(Role::RowHeader, row);
+        app.ensure(header("90"), Claim::Visible).unwrap();
+        // The wheel first brings this cell under the scroll bar.
+        app.click(cell("note 60")).unwrap();
+        app.ensure(cell("note 60"), Claim::Is(State::Selected, true)).unwrap();
+        app.ensure(header("60"), Claim::Is(State::OnScreen, true)).unwrap();
+        app.ensure(header("1"), Claim::Is(State::OnScreen, false)).unwrap();
+        app.click(header("20")).unwrap();
+        app.ensure(cell("item 20"), Claim::Is(State::Selected, true)).unwrap();
+        app.click(Locator::named(Role::ColumnHeader, "2")).unwrap();
+        app.ensure(cell("note 21"), Claim::Is(State::Selected, true)).unwrap();
+    }
+}
+
+#[test]
 #[ignore = "needs Xvfb and GTK; scripts/test runs it"]
 fn a_far_row_that_a_gtk3_filter_hides_is_absent() {
     let app = &mut launched(&gtk(3, "filter"), Duration::from_secs(10)).unwrap();
@@ -145,6 +171,19 @@ fn a_far_row_that_a_gtk3_filter_hides_is_absent() {
     app.judge(Clause::Ensure, fruit(), Claim::Count(58), Some(Duration::ZERO)).unwrap();
     denies(app, (fruit(), Claim::Count(60)), (Code::CheckFailed, ""));
     assert_eq!(count(app, fruit()), 58);
+}
+
+#[test]
+#[ignore = "needs Xvfb, GTK and Qt; scripts/test runs it"]
+fn a_list_that_does_not_scroll_or_is_not_drawn_again_proves_nothing() {
+    let app = &mut launched(&gtk(3, "filter"), Duration::from_secs(10)).unwrap();
+    app.click(button("Lock")).unwrap();
+    denies(app, (text("Fruit 60"), Claim::Absent), (Code::CheckFailed, "still there"));
+    denies(app, (text("Fruit 60"), Claim::Visible), (Code::PartialSnapshot, "did not scroll"));
+
+    let app = &mut launched(&qt(6, "far"), Duration::from_secs(10)).unwrap();
+    app.click(button("Stop drawing")).unwrap();
+    denies(app, (text("Line 50"), Claim::Visible), (Code::PartialSnapshot, "did not draw"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What goes wrong on a polled device, and the verdict that each fault gets on every route.
 
-use uiproof_core::{Claim, Code, Gesture, Operation, State, Verdict};
+use uiproof_core::{Claim, Code, Filter, Gesture, Operation, State, Verdict};
 use uiproof_test_support::phones::{Fault, LAB, REFERENCE, SHOP};
 use uiproof_tests_native::steps::{Steps, button, text, textbox};
 
@@ -131,7 +131,17 @@ fn what_a_list_cuts_off_is_scrolled_to_before_it_is_tapped() {
     let tree = app.tree().unwrap();
     // The list ends at 690, ten points before this row does.
     assert_eq!(tree[tree.find(&text("Row 7")).unwrap()[0]].bounds.unwrap().bottom(), 690.0);
-    app.ensure(text("Row 12"), Claim::Is(State::OnScreen, false)).unwrap();
+    app.ensure(text("Row 12").and(Filter::State(State::OnScreen, true)), Claim::Absent).unwrap();
+    let error = app.ensure(text("Row 12"), Claim::Visible).unwrap_err();
+    assert!(error.code == Code::PartialSnapshot && error.hint.contains("scroll_into_view"), "{error}");
     app.gesture(text("Row 12"), Gesture::ScrollIntoView).unwrap();
     app.ensure(text("Row 12"), Claim::Is(State::OnScreen, true)).unwrap();
+    // The blank place of a row that touches the list's edge proves nothing either.
+    let mut app = {
+        drop(app);
+        rig.launch(REFERENCE)
+    };
+    app.ensure(text("Row 7"), Claim::Visible).unwrap();
+    rig.phone.inject(Fault::NoInk, usize::MAX);
+    assert_eq!(app.ensure(text("Row 7"), Claim::Visible).unwrap_err().code, Code::PartialSnapshot);
 }

@@ -54,9 +54,11 @@ fn a_slider_is_set_and_read_back(rig: &Rig) {
 
 fn what_is_scrolled_out_is_not_absent(rig: &Rig) {
     let mut app = rig.launch(REFERENCE);
-    // iOS lists all of a scroll view, so there the row is seen.
+    // iOS lists all of a scroll view, so there the row is known.
     let expected = if rig.is_android() { Code::NotRuledOut } else { Code::CheckFailed };
     assert_eq!(code(app.ensure(button("Far"), Claim::Absent)), expected);
+    // No picture shows whether the rows that are scrolled out are drawn.
+    let expected = if rig.is_android() { Code::NotRuledOut } else { Code::PartialSnapshot };
     assert_eq!(code(run(&mut app, "ensure count 'text*=Row' 7")), expected);
     app.ensure(button("Far").and(Filter::State(State::OnScreen, true)), Claim::Absent).unwrap();
 }
