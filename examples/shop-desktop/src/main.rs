@@ -19,9 +19,10 @@ struct Shop {
 fn main() -> eframe::Result {
     let viewport = egui::ViewportBuilder::default().with_inner_size([420.0, 300.0]);
     let mut shop = Shop::default();
-    eframe::run_simple_native("Shop", eframe::NativeOptions { viewport, ..Default::default() }, move |context, _| {
-        context.options_mut(|options| options.fallback_theme = egui::Theme::Light);
-        egui::CentralPanel::default().show(context, |ui| if shop.signed_in { shop.home(ui) } else { shop.sign_in(ui) });
+    eframe::run_ui_native("Shop", eframe::NativeOptions { viewport, ..Default::default() }, move |ui, _| {
+        ui.options_mut(|options| options.fallback_theme = egui::Theme::Light);
+        egui::CentralPanel::default()
+            .show_inside(ui, |ui| if shop.signed_in { shop.home(ui) } else { shop.sign_in(ui) });
     })
 }
 

@@ -21,9 +21,9 @@ struct Reference {
 fn main() -> eframe::Result {
     let viewport = egui::ViewportBuilder::default().with_inner_size([420.0, 620.0]);
     let mut screen = Reference::default();
-    eframe::run_simple_native("Screen", eframe::NativeOptions { viewport, ..Default::default() }, move |context, _| {
-        context.style_mut(|style| style.animation_time = 0.0);
-        egui::CentralPanel::default().show(context, |ui| screen.show(ui));
+    eframe::run_ui_native("Screen", eframe::NativeOptions { viewport, ..Default::default() }, move |ui, _| {
+        ui.global_style_mut(|style| style.animation_time = 0.0);
+        egui::CentralPanel::default().show_inside(ui, |ui| screen.show(ui));
     })
 }
 

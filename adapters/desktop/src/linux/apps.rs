@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use uiproof_core::{Code, Deadline, Error, Node, NodeId, Result, Role, Scope, Snapshot, show_duration};
 
+use super::atspi::Toolkit;
 use super::bus::{Bus, Object};
 use super::connection::{self, AppConnection};
 use super::display::{Display, Frame};
@@ -169,7 +170,11 @@ impl Followed {
             // Without its X server an app hangs too, which must not count as its failure.
             reading.display.map_or(Ok(()), Display::round_trip)?;
             let message = format!("the app is not responding: it answered nothing for {}", show_duration(HANG_TIMEOUT));
-            return Err(Error::new(Code::AppHung, message).hint("the evidence has its last output"));
+            let hint = match self.app.toolkit {
+                Toolkit::AccessKit => "the AccessKit of egui 0.33 and before can deadlock while it is read: upgrade it",
+                _ => "the evidence has its last output",
+            };
+            return Err(Error::new(Code::AppHung, message).hint(hint));
         }
         let (snapshot, tree) = self.reader.read(&self.app, reading)?;
         self.tree = Arc::new(tree);
