@@ -201,10 +201,16 @@ impl<'a> Scroller<'a> {
         let places = tree.items.iter().filter_map(|item| Some((item.object.clone(), item.bounds?))).collect();
         let places = self.centred.take().map_or(places, |(first, _)| first);
         self.centred = Some((places, node.id));
+        let was_undrawn = self.is_undrawn;
         self.redraw(node.id, |shown, _, deadline| scroll_to(&shown.app, &object, deadline))?;
         Ok(match self.find(node).map(|(followed, at)| &followed.tree.items[at]) {
             None => Reach::Changed,
-            Some(item) if item.bounds == before || item.scrolled_out => Reach::Unreached,
+            // AccessKit says that it has scrolled even if nothing moves.
+            Some(item) if item.bounds == before => {
+                self.is_undrawn = was_undrawn;
+                Reach::Unreached
+            }
+            Some(item) if item.scrolled_out => Reach::Unreached,
             Some(_) => Reach::InView,
         })
     }
@@ -241,8 +247,7 @@ impl<'a> Scroller<'a> {
             has_changed |= before != last;
             Ok(has_changed && before == last)
         })?;
-        // AccessKit says that it has scrolled even if nothing moves, and its tree changes only with a frame.
-        self.is_undrawn = !has_changed && shown.app.toolkit != Toolkit::AccessKit;
+        self.is_undrawn = !has_changed;
         self.latest =
             Some(self.apps.snapshot(Some(&self.input.display), self.is_ours, &Scope::default(), self.deadline)?);
         Ok(true)
