@@ -8,12 +8,12 @@ use crate::screen::Screen;
 
 /// About how long a phone's or a tablet's screen is, in logical pixels. Android's tree does not tell.
 const SCREEN_LENGTH: f64 = 900.0;
+/// An icon's view, with the room for a finger around it, is no larger than this part of the screen's length.
+const MAX_ICON: f64 = 0.08;
 
 /// Gives [doubts](Node::doubts) to the nodes that draw words.
 pub(crate) fn mark(nodes: &mut [Node]) {
-    for node in nodes.iter_mut().filter(|node| node.unseen.is_none() && node.bounds.is_some()) {
-        node.doubts = (words::are_drawn_by(node.role) && !node.text.trim().is_empty()).then(words::doubts);
-    }
+    nodes.iter_mut().filter(|node| node.unseen.is_none() && node.bounds.is_some()).for_each(words::mark);
 }
 
 /// What a screenshot shows of some nodes of `tree`, which was made from `screen`.
@@ -25,10 +25,12 @@ pub(crate) fn inspect(
     let pixels = decode(&picture.png)?;
     let scale = (pixels.area.width.max(pixels.area.height) / SCREEN_LENGTH).floor().max(1.0);
     let capture = Capture { pixels, area: picture.area, scale };
+    let max_icon = MAX_ICON * picture.area.width.max(picture.area.height);
     let paint = |node: &&Node| {
         let Some(at) = tree.position(node.id) else { return Paint::Changed };
         // A bare view's label is its text in our tree, and may describe an icon.
-        let may_be_icon = screen.elements[at].node.text.is_empty() && !how.every_word;
+        let is_small = node.bounds.is_some_and(|own| own.width.max(own.height) <= max_icon);
+        let may_be_icon = is_small && screen.elements[at].node.text.is_empty() && !how.every_word;
         capture.paint_of(node, words::needed(node, how).filter(|_| !may_be_icon))
     };
     Ok(nodes.iter().map(paint).collect())
@@ -44,4 +46,28 @@ fn decode(file: &[u8]) -> Result<Pixels> {
         grey => samples.chunks(grey).flat_map(|pixel| [pixel[0]; 4]).collect(),
     };
     Ok(Pixels { area: Rect::new(0.0, 0.0, frame.width.into(), frame.height.into()), data })
+}
+
+#[cfg(all(test, feature = "android"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_label_of_a_bare_view_may_describe_an_icon_only_if_the_view_is_that_small() {
+        let dump = br#"<hierarchy><node class="android.widget.FrameLayout" package="a" bounds="[0,0][400,800]">
+            <node class="android.view.View" package="a" content-desc="Warning" bounds="[0,100][40,140]"/>
+            <node class="android.view.View" package="a" content-desc="Order placed" bounds="[0,200][400,240]"/>
+        </node></hierarchy>"#;
+        let screen = crate::android::tree::read_screen(dump, "a").unwrap();
+        let tree = screen.snapshot();
+        let is_icon = |at: u32| (10..30).contains(&(at % 400)) && (10..30).contains(&(at / 400 % 100));
+        let mut png = Vec::new();
+        let grey = Vec::from_iter((0..400 * 800).map(|at| if is_icon(at) { 0 } else { 255 }));
+        png::Encoder::new(&mut png, 400, 800).write_header().unwrap().write_image_data(&grey).unwrap();
+        let picture = Picture { png, area: tree.viewport, volatile: Vec::new() };
+        let nodes = Vec::from_iter(tree.nodes().iter().filter(|node| node.doubts.is_some()));
+        let how = Inspection { may_scroll: false, every_word: false, is_silent: false };
+        let paints = inspect((&nodes, how), (&screen, &tree), &picture).unwrap();
+        assert!(matches!(paints[..], [Paint::Seen { .. }, Paint::Unknown(_)]), "{paints:?}");
+    }
 }

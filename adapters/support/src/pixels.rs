@@ -63,7 +63,7 @@ impl Pixels {
         Some(Pixels { area, data: rows?.concat() })
     }
 
-    fn rows(&self) -> Vec<&[[u8; 4]]> {
+    pub(crate) fn rows(&self) -> Vec<&[[u8; 4]]> {
         self.data.as_chunks().0.chunks((self.area.width as usize).max(1)).collect()
     }
 
@@ -102,15 +102,7 @@ impl Pixels {
                 rows.iter_mut().for_each(|row| row[x] = false);
             }
         }
-        let mut strokes = Vec::new();
-        for y in 0..rows.len() {
-            for x in 0..rows[y].len() {
-                if rows[y][x] {
-                    strokes.push(take_group(&mut rows, (x, y)));
-                }
-            }
-        }
-        strokes
+        take_groups(&mut rows, Rect { x: 0.0, y: 0.0, ..self.area })
     }
 }
 
@@ -123,7 +115,19 @@ fn edges(row: &[[u8; 4]]) -> impl Iterator<Item = bool> {
     row.iter().zip(row.iter().skip(2)).map(is_edge)
 }
 
-/// Clears the marks that are connected to one, and gives their box.
+/// Clears each group of connected marks that reaches into `area`, and gives their boxes.
+pub(crate) fn take_groups(rows: &mut [Vec<bool>], area: Rect) -> Vec<Rect> {
+    let mut groups = Vec::new();
+    for y in area.y as usize..rows.len().min(area.bottom() as usize) {
+        for x in area.x as usize..rows[y].len().min(area.right() as usize) {
+            if rows[y][x] {
+                groups.push(take_group(rows, (x, y)));
+            }
+        }
+    }
+    groups
+}
+
 fn take_group(rows: &mut [Vec<bool>], first: (usize, usize)) -> Rect {
     let (mut from, mut to, mut waiting) = (first, first, vec![first]);
     while let Some((x, y)) = waiting.pop() {

@@ -1,6 +1,9 @@
 //! Whether the pixels in the place of some words can be those words. No native platform reports that words are
 //! transparent, or have the colour of what is behind them.
 
+mod glyphs;
+mod ink;
+mod letters;
 mod shape;
 
 use uiproof_core::{Code, Error, Inspection, Node, Paint, Rect, Role};
@@ -11,6 +14,11 @@ use crate::pixels::{Content, Pixels};
 /// The [doubts](Node::doubts) about an element that draws words.
 pub fn doubts() -> Vec<String> {
     vec!["its paint".into()]
+}
+
+/// Gives a node its [doubts](Node::doubts), if it draws its text.
+pub fn mark(node: &mut Node) {
+    node.doubts = (are_drawn_by(node.role) && !node.text.trim().is_empty()).then(doubts);
 }
 
 /// Whether an element of this role draws its text or its name, if it has one.
@@ -108,28 +116,43 @@ impl Capture {
     }
 }
 
+fn around(one: Rect, other: Rect) -> Rect {
+    let (x, y) = (one.x.min(other.x), one.y.min(other.y));
+    Rect::new(x, y, one.right().max(other.right()) - x, one.bottom().max(other.bottom()) - y)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Whether "42" is seen in a white cell of a spreadsheet with these black boxes in it.
-    fn shows(boxes: &[(f64, f64, f64, f64)]) -> Result<bool, Error> {
+    type Patch = (f64, f64, f64, f64);
+
+    const BORDER: [Patch; 2] = [(81.0, 0.0, 1.0, 15.0), (0.0, 15.0, 82.0, 2.0)];
+
+    /// Whether `words` are seen in a white cell of a spreadsheet with its border and these black patches in it.
+    fn shows(words: &str, patches: &[Patch]) -> bool {
         let is_black = |at: u32| {
             let point = uiproof_core::Point { x: (at % 82).into(), y: (at / 82).into() };
-            boxes.iter().any(|&(x, y, width, height)| Rect::new(x, y, width, height).contains(point))
+            patches.iter().chain(&BORDER).any(|&(x, y, width, height)| Rect::new(x, y, width, height).contains(point))
         };
         let data = (0..82 * 17).flat_map(|at| [if is_black(at) { 0 } else { 255 }; 4]).collect();
         let pixels = Pixels { area: Rect::new(0.0, 0.0, 82.0, 17.0), data };
-        Place { pixels, scale: 1.0, may_be_cut: false }.shows(Some("42"))
+        Place { pixels, scale: 1.0, may_be_cut: false }.shows(Some(words)) == Ok(true)
     }
 
     #[test]
-    fn digits_that_touch_a_border_are_seen_and_the_border_or_an_icon_alone_is_not() {
-        let border = [(81.0, 0.0, 1.0, 15.0), (0.0, 15.0, 82.0, 2.0)];
-        let digits = [65.0, 69.0, 74.0, 78.0].map(|x| (x, 4.0, 1.0, 9.0));
-        assert_eq!(shows(&[&border[..], &digits].concat()), Ok(true));
-        assert!(shows(&border).is_err());
-        assert!(shows(&[(10.0, 2.0, 12.0, 12.0)]).is_err());
-        assert_eq!(shows(&[]), Ok(false));
+    fn letters_that_touch_a_border_are_seen_and_are_no_other_letters() {
+        let h = [(66.0, 6.0, 1.0, 9.0), (72.0, 6.0, 1.0, 9.0), (66.0, 10.0, 7.0, 1.0)];
+        let e = [(75.0, 6.0, 1.0, 9.0), (75.0, 6.0, 5.0, 1.0), (75.0, 10.0, 5.0, 1.0), (75.0, 14.0, 5.0, 1.0)];
+        let both = [&h[..], &e].concat();
+        assert_eq!(["HE", "OK", "42", "7"].map(|words| shows(words, &both)), [true, false, false, false]);
+    }
+
+    #[test]
+    fn a_border_or_an_icon_is_no_letter_and_no_sign() {
+        for words in ["1", "11", "it", "1.5", "42", "-", "+", "是", "Да"] {
+            assert!(!shows(words, &[]) && !shows(words, &[(10.0, 2.0, 12.0, 12.0)]), "{words}");
+        }
+        assert!(shows("-", &[(10.0, 8.0, 5.0, 1.0)]));
     }
 }

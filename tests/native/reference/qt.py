@@ -1,6 +1,6 @@
-"""The reference screen of the conformance suite, and screens of traps, of several grounds and of far words, in Qt 5 or 6.
+"""The reference screen of the conformance suite, and screens of traps, of grounds and of short and far words, in Qt 5 or 6.
 
-usage: qt.py 5|6 reference|traps|grounds|far
+usage: qt.py 5|6 reference|traps|grounds|short|far
 """
 
 import importlib
@@ -139,6 +139,23 @@ def grounds() -> list[Qt.QWidget]:
     ]
 
 
+def short() -> list[Qt.QWidget]:
+    icons = ["SP_DriveHDIcon", "SP_MediaSeekForward", "SP_DialogOkButton", "SP_FileDialogDetailedView", "SP_MediaPause"]
+    table = Qt.QTableWidget(len(icons), 2, minimumHeight=200)
+    for column, words in enumerate((["7", "42", "OK", "Add", "9.5"], ["3", "11", "No", "Cut", "1.5"])):
+        for row, (icon, word) in enumerate(zip(icons, words)):
+            item = Qt.QTableWidgetItem(APP.style().standardIcon(getattr(Qt.QStyle.StandardPixmap, icon)), word)
+            item.setForeground(Gui.QColor("transparent" if column else "black"))
+            table.setItem(row, column, item)
+    badge = "border: 1px solid black; border-radius: 12px; min-width: 24px; max-width: 24px; min-height: 24px"
+    center = Core.Qt.AlignmentFlag.AlignCenter
+    return [
+        table,
+        Qt.QLabel("X", alignment=center, styleSheet=badge),
+        Qt.QLabel("Go", alignment=center, styleSheet=f"color: transparent; {badge}"),
+    ]
+
+
 def far() -> list[Qt.QWidget]:
     lines = [Qt.QLabel(f"Line {line}", styleSheet="color: transparent" * (line == 50)) for line in range(1, 61)]
     area, table = Qt.QScrollArea(widgetResizable=True), Qt.QTableWidget(100, 2)
@@ -153,7 +170,7 @@ def far() -> list[Qt.QWidget]:
 
 APP = Qt.QApplication([sys.argv[2]])
 WINDOW = Qt.QMainWindow(windowTitle="Screen", minimumWidth=420)
-SCREENS = {"reference": reference, "traps": traps, "grounds": grounds, "far": far}
+SCREENS = {"reference": reference, "traps": traps, "grounds": grounds, "short": short, "far": far}
 WINDOW.setCentralWidget(box(*SCREENS[sys.argv[2]](), vertical=True))
 WINDOW.show()
 APP.exec()

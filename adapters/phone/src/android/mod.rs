@@ -12,7 +12,7 @@ mod logcat;
 mod media;
 mod session;
 mod settings;
-mod tree;
+pub(crate) mod tree;
 mod uiautomator2;
 mod video;
 

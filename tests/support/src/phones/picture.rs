@@ -12,7 +12,9 @@ pub(crate) fn png(model: &mut Model) -> Vec<u8> {
     let mut bits = vec![0xff; stride * pixels(SCREEN.height)];
     for widget in if model.strikes(Fault::NoInk) { Vec::new() } else { model.widgets() } {
         let Some(area) = widget.area.intersection(if widget.in_list { &LIST } else { &SCREEN }) else { continue };
-        let width = area.width.min(8.0 * (widget.label.len() + widget.value.len()) as f64);
+        // Bars have no letters, so a short text gets more of them than an icon has room for.
+        let letters = widget.label.len() + widget.value.len();
+        let width = area.width.min(8.0 * if letters == 0 { 0 } else { letters.max(5) } as f64);
         for row in pixels(area.y + 2.0)..pixels(area.y + area.height.min(14.0)) {
             bits[row * stride..][pixels(area.x) / 8..pixels(area.x + width) / 8].fill(0x0f);
         }

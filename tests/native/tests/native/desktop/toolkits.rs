@@ -94,6 +94,19 @@ fn words_are_judged_on_any_ground_and_under_another_window() {
     }
 }
 
+#[test]
+#[ignore = "needs Xvfb and Qt; scripts/test runs it"]
+fn an_icon_or_a_round_border_is_not_taken_for_a_short_word() {
+    let app = &mut launched(&qt(6, "short"), Duration::from_secs(3)).unwrap();
+    let no_words = (Code::PartialSnapshot, "only a border or an icon");
+    for (drawn, transparent) in [("7", "3"), ("42", "11"), ("OK", "No"), ("Add", "Cut"), ("9.5", "1.5")] {
+        app.ensure(cell(drawn), Claim::Visible).unwrap();
+        denies(app, (cell(transparent), Claim::Visible), no_words);
+    }
+    app.ensure(text("X"), Claim::Visible).unwrap();
+    denies(app, (text("Go"), Claim::Visible), no_words);
+}
+
 /// Where each element is.
 fn places(app: &mut Engine) -> Vec<Option<Rect>> {
     app.tree().unwrap().nodes().iter().map(|node| node.bounds).collect()
