@@ -64,7 +64,7 @@ pub(crate) fn snapshot(app: &str, items: &[Item], passwords: &[PasswordField], i
         {
             node.text.clone_from(&node.name);
         }
-        node.doubts = (words::are_drawn_by(node.role) && !node.text.trim().is_empty()).then(words::doubts);
+        words::mark(&mut node);
         let own = data.stable_id.clone().unwrap_or_default();
         let place = parent.counts.entry((node.role, own.clone())).and_modify(|count| *count += 1).or_default();
         node.id = *ids.known.entry((parent.node.id, node.role, own, *place)).or_insert_with(|| {
@@ -180,13 +180,15 @@ fn node(data: &ElementData, parent: &Parent, masked: bool) -> Node {
     let (states, role) = (&data.states, role(data.role));
     let (name, value) = (data.name.clone().unwrap_or_default(), data.value.clone());
     let (is_hidden, scrolled_out) = visibility(data, role, parent);
+    // macOS gives the whole area of what is partly scrolled out, and other things are drawn in the rest of it.
+    let view = parent.view.filter(|_| !is_from_windows(data) && !is_window(role) && role != Role::Menu);
     // macOS gives the state of a switch or a tab only as its value.
     let is_on = value.as_deref().map(|value| value == "1");
     let mut node = Node {
         role,
         // On Windows, xa11y's own id is the window handle of a control that has one, which is new at each start.
         test_id: raw(data, if is_from_windows(data) { "automation_id" } else { "ax_identifier" }).to_owned(),
-        bounds: bounds(data),
+        bounds: bounds(data).map(|own| view.and_then(|view| own.intersection(&view)).unwrap_or(own)),
         unseen: is_hidden.then_some(Unseen::Hidden),
         scrolled_out,
         disabled: !states.enabled || (parent.node.disabled && !is_window(role)),

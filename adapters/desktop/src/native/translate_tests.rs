@@ -123,8 +123,10 @@ fn on_macos_scroll_areas_clip_and_a_minimised_window_is_hidden() {
         ax(1, Theirs::Group, "AXScrollArea", "", (0, 0, 200, 100)),
         ax(2, Theirs::Button, "AXButton", "Below", (0, 200, 50, 20)),
         ax(2, Theirs::Button, "AXButton", "Hidden below", (0, 900, 50, 20)).not_visible(),
+        ax(2, Theirs::Button, "AXButton", "Half below", (0, 90, 50, 20)),
     ]);
-    assert_eq!(sight(&tree), ["hidden", "hidden", "shown", "shown", "scrolled", "hidden"]);
+    assert_eq!(sight(&tree), ["hidden", "hidden", "shown", "shown", "scrolled", "hidden", "shown"]);
+    assert_eq!(tree[6].bounds, Some(uiproof_core::Rect::new(0.0, 90.0, 50.0, 10.0)));
     assert_eq!(tree.title, "Notes");
 }
 
