@@ -169,16 +169,22 @@ impl Followed {
         if answer.is_err_and(|error| error.code == Code::DeadlineExceeded) && !reading.deadline.passed() {
             // Without its X server an app hangs too, which must not count as its failure.
             reading.display.map_or(Ok(()), Display::round_trip)?;
-            let message = format!("the app is not responding: it answered nothing for {}", show_duration(HANG_TIMEOUT));
-            let hint = match self.app.toolkit {
-                Toolkit::AccessKit => "the AccessKit of egui 0.33 and before can deadlock while it is read: upgrade it",
-                _ => "the evidence has its last output",
-            };
-            return Err(Error::new(Code::AppHung, message).hint(hint));
+            return Err(self.no_answer());
         }
         let (snapshot, tree) = self.reader.read(&self.app, reading)?;
         self.tree = Arc::new(tree);
         self.listener.set_latest(&self.tree);
         Ok(snapshot)
+    }
+
+    fn no_answer(&self) -> Error {
+        let found = format!("answered nothing for {}", show_duration(HANG_TIMEOUT));
+        match self.app.toolkit {
+            // It answers from a thread of its own, so its silence does not show that the app would hang for a person.
+            Toolkit::AccessKit => Error::new(Code::AppUnavailable, format!("the app's accessibility tree {found}"))
+                .hint("the app may be stopped, or its AccessKit deadlocked while it was read: use egui 0.34 or later"),
+            _ => Error::new(Code::AppHung, format!("the app is not responding: it {found}"))
+                .hint("the evidence has its last output"),
+        }
     }
 }

@@ -30,6 +30,21 @@ fn an_app_that_hangs_fails() {
 }
 
 #[test]
+#[ignore = "needs Xvfb; scripts/test runs it"]
+fn an_accesskit_tree_that_gives_no_answer_is_inconclusive() {
+    let scratch = uiproof_support::Scratch::new().unwrap();
+    let (pid, program) = (scratch.path().join("pid"), uiproof_test_support::example("reference-egui"));
+    let run = format!("echo $$ > \"{}\"; exec \"{}\"", pid.display(), program.display());
+    let mut app = launched(&App::running(run), Duration::from_secs(2)).unwrap();
+    let mut stop = std::process::Command::new("sh");
+    stop.args(["-c", &format!("kill -STOP {}", std::fs::read_to_string(pid).unwrap())]);
+    assert!(uiproof_support::run(stop, timeout()).unwrap().status.success());
+    let error = app.ensure(text("Nowhere"), Claim::Absent).unwrap_err();
+    assert!(error.code == Code::AppUnavailable && error.hint.contains("egui 0.34"), "{error}");
+    assert_eq!(app.finish().verdict, uiproof_core::Verdict::Inconclusive);
+}
+
+#[test]
 #[ignore = "needs Xvfb and GTK; scripts/test runs it"]
 fn an_app_that_crashes_fails_with_its_last_output() {
     for version in [3, 4] {
