@@ -139,12 +139,7 @@ impl<'a> Scroller<'a> {
         let start = if is_vertical { view.y + given.y - own.y } else { view.x + given.x - own.x };
         let table = &tree.items[item.parent.unwrap_or_default()];
         let wanted = match item.place.zip(table.extents).filter(|_| app.toolkit != Toolkit::Qt) {
-            None => Position {
-                object: item.moves_with.as_ref().unwrap_or(&item.object).clone(),
-                is_vertical,
-                start,
-                in_table: None,
-            },
+            None => Position { object: item.moving_object().clone(), is_vertical, start, in_table: None },
             in_table => Position { object: table.object.clone(), is_vertical, start: 1.0, in_table },
         };
         let Some(start) = wanted.now(app, self.deadline)? else { return Ok(false) };

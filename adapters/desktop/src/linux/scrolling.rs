@@ -73,7 +73,7 @@ fn distance(aim: Aim<'_>, pane: usize) -> Result<Option<(Direction, f64)>> {
             (Point { x: column as f64 + 0.5, y: row as f64 + 0.5 }, view)
         }
         None => {
-            let moving = item.moves_with.as_ref().unwrap_or(&item.object);
+            let moving = item.moving_object();
             let now = atspi::extents(&aim.app.send(moving.get_extents(aim.app.toolkit), aim.deadline)?);
             let now = now.filter(|area| !area.is_empty()).zip(aim.app_tree.window_of(aim.at));
             let view = item.clip.filter(|clip| !clip.is_empty()).or(items[pane].bounds);

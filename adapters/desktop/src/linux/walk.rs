@@ -78,6 +78,11 @@ impl Item {
         self.key.as_ref().unwrap_or(&self.object)
     }
 
+    /// The object whose extents tell how far it has been scrolled.
+    pub fn moving_object(&self) -> &Object {
+        self.moves_with.as_ref().unwrap_or(&self.object)
+    }
+
     /// The key for a part that is known by where it is in this element.
     pub fn key_of_part(&self, place: &str) -> Object {
         Object::new(&self.object.owner, &format!("{}#{place}", self.key().path))

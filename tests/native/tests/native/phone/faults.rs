@@ -136,11 +136,12 @@ fn what_a_list_cuts_off_is_scrolled_to_before_it_is_tapped() {
     assert!(error.code == Code::PartialSnapshot && error.hint.contains("scroll_into_view"), "{error}");
     app.gesture(text("Row 12"), Gesture::ScrollIntoView).unwrap();
     app.ensure(text("Row 12"), Claim::Is(State::OnScreen, true)).unwrap();
-    // The blank place of a row that touches the list's edge proves nothing either.
-    let mut app = {
-        drop(app);
-        rig.launch(REFERENCE)
-    };
+}
+
+#[test]
+fn the_blank_place_of_a_row_at_the_edge_of_a_list_proves_nothing() {
+    let rig = Rig::start(Route::IosFarm);
+    let mut app = rig.launch(REFERENCE);
     app.ensure(text("Row 7"), Claim::Visible).unwrap();
     rig.phone.inject(Fault::NoInk, usize::MAX);
     assert_eq!(app.ensure(text("Row 7"), Claim::Visible).unwrap_err().code, Code::PartialSnapshot);
