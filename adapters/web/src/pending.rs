@@ -23,6 +23,6 @@ pub(crate) struct Pending {
 impl From<Pending> for Work {
     fn from(Pending { what, kind, age, since_load, outlived, key, idle }: Pending) -> Work {
         let (age, since_load) = (duration(age), since_load.map(duration));
-        Work { what: printable(&what), kind, age, since_load, outlived, key, idle }
+        Work { what: printable(&what), kind, age, since_load, outlived, key, idle, ended: false }
     }
 }

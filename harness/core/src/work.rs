@@ -21,6 +21,8 @@ pub struct Work {
     pub key: String,
     /// Whether it is an interval whose last ticks have changed nothing, such as one that keeps the focus in a dialog.
     pub idle: bool,
+    /// Whether it has ended, and counts for a moment more because nothing says when the app has handled its result.
+    pub ended: bool,
 }
 
 impl Work {

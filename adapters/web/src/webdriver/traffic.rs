@@ -72,7 +72,8 @@ impl Traffic {
         let awaited = state.requests.values().filter(|request| request.is_code || has_workers);
         let work = |request: &Request| {
             let kind = if request.is_code { WorkKind::StartUp } else { WorkKind::Task };
-            Work { kind, age: request.began.elapsed(), ..Work::task(&request.what, since_load(request)) }
+            let (age, ended) = (request.began.elapsed(), request.ended.is_some());
+            Work { kind, age, ended, ..Work::task(&request.what, since_load(request)) }
         };
         awaited.map(work).collect()
     }

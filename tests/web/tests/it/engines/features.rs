@@ -323,6 +323,15 @@ fn a_session_cookie_is_reported_as_a_secret_over_plain_webdriver() {
     reports_a_session_cookie("webkit");
 }
 
+#[test]
+#[ignore = "needs WebKit's driver; scripts/test runs it"]
+fn a_script_that_has_just_loaded_leaves_no_verdict_open_over_plain_webdriver() {
+    let mut page = Browser::open("webkit", "/accessible-form.html");
+    for load in 0..3 {
+        page.run(&format!("goto /accessible-form.html?{load}\nensure absent 'text=Nowhere' --within 0s"));
+    }
+}
+
 pub fn reports_a_session_cookie(device: &str) {
     let mut page =
         Device::lease(Some(device), patiently()).unwrap().open(&App::default(), &served(), patiently()).unwrap();
