@@ -129,30 +129,37 @@ mod tests {
 
     const BORDER: [Patch; 2] = [(81.0, 0.0, 1.0, 15.0), (0.0, 15.0, 82.0, 2.0)];
 
-    /// Whether `words` are seen in a white cell of a spreadsheet with its border and these black patches in it.
-    fn shows(words: &str, patches: &[Patch]) -> bool {
+    /// Whether `words` are seen in a white cell of a spreadsheet with these black patches in it.
+    fn shows(words: &str, patches: &[Patch]) -> Result<bool, Error> {
         let is_black = |at: u32| {
             let point = uiproof_core::Point { x: (at % 82).into(), y: (at / 82).into() };
-            patches.iter().chain(&BORDER).any(|&(x, y, width, height)| Rect::new(x, y, width, height).contains(point))
+            patches.iter().any(|&(x, y, width, height)| Rect::new(x, y, width, height).contains(point))
         };
         let data = (0..82 * 17).flat_map(|at| [if is_black(at) { 0 } else { 255 }; 4]).collect();
         let pixels = Pixels { area: Rect::new(0.0, 0.0, 82.0, 17.0), data };
-        Place { pixels, scale: 1.0, may_be_cut: false }.shows(Some(words)) == Ok(true)
+        Place { pixels, scale: 1.0, may_be_cut: false }.shows(Some(words))
     }
 
     #[test]
     fn letters_that_touch_a_border_are_seen_and_are_no_other_letters() {
         let h = [(66.0, 6.0, 1.0, 9.0), (72.0, 6.0, 1.0, 9.0), (66.0, 10.0, 7.0, 1.0)];
         let e = [(75.0, 6.0, 1.0, 9.0), (75.0, 6.0, 5.0, 1.0), (75.0, 10.0, 5.0, 1.0), (75.0, 14.0, 5.0, 1.0)];
-        let both = [&h[..], &e].concat();
-        assert_eq!(["HE", "OK", "42", "7"].map(|words| shows(words, &both)), [true, false, false, false]);
+        let all = [&h[..], &e, &BORDER].concat();
+        assert_eq!(shows("HE", &all), Ok(true));
+        for words in ["OK", "42", "7"] {
+            assert!(shows(words, &all).is_err(), "{words}");
+        }
     }
 
     #[test]
     fn a_border_or_an_icon_is_no_letter_and_no_sign() {
+        let icon = (10.0, 2.0, 12.0, 12.0);
         for words in ["1", "11", "it", "1.5", "42", "-", "+", "是", "Да"] {
-            assert!(!shows(words, &[]) && !shows(words, &[(10.0, 2.0, 12.0, 12.0)]), "{words}");
+            for patches in [&BORDER[..], &[icon], &[BORDER[0], BORDER[1], icon]] {
+                assert!(shows(words, patches).is_err(), "{words}");
+            }
+            assert_eq!(shows(words, &[]), Ok(false));
         }
-        assert!(shows("-", &[(10.0, 8.0, 5.0, 1.0)]));
+        assert_eq!(shows("-", &[BORDER[0], BORDER[1], (10.0, 8.0, 5.0, 1.0)]), Ok(true));
     }
 }
