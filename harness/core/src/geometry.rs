@@ -59,6 +59,11 @@ impl Rect {
         let shared = Rect::new(x, y, self.right().min(other.right()) - x, self.bottom().min(other.bottom()) - y);
         (!shared.is_empty()).then_some(shared)
     }
+
+    /// The same area in other units: its position and size multiplied by `by`.
+    pub fn scaled(&self, by: f64) -> Rect {
+        Rect::new(self.x * by, self.y * by, self.width * by, self.height * by)
+    }
 }
 
 /// A direction on the screen. For scrolling, it is where the content that comes into view lies.

@@ -52,8 +52,8 @@ pub(crate) fn wait(observer: &mut Observer, scope: &Scope, limit: Deadline, purp
                 let has_finished = purpose.allows_verdict(&pending).is_ok();
                 had_finished |= has_finished;
                 // The moment for which ended work still counts is our time, and not the app's.
-                let going_on = Vec::from_iter(pending.iter().filter(|work| !work.ended).cloned());
-                let is_in_time = had_finished || purpose.allows_verdict(&going_on).is_ok();
+                let going_on = || Vec::from_iter(pending.iter().filter(|work| !work.ended).cloned());
+                let is_in_time = had_finished || purpose.allows_verdict(&going_on()).is_ok();
                 let limit = if is_in_time && !has_finished { overtime } else { limit };
                 if purpose.awaited(&pending, &observer.settings).next().is_none() || limit.passed() {
                     let snapshot = match tree {

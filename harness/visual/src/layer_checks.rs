@@ -25,10 +25,6 @@ fn area(rect: &Rect) -> f64 {
     rect.width * rect.height
 }
 
-fn scaled(rect: Rect, by: f64) -> Rect {
-    Rect::new(rect.x * by, rect.y * by, rect.width * by, rect.height * by)
-}
-
 /// Whether most of the smaller rectangle lies in the other.
 fn coincide(a: &Rect, b: &Rect) -> bool {
     overlap(a, b) * 2.0 > area(a).min(area(b))
@@ -57,10 +53,10 @@ pub(crate) fn compare(frame: &Frame, capture: &Capture, unit: f64) -> Vec<Differ
         let seen = node.unseen.is_none() && (capture.whole_page || !node.scrolled_out);
         let bounds = node.bounds.filter(|bounds| seen && bounds.intersection(&capture.frame).is_some())?;
         let words = words_of(tree, at);
-        Some(Shown { at, bounds: scaled(relative(bounds, capture.frame), 1.0 / unit), folded: squeezed(&words), words })
+        Some(Shown { at, bounds: relative(bounds, capture.frame).scaled(1.0 / unit), folded: squeezed(&words), words })
     };
     let shown: Vec<Shown> = (0..tree.nodes().len()).filter_map(show).collect();
-    let masks: Vec<Rect> = capture.cover.rects().map(|mask| scaled(mask, 1.0 / unit)).collect();
+    let masks: Vec<Rect> = capture.cover.rects().map(|mask| mask.scaled(1.0 / unit)).collect();
     let open =
         |layer: &&Layer| masks.iter().map(|mask| overlap(mask, &layer.bounds)).sum::<f64>() * 2.0 < area(&layer.bounds);
     let judge = |layer: &Layer| {
@@ -75,7 +71,7 @@ pub(crate) fn compare(frame: &Frame, capture: &Capture, unit: f64) -> Vec<Differ
             bounds.right().max(layer.bounds.right()) - x,
             bounds.bottom().max(layer.bounds.bottom()) - y,
         );
-        Some(Difference::new(text, scaled(both, unit)))
+        Some(Difference::new(text, both.scaled(unit)))
     };
     let mut differences: Vec<Difference> = Vec::new();
     for difference in frame.layers.iter().filter(open).filter_map(judge) {

@@ -122,6 +122,11 @@ fn is_window(role: Role) -> bool {
     matches!(role, Role::Window | Role::Dialog)
 }
 
+/// Whether an element of this role may be drawn outside the area of its ancestors.
+fn is_unclipped(role: Role) -> bool {
+    is_window(role) || role == Role::Menu
+}
+
 fn bounds(data: &ElementData) -> Option<Rect> {
     data.bounds.map(|area| Rect::new(area.x.into(), area.y.into(), area.width.into(), area.height.into()))
 }
@@ -151,7 +156,7 @@ fn view_inside(data: &ElementData, node: &Node, outer: Option<Rect>) -> Option<R
     let may_scroll = raw(data, "ax_role") == "AXScrollArea"
         || is_from_windows(data) && matches!(node.role, Role::List | Role::Table | Role::Group | Role::Document);
     match (node.bounds, outer) {
-        _ if is_window(node.role) || node.role == Role::Menu => node.bounds,
+        _ if is_unclipped(node.role) => node.bounds,
         (Some(own), Some(outer)) if may_scroll => Some(own.intersection(&outer).unwrap_or_default()),
         _ => outer,
     }
@@ -160,9 +165,8 @@ fn view_inside(data: &ElementData, node: &Node, outer: Option<Rect>) -> Option<R
 /// Whether an element is hidden, and whether it is only scrolled out of view.
 fn visibility(data: &ElementData, role: Role, parent: &Parent) -> (bool, bool) {
     let own = bounds(data).filter(|own| !own.is_empty());
-    let is_beyond = own.zip(parent.view).is_some_and(|(own, view)| own.intersection(&view).is_none())
-        && !is_window(role)
-        && role != Role::Menu;
+    let is_beyond =
+        own.zip(parent.view).is_some_and(|(own, view)| own.intersection(&view).is_none()) && !is_unclipped(role);
     if parent.node.unseen.is_some() || data.states.minimized == Some(true) {
         return (true, false);
     }
@@ -181,7 +185,7 @@ fn node(data: &ElementData, parent: &Parent, masked: bool) -> Node {
     let (name, value) = (data.name.clone().unwrap_or_default(), data.value.clone());
     let (is_hidden, scrolled_out) = visibility(data, role, parent);
     // macOS gives the whole area of what is partly scrolled out, and other things are drawn in the rest of it.
-    let view = parent.view.filter(|_| !is_from_windows(data) && !is_window(role) && role != Role::Menu);
+    let view = parent.view.filter(|_| !is_from_windows(data) && !is_unclipped(role));
     // macOS gives the state of a switch or a tab only as its value.
     let is_on = value.as_deref().map(|value| value == "1");
     let mut node = Node {

@@ -31,8 +31,8 @@ const ICON_GAP: f64 = 3.0;
 
 /// Whether some line of strokes can be the words, and is no border or icon.
 pub(super) fn has_line(Place { pixels, scale, may_be_cut }: &Place, words: &str) -> bool {
-    let room = scaled(pixels.area, 1.0 / scale);
-    let mut strokes = Vec::from_iter(pixels.strokes(*scale).into_iter().map(|stroke| scaled(stroke, 1.0 / scale)));
+    let room = pixels.area.scaled(1.0 / scale);
+    let mut strokes = Vec::from_iter(pixels.strokes(*scale).into_iter().map(|stroke| stroke.scaled(1.0 / scale)));
     strokes.sort_by(|one, other| one.x.total_cmp(&other.x));
     let length = |word: &str| word.chars().map(|letter| if NARROW_LETTERS.contains(letter) { 0.5 } else { 1.0 }).sum();
     let longest = words.split(|letter: char| !letter.is_alphanumeric()).map(length).fold(0.0, f64::max);
@@ -47,7 +47,7 @@ pub(super) fn has_line(Place { pixels, scale, may_be_cut }: &Place, words: &str)
     }
     if let Some(letters) = Letters::of(words) {
         let inks = lines.iter().flatten().filter(|line| is_high(line));
-        return letters.fit_any(inks.filter_map(|line| Ink::of(pixels, scaled(*line, *scale))));
+        return letters.fit_any(inks.filter_map(|line| Ink::of(pixels, line.scaled(*scale))));
     }
     let may_be_border = |line: Rect| {
         let is_corner = line.bottom().min(room.height - line.y) < (1.0 - MAX_LINE) * room.height;
@@ -90,8 +90,4 @@ fn with_neighbours(line: Rect, strokes: &[Rect]) -> Rect {
     } else {
         with_neighbours(grown, strokes)
     }
-}
-
-fn scaled(area: Rect, by: f64) -> Rect {
-    Rect::new(area.x * by, area.y * by, area.width * by, area.height * by)
 }
